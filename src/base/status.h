@@ -1,0 +1,47 @@
+// Shorthand for making and passing on absl::Status values.
+#pragma once
+
+#include <absl/status/status.h>
+#include <absl/status/statusor.h>
+#include <fmt/format.h>
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace zkch {
+
+template <typename... Args>
+absl::Status Error(absl::StatusCode code, fmt::format_string<Args...> format, Args&&... args) {
+  return {code, fmt::format(format, std::forward<Args>(args)...)};
+}
+
+// The caller's arguments or files are wrong.
+template <typename... Args>
+absl::Status BadInput(fmt::format_string<Args...> format, Args&&... args) {
+  return Error(absl::StatusCode::kInvalidArgument, format, std::forward<Args>(args)...);
+}
+
+inline std::string Message(const absl::Status& status) { return std::string(status.message()); }
+
+// The same code, with "context: " before the message.
+inline absl::Status Annotate(const absl::Status& status, std::string_view context) {
+  return status.ok() ? status : Error(status.code(), "{}: {}", context, Message(status));
+}
+
+}  // namespace zkch
+
+#define ZKCH_RETURN_IF_ERROR(...)                                                        \
+  do {                                                                                   \
+    if (absl::Status zkch_status = (__VA_ARGS__); !zkch_status.ok()) return zkch_status; \
+  } while (false)
+
+#define ZKCH_JOIN_TOKENS(a, b) a##b
+#define ZKCH_JOIN(a, b) ZKCH_JOIN_TOKENS(a, b)
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `target` may be a declaration.
+#define ZKCH_ASSIGN_OR_RETURN(target, ...)                                                        \
+  auto ZKCH_JOIN(zkch_result_, __LINE__) = (__VA_ARGS__);                                         \
+  if (!ZKCH_JOIN(zkch_result_, __LINE__).ok()) return ZKCH_JOIN(zkch_result_, __LINE__).status(); \
+  target = *std::move(ZKCH_JOIN(zkch_result_, __LINE__))
+// NOLINTEND(bugprone-macro-parentheses)

@@ -1,0 +1,31 @@
+find_package(GTest CONFIG REQUIRED)
+
+add_library(zkch_test_support STATIC)
+zkch_add_sources(zkch_test_support ${CMAKE_CURRENT_SOURCE_DIR}/support)
+zkch_configure_target(zkch_test_support <gmock/gmock.h>)
+target_include_directories(zkch_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(zkch_test_support PRIVATE
+  ZKCH_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
+  ZKCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(zkch_test_support PUBLIC zkch::zkch Boost::json fmt::fmt GTest::gmock)
+
+# One program per folder, so that each starts its servers once.
+file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cc)
+list(TRANSFORM test_sources REPLACE "/.*" "" OUTPUT_VARIABLE suites)
+list(REMOVE_DUPLICATES suites)
+foreach(suite IN LISTS suites)
+  add_executable(${suite}_test)
+  zkch_add_sources(${suite}_test ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
+  set(pch_wanted ${ZKCH_PCH})
+  set(ZKCH_PCH OFF)
+  zkch_configure_target(${suite}_test)
+  set(ZKCH_PCH ${pch_wanted})
+  if(ZKCH_PCH)
+    target_precompile_headers(${suite}_test REUSE_FROM zkch_test_support)
+  endif()
+  target_link_libraries(${suite}_test PRIVATE zkch_test_support GTest::gmock_main)
+  set_target_properties(${suite}_test PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_test(NAME ${suite} COMMAND ${suite}_test --gtest_brief=1)
+  set_tests_properties(${suite} PROPERTIES TIMEOUT 1200)
+endforeach()
