@@ -1,0 +1,40 @@
+// A tree in a file of JSON lines. The format is in docs/file-formats.md.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string_view>
+
+#include "zkch/keeper/control.h"
+#include "zkch/keeper/memory_tree.h"
+
+namespace zkch {
+
+struct DumpOptions {
+  std::string root = "/";
+  std::vector<std::string> exclude;
+};
+
+struct DumpSummary {
+  uint64_t nodes = 0;
+  // Nodes whose content is missing. The dump marks them, and they stay unreadable in it.
+  std::vector<std::string> unreadable;
+};
+
+// Gets the dump piece by piece. An error ends the dump and is returned.
+using DumpSink = std::function<absl::Status(std::string_view bytes)>;
+
+// Streams the subtree, with secrets as they are. After a failure the output lacks its trailer.
+// NotFound if the root does not exist.
+absl::StatusOr<DumpSummary> WriteDump(TreeReader& tree, const DumpSink& sink,
+                                      const DumpOptions& options = {}, const Control& control = {});
+
+// The same, into a file of mode 0600. A failure leaves what was at `path` before.
+absl::StatusOr<DumpSummary> SaveDump(TreeReader& tree, const std::string& path,
+                                     const DumpOptions& options = {}, const Control& control = {});
+
+// Loads a whole dump into memory. InvalidArgument, with the line, if it is cut or corrupt.
+absl::StatusOr<std::unique_ptr<MemoryTree>> LoadDump(const std::string& path,
+                                                     const Control& control = {});
+
+}  // namespace zkch

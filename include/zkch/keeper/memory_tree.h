@@ -1,0 +1,62 @@
+// A tree in memory that behaves as ZooKeeper does. It backs dumps, and stands in for a server in
+// tests. It stores ACLs without enforcing them, and has no watches or sequential nodes.
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "zkch/keeper/writer.h"
+
+namespace zkch {
+
+// Thread-safe. Starts with only a root.
+class MemoryTree : public TreeWriter {
+ public:
+  MemoryTree() = default;
+
+  std::vector<absl::StatusOr<Node>> Read(Paths paths) override;
+  std::vector<absl::StatusOr<Names>> List(Paths paths) override;
+  absl::Time Now() const override;
+  std::string chroot() const override;
+  std::vector<CommitResult> Commit(absl::Span<const Transaction> transactions) override;
+  std::vector<absl::StatusOr<Acl>> ReadAcl(Paths paths) override;
+  absl::StatusOr<SessionInfo> Sync() override;
+
+  // Places a node with the given stat, leaving its parent's versions alone. The child count is
+  // derived. AlreadyExists if the path is taken (the root may be placed), NotFound without a
+  // parent.
+  absl::Status Insert(const std::string& path, Node node);
+
+  // Makes reads of the node fail with `error` from now on.
+  void SetUnreadable(const std::string& path, absl::Status error);
+
+  // Stops the clock at `now`.
+  void SetNow(absl::Time now);
+  void SetChroot(std::string chroot);
+
+  // Removes the session's ephemeral nodes. If it is the current session, a new one begins.
+  void ExpireSession(int64_t session);
+
+ private:
+  struct Entry {
+    Node node;
+    Acl acl;
+    absl::Status error;
+    std::map<std::string, Entry, std::less<>> children;
+  };
+  struct Change;
+
+  Entry* Lookup(std::string_view path);
+  absl::StatusOr<const Entry*> Readable(const std::string& path);
+  CommitResult Apply(const Transaction& transaction);
+  CommitResult::Outcome Apply(const Operation& operation, std::vector<Change>& changes);
+
+  mutable std::mutex mutex_;
+  Entry root_;
+  std::optional<absl::Time> now_;
+  std::string chroot_;
+  int64_t zxid_ = 0;
+  int64_t session_ = 0x7a6b0001;
+};
+
+}  // namespace zkch

@@ -1,0 +1,33 @@
+// Visits a subtree in batches, without holding it in memory.
+#pragma once
+
+#include <functional>
+
+#include "zkch/keeper/control.h"
+#include "zkch/keeper/reader.h"
+
+namespace zkch {
+
+struct WalkedNode {
+  std::string path;
+  Node node;
+};
+
+struct WalkOptions {
+  // Subtrees to leave out.
+  std::vector<std::string> exclude;
+
+  // Told of each node that could not be read or listed; the walk then goes on without it. If
+  // unset, the first such node ends the walk with its error. A lost server always ends it.
+  std::function<void(const std::string& path, const absl::Status& error)> on_unreadable;
+};
+
+// Gets each batch, and may move from it. An error ends the walk and is returned by it.
+using Visitor = std::function<absl::Status(std::vector<WalkedNode>& batch)>;
+
+// Visits `root` and all below it, parents before their children. Nodes that vanish meanwhile are
+// left out, and so is a root that does not exist.
+absl::Status Walk(TreeReader& tree, const std::string& root, const Visitor& visit,
+                  const WalkOptions& options = {});
+
+}  // namespace zkch

@@ -1,0 +1,158 @@
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <system_error>
+
+#include "base/status.h"
+#include "base/text.h"
+
+namespace zkch {
+namespace {
+
+constexpr size_t kFileChunk = size_t{256} << 10;
+
+absl::Status FileError(absl::StatusCode code, std::string_view verb, const std::string& path) {
+  return Error(code, "cannot {} {}: {}", verb, path, Lower(std::generic_category().message(errno)));
+}
+
+absl::Status WriteError(const std::string& path) {
+  return FileError(absl::StatusCode::kResourceExhausted, "write", path);
+}
+
+// Appends up to one chunk, and returns its size.
+absl::StatusOr<size_t> ReadMore(File& file, std::string& buffer) {
+  const size_t size = buffer.size();
+  buffer.resize(size + kFileChunk);
+  const absl::StatusOr<size_t> read = file.Read(buffer.data() + size, kFileChunk);
+  buffer.resize(size + read.value_or(0));
+  return read;
+}
+
+}  // namespace
+
+absl::StatusOr<File> File::Open(const std::string& path, int flags, std::string_view verb) {
+  const int fd = open(path.c_str(), flags | O_CLOEXEC, 0600);
+  if (fd >= 0) return File(fd, path);
+  const bool full = errno == ENOSPC || errno == EDQUOT;
+  return FileError(full ? absl::StatusCode::kResourceExhausted : absl::StatusCode::kInvalidArgument,
+                   verb, path);
+}
+
+absl::StatusOr<File> File::OpenToRead(const std::string& path) {
+  return Open(path, O_RDONLY, "read");
+}
+
+absl::StatusOr<File> File::CreateNew(const std::string& path) {
+  return Open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND, "create");
+}
+
+absl::StatusOr<File> File::OpenToAppend(const std::string& path) {
+  return Open(path, O_WRONLY | O_APPEND, "write");
+}
+
+File::File(File&& other) noexcept
+    : fd_(std::exchange(other.fd_, -1)), path_(std::move(other.path_)) {}
+
+File& File::operator=(File&& other) noexcept {
+  std::swap(fd_, other.fd_);
+  std::swap(path_, other.path_);
+  return *this;
+}
+
+File::~File() {
+  if (fd_ >= 0) close(fd_);
+}
+
+absl::StatusOr<size_t> File::Read(char* buffer, size_t size) {
+  const ssize_t count = TEMP_FAILURE_RETRY(read(fd_, buffer, size));
+  if (count < 0) return FileError(absl::StatusCode::kInvalidArgument, "read", path_);
+  return static_cast<size_t>(count);
+}
+
+absl::Status File::Write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(write(fd_, bytes.data(), bytes.size()));
+    if (count < 0) return WriteError(path_);
+    bytes.remove_prefix(static_cast<size_t>(count));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status File::Truncate(uint64_t size) {
+  return ftruncate(fd_, static_cast<off_t>(size)) == 0 ? absl::OkStatus() : WriteError(path_);
+}
+
+absl::Status File::Sync() { return fsync(fd_) == 0 ? absl::OkStatus() : WriteError(path_); }
+
+bool File::TryLock() { return flock(fd_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
+
+absl::Status SyncParentDirectory(const std::string& path) {
+  const std::string parent = std::filesystem::path(path).parent_path();
+  ZKCH_ASSIGN_OR_RETURN(File directory, File::OpenToRead(parent.empty() ? "." : parent));
+  return directory.Sync();
+}
+
+absl::Status ReplaceFile(const std::string& path, int mode,
+                         const std::function<absl::Status(File&)>& write) {
+  std::error_code error;
+  if (std::filesystem::exists(path, error) && !std::filesystem::is_regular_file(path, error)) {
+    ZKCH_ASSIGN_OR_RETURN(File stream, File::OpenToAppend(path));
+    return write(stream);
+  }
+  std::string target = std::filesystem::canonical(path, error);
+  if (error) target = path;
+  std::string temporary = target + ".XXXXXX";
+  const int fd = mkostemp(temporary.data(), O_CLOEXEC);
+  if (fd < 0) return FileError(absl::StatusCode::kInvalidArgument, "create", path);
+  File file(fd, path);
+  absl::Status status = fchmod(fd, static_cast<mode_t>(mode)) == 0 ? write(file) : WriteError(path);
+  if (status.ok()) status = file.Sync();
+  if (status.ok() && rename(temporary.c_str(), target.c_str()) != 0) status = WriteError(path);
+  if (!status.ok()) unlink(temporary.c_str());
+  return status;
+}
+
+absl::StatusOr<std::string> ReadWholeFile(const std::string& path, size_t max_bytes) {
+  ZKCH_ASSIGN_OR_RETURN(File file, File::OpenToRead(path));
+  std::string text;
+  while (text.size() <= max_bytes) {
+    ZKCH_ASSIGN_OR_RETURN(const size_t read, ReadMore(file, text));
+    if (read == 0) return text;
+  }
+  return BadInput("{} is larger than the limit of {} bytes", path, max_bytes);
+}
+
+absl::StatusOr<std::optional<std::string_view>> LineReader::Next() {
+  size_t end = buffer_.find('\n', start_);
+  while (end == std::string::npos) {
+    buffer_.erase(0, std::exchange(start_, 0));
+    const size_t searched = buffer_.size();
+    if (searched > max_line_) {
+      ++number_;
+      return Problem(fmt::format("the line is longer than the limit of {} bytes", max_line_));
+    }
+    ZKCH_ASSIGN_OR_RETURN(const size_t read, ReadMore(file_, buffer_));
+    if (read == 0) break;
+    end = buffer_.find('\n', searched);
+  }
+  if (start_ == buffer_.size()) return std::nullopt;
+  terminated_ = end != std::string::npos;
+  std::string_view line = std::string_view(buffer_).substr(start_, end - start_);
+  const size_t taken = line.size() + (terminated_ ? 1 : 0);
+  start_ += taken;
+  end_offset_ += taken;
+  if (++number_ == 1 && line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  return line;
+}
+
+absl::Status LineReader::Problem(std::string_view what) const {
+  return BadInput("{}, line {}: {}", file_.path(), std::max<uint64_t>(number_, 1), what);
+}
+
+}  // namespace zkch

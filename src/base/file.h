@@ -1,0 +1,82 @@
+// Files whose every failure is reported, with the path and the reason.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace zkch {
+
+// An open descriptor. Opening fails with InvalidArgument, later calls with ResourceExhausted.
+class File {
+ public:
+  static absl::StatusOr<File> OpenToRead(const std::string& path);
+  // Mode 0600. Fails if the path exists.
+  static absl::StatusOr<File> CreateNew(const std::string& path);
+  static absl::StatusOr<File> OpenToAppend(const std::string& path);
+
+  File(File&& other) noexcept;
+  File& operator=(File&& other) noexcept;
+  ~File();
+
+  const std::string& path() const { return path_; }
+
+  // Zero at the end of the file.
+  absl::StatusOr<size_t> Read(char* buffer, size_t size);
+  absl::Status Write(std::string_view bytes);
+  absl::Status Truncate(uint64_t size);
+  absl::Status Sync();
+  // False if another open file holds the lock. It is released on destruction.
+  bool TryLock();
+
+ private:
+  friend absl::Status ReplaceFile(const std::string&, int,
+                                  const std::function<absl::Status(File&)>&);
+  File(int fd, std::string path) : fd_(fd), path_(std::move(path)) {}
+  static absl::StatusOr<File> Open(const std::string& path, int flags, std::string_view verb);
+
+  int fd_;
+  std::string path_;
+};
+
+// Makes a new entry of the directory that holds `path` durable.
+absl::Status SyncParentDirectory(const std::string& path);
+
+// Lets `write` fill a temporary file, which then takes the place of `path`: a failure leaves what
+// was there. A device or a pipe is written to directly.
+absl::Status ReplaceFile(const std::string& path, int mode,
+                         const std::function<absl::Status(File&)>& write);
+
+absl::StatusOr<std::string> ReadWholeFile(const std::string& path, size_t max_bytes);
+
+// Reads a text file line by line. Drops a byte order mark, and the LF or CRLF of each line.
+class LineReader {
+ public:
+  LineReader(File file, size_t max_line) : file_(std::move(file)), max_line_(max_line) {}
+
+  // Nothing at the end of the file. The view lasts until the next call.
+  absl::StatusOr<std::optional<std::string_view>> Next();
+
+  // Of the line last returned: its number from 1, and the offset just past it.
+  uint64_t number() const { return number_; }
+  uint64_t end_offset() const { return end_offset_; }
+  // False for a last line that has no line break.
+  bool terminated() const { return terminated_; }
+
+  // InvalidArgument that names the file and the current line.
+  absl::Status Problem(std::string_view what) const;
+
+ private:
+  File file_;
+  size_t max_line_;
+  std::string buffer_;
+  size_t start_ = 0;
+  uint64_t number_ = 0;
+  uint64_t end_offset_ = 0;
+  bool terminated_ = false;
+};
+
+}  // namespace zkch

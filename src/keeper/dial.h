@@ -1,0 +1,13 @@
+// Finds a member of the ensemble that answers.
+#pragma once
+
+#include "keeper/session.h"
+#include "zkch/keeper/connection.h"
+
+namespace zkch {
+
+// Tries each address of each member in turn, for at most the timeout. Members that refuse the
+// connection get another try only if `patient`: they may be restarting.
+absl::StatusOr<std::unique_ptr<Session>> Dial(const ConnectOptions& options, bool patient);
+
+}  // namespace zkch

@@ -1,0 +1,20 @@
+#include "zkch/keeper/reader.h"
+
+namespace zkch {
+
+absl::StatusOr<Node> TreeReader::ReadOne(const std::string& path) {
+  return std::move(Read({&path, 1}).front());
+}
+
+absl::StatusOr<Names> TreeReader::ListOne(const std::string& path) {
+  return std::move(List({&path, 1}).front());
+}
+
+absl::StatusOr<std::optional<Node>> TreeReader::Find(const std::string& path) {
+  absl::StatusOr<Node> node = ReadOne(path);
+  if (node.ok()) return std::optional(*std::move(node));
+  if (absl::IsNotFound(node.status())) return std::optional<Node>();
+  return node.status();
+}
+
+}  // namespace zkch

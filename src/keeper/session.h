@@ -1,0 +1,76 @@
+// One libzookeeper_mt handle, from its connection to its first failure.
+//
+// A handle is never reused after a disconnection: once it has expired, a transaction given to it
+// corrupts the heap, and on Keeper every disconnection expires it.
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <memory>
+#include <mutex>
+
+#include "zkch/keeper/address.h"
+#include "zkch/keeper/writer.h"
+
+struct _zhandle;
+
+namespace zkch {
+
+// Not thread-safe. Paths are validated by the caller, and get the chroot here.
+class Session {
+ public:
+  // `endpoint` holds a numeric address. The session has synced with the leader on return.
+  static absl::StatusOr<std::unique_ptr<Session>> Open(const Endpoint& endpoint, std::string chroot,
+                                                       absl::Duration timeout, absl::Time deadline);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
+
+  bool alive();
+  const SessionInfo& info() const { return info_; }
+
+  // Each fills `results` in order, and returns how many paths were answered before the session
+  // failed, if it did.
+  size_t Read(Paths paths, absl::StatusOr<Node>* results);
+  size_t List(Paths paths, absl::StatusOr<Names>* results);
+  size_t ReadAcl(Paths paths, absl::StatusOr<Acl>* results);
+
+  std::vector<CommitResult> Commit(absl::Span<const Transaction> transactions);
+  bool Sync();
+
+ private:
+  // What a completion needs. It lives until the reply has come or the handle is closed.
+  struct Request {
+    Session* session = nullptr;
+    void* result = nullptr;
+    std::optional<int> code;
+    bool sent = false;
+
+    void Complete(int reply_code);
+  };
+  // Starts request `index` and returns the client's code; nonzero means no completion will come.
+  using Start = std::function<int(size_t index, Request* request)>;
+
+  Session(std::string chroot, absl::Duration timeout)
+      : chroot_(std::move(chroot)), timeout_(timeout) {}
+
+  std::vector<Request> Pipeline(size_t count, size_t window, const Start& start);
+  template <typename T, typename Call>
+  size_t ReadEach(Paths paths, absl::StatusOr<T>* results, const Call& call);
+  std::string OnServer(const std::string& path) const;
+  void Close();
+
+  const std::string chroot_;
+  absl::Duration timeout_;
+  _zhandle* handle_ = nullptr;
+  SessionInfo info_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  size_t completed_ = 0;
+  size_t wanted_ = 0;  // The count of completions at which the caller wants to be woken.
+  bool failed_ = false;
+  bool timed_out_ = false;
+};
+
+}  // namespace zkch
