@@ -1,5 +1,7 @@
 #include "zkch/report/node.h"
 
+#include <fmt/format.h>
+
 #include "base/json.h"
 #include "base/text.h"
 #include "support/testing.h"
@@ -114,7 +116,7 @@ TEST(DecodeNode, MasksSecretsWhereverAQueryIsStored) {
       const DecodedNode nodes[] = {
           DecodeNode("/q/query-1", task),
           DecodeNode("/q/query-1", task.substr(0, task.size() - 1)),
-          DecodeNode("/q/query-1", task + "note: it's\noriginal: " + stored + "\n"),
+          DecodeNode("/q/query-1", fmt::format("{}note: it's\noriginal: {}\n", task, stored)),
           DecodeNode("/q/query-1", "version: 99\nquery: " + stored + "\n"),
           DecodeNode("/db/metadata/t", query),
           DecodeNode("/x", query + "\xff"),
