@@ -15,6 +15,8 @@
 #include <stdexcept>
 #include <vector>
 
+#include "base/text.h"
+
 namespace zkch::test {
 namespace {
 
@@ -66,6 +68,14 @@ int FreePort() {
 }
 
 std::string LoopbackAddress(int port) { return fmt::format("127.0.0.1:{}", port); }
+
+int LoopbackPort(std::string_view address) {
+  for (const std::string_view host : {"127.0.0.1:", "localhost:"}) {
+    if (!address.starts_with(host)) continue;
+    if (const auto port = ParseInt<uint16_t>(address.substr(host.size()))) return *port;
+  }
+  throw std::runtime_error(fmt::format("{} is not one port of 127.0.0.1", address));
+}
 
 Descriptor ListenOn(int port) {
   Descriptor listener = NewTcpSocket();

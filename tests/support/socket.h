@@ -29,6 +29,8 @@ class Descriptor {
 // A port that nothing listens on and that no other test program is given while this one runs.
 int FreePort();
 std::string LoopbackAddress(int port);
+// The port in "127.0.0.1:PORT" or "localhost:PORT". Throws on any other address.
+int LoopbackPort(std::string_view address);
 
 // Both give an invalid descriptor on failure.
 Descriptor ListenOn(int port);

@@ -1,0 +1,66 @@
+// usage: chdb-host LIBRARY PORT [CLICKHOUSE OPTION]...
+//
+// Runs chDB for one client on 127.0.0.1; the library allows one instance per process. A request is
+// two frames, the query and the format. So is a reply: the error, empty if none, and the result.
+#include <dlfcn.h>
+#include <sys/socket.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+#include "support/socket.h"
+
+namespace zkch::test {
+namespace {
+
+[[noreturn]] void Die(const char* reason) {
+  std::fprintf(stderr, "chdb-host: %s\n", reason);
+  std::_Exit(1);
+}
+
+template <typename Function>
+Function* Symbol(void* library, const char* name) {
+  void* address = dlsym(library, name);
+  if (address == nullptr) Die(dlerror());
+  return reinterpret_cast<Function*>(address);
+}
+
+void Serve(void* library, void* connection, const Descriptor& client) {
+  const auto query = Symbol<void*(void*, const char*, const char*)>(library, "chdb_query");
+  const auto error_of = Symbol<const char*(void*)>(library, "chdb_result_error");
+  const auto data_of = Symbol<char*(void*)>(library, "chdb_result_buffer");
+  const auto size_of = Symbol<size_t(void*)>(library, "chdb_result_length");
+  const auto destroy = Symbol<void(void*)>(library, "chdb_destroy_query_result");
+  while (const std::optional<std::string> sql = ReceiveFrame(client)) {
+    void* result = query(connection, sql->c_str(), ReceiveFrame(client).value_or("").c_str());
+    if (result == nullptr) Die("the query gave no result");
+    const char* error = error_of(result);
+    SendFrame(client, error != nullptr ? error : "");
+    SendFrame(client, {data_of(result), size_of(result)});
+    destroy(result);
+  }
+}
+
+}  // namespace
+}  // namespace zkch::test
+
+int main(int argc, char** argv) {
+  namespace test = zkch::test;
+  if (argc < 3) test::Die("expected LIBRARY PORT [CLICKHOUSE OPTION]...");
+  void* library = dlopen(argv[1], RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) test::Die(dlerror());
+
+  std::string program = "clickhouse";
+  std::vector<char*> options = {program.data()};
+  options.insert(options.end(), argv + 3, argv + argc);
+  void** connection = test::Symbol<void**(int, char**)>(library, "chdb_connect")(
+      static_cast<int>(options.size()), options.data());
+  if (connection == nullptr) test::Die("ClickHouse did not start");
+
+  const test::Descriptor listener = test::ListenOn(std::stoi(argv[2]));
+  if (!listener.valid()) test::Die("cannot listen on the port");
+  test::Serve(library, *connection, test::Descriptor(accept(listener.get(), nullptr, nullptr)));
+  std::_Exit(0);
+}
