@@ -1,5 +1,8 @@
 find_package(GTest CONFIG REQUIRED)
 
+# Tests spend their time in the library and in servers; optimising them only slows the build.
+add_compile_options(-O0)
+
 add_library(zkch_test_support STATIC)
 zkch_add_sources(zkch_test_support ${CMAKE_CURRENT_SOURCE_DIR}/support)
 zkch_configure_target(zkch_test_support <gmock/gmock.h>)
