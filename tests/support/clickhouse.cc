@@ -12,7 +12,7 @@ namespace zkch::test {
 namespace {
 
 constexpr std::string_view kClickHouseConfig = R"(<yandex>
-  <logger><level>warning</level><console>1</console></logger>
+  <logger><level>debug</level><console>1</console></logger>
   <path>{data}/</path>
   <mark_cache_size>5368709120</mark_cache_size>
   <users_config>users.xml</users_config>
@@ -83,7 +83,11 @@ void ClickHouseServer::Launch() {
 
 void ClickHouseServer::Start() {
   Launch();
-  process_->WaitUntilReady([&] { return Query("SELECT 1").ok(); }, "ClickHouse on " + host());
+  // 18.16 crashes on an ON CLUSTER query that arrives before its DDL worker has a session.
+  const auto ready = [&] {
+    return Log().find("DDLWorker: Processing tasks") != std::string::npos && Query("SELECT 1").ok();
+  };
+  process_->WaitUntilReady(ready, "ClickHouse on " + host());
 }
 
 void ClickHouseServer::Wipe() {

@@ -45,10 +45,10 @@ class ClickHouseServer {
   absl::StatusOr<std::string> Query(std::string_view sql,
                                     const std::map<std::string, std::string>& settings = {}) const;
 
-  // Warnings and errors since it last started; empty while it is stopped.
+  // What it has logged since it last started; empty while it is stopped.
   std::string Log() const;
 
-  // Returns once it answers queries.
+  // Returns once it answers queries and works on the DDL queue, which needs ZooKeeper.
   void Start();
   // SIGKILL. Its session lives on until it times out.
   void Kill() { process_.reset(); }
