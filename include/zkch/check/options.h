@@ -1,0 +1,27 @@
+// What checks are told beside the cluster.
+#pragma once
+
+#include <absl/time/time.h>
+
+#include "zkch/model/evidence.h"
+
+namespace zkch {
+
+struct CheckOptions {
+  // Narrows what is reported or planned. Signs of life count wherever they are.
+  std::vector<std::string> paths;
+
+  Evidence evidence;
+
+  // Younger tasks and empty nodes may still be in use.
+  absl::Duration min_age = absl::Hours(1);
+  std::string tables_root = "/clickhouse/tables";
+
+  // Flags that suggested commands repeat, quoted for a shell: "--server keeper-1:9181".
+  std::string command_flags;
+
+  // Whether `path` is at or under one of `paths`, or there are none.
+  bool Covers(std::string_view path) const;
+};
+
+}  // namespace zkch

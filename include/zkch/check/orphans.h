@@ -1,0 +1,17 @@
+// Finds leftovers. The kinds are explained in docs/findings.md.
+#pragma once
+
+#include "zkch/check/finding.h"
+#include "zkch/check/options.h"
+#include "zkch/cluster/scan.h"
+
+namespace zkch {
+
+// A pure function.
+Report FindOrphans(const Cluster& cluster, const CheckOptions& options = {});
+
+// What to give LoadDetails so that FindOrphans can say which parts only an orphan holds. The
+// answer depends on what is loaded: repeat until it is empty.
+std::vector<DetailRequest> DetailsForOrphans(const Cluster& cluster, const CheckOptions& options);
+
+}  // namespace zkch

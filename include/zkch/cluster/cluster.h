@@ -1,0 +1,85 @@
+// All that a scan found. A plain value, which holds no connection.
+#pragma once
+
+#include <absl/time/time.h>
+
+#include <map>
+
+#include "zkch/cluster/database.h"
+#include "zkch/cluster/ddl_queue.h"
+#include "zkch/cluster/table.h"
+
+namespace zkch {
+
+// A persistent leaf that counts one replica's use of data in object storage.
+struct ZeroCopyLock {
+  std::string path;
+  std::string replica;
+  // The shared id of its tables; or, in the old layout below a table, that table's path.
+  std::string key;
+  NodeStat stat;
+};
+
+struct NodeRef {
+  std::string path;
+  NodeStat stat;
+};
+
+// Something that the scan could not read or make sense of.
+struct Gap {
+  std::string path;
+  std::string reason;
+  bool may_hide_life = false;  // A sign of life may be in it.
+};
+
+// Every list is sorted by path.
+struct Cluster {
+  absl::Time now;
+
+  std::vector<Table> tables;
+  std::vector<DdlQueue> queues;
+  std::vector<Database> databases;
+  std::vector<HostRegistration> registrations;
+
+  // Active replicas whose table is too damaged to recognise. They count as signs of life.
+  std::vector<Replica> stray_replicas;
+
+  // Locks that name no active replica, and the number of all locks by key.
+  std::vector<ZeroCopyLock> idle_locks;
+  std::map<std::string, uint64_t> lock_counts;
+
+  // Childless, valueless nodes named by a UUID, outside any recognised tree.
+  std::vector<NodeRef> empty_uuid_nodes;
+
+  // Roots of ClickHouse's other users of Keeper, such as KeeperMap and S3Queue.
+  std::vector<std::string> other_residents;
+
+  std::vector<Gap> gaps;
+  // Values of a newer format, used as far as they were understood.
+  std::vector<Gap> not_understood;
+
+  bool complete() const { return gaps.empty(); }
+  // Whether nothing of ClickHouse's was found.
+  bool empty() const;
+
+  // All return null if there is none, and otherwise point into this object.
+  const Gap* FindGapIn(std::string_view subtree) const;
+  const Gap* FindGapHidingLife() const;
+  const Table* FindTable(std::string_view path) const;
+  const Replica* FindReplica(std::string_view path) const;
+  const DdlQueue* FindQueue(std::string_view path) const;
+  const DdlTask* FindTask(std::string_view path) const;
+  const Database* FindDatabase(std::string_view path) const;
+  const DatabaseReplica* FindDatabaseReplica(std::string_view path) const;
+  const ZeroCopyLock* FindIdleLock(std::string_view path) const;
+
+  absl::Duration Age(int64_t time_ms) const { return now - absl::FromUnixMillis(time_ms); }
+};
+
+// The table or database that the replica at `replica_path` belongs to.
+std::string_view OwnerPath(std::string_view replica_path);
+
+// The tables that share each key of ZeroCopyLock. Points into `cluster`.
+std::multimap<std::string_view, const Table*> TablesByLockKey(const Cluster& cluster);
+
+}  // namespace zkch

@@ -1,0 +1,36 @@
+// A Replicated database, as read from Keeper. Plain values.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "zkch/keeper/node.h"
+#include "zkch/model/database.h"
+
+namespace zkch {
+
+struct DatabaseReplica {
+  std::string path;
+  std::string name;  // shard|replica
+  NodeStat stat;
+  std::optional<DatabaseReplicaId> id;  // Absent once its removal has begun.
+  bool active = false;
+  std::string active_uuid;
+  std::optional<int64_t> log_ptr;
+  int64_t log_ptr_mtime_ms = 0;
+};
+
+struct Database {
+  std::string path;
+  NodeStat stat;
+  std::optional<NodeStat> replicas_stat;
+  std::vector<DatabaseReplica> replicas;  // Sorted by name.
+  std::optional<int64_t> max_log_ptr;
+  int32_t table_count = 0;
+
+  // Children that ClickHouse does not make and that have children of their own.
+  std::vector<std::string> foreign_children;
+};
+
+}  // namespace zkch

@@ -1,0 +1,35 @@
+// Finds ClickHouse's trees by their shape, wherever they sit, and loads them.
+#pragma once
+
+#include "zkch/cluster/cluster.h"
+#include "zkch/keeper/control.h"
+#include "zkch/keeper/reader.h"
+
+namespace zkch {
+
+struct ScanOptions {
+  // Where ClickHouse's trees are. Signs of life are sought in all of it, and nowhere else.
+  std::string root = "/";
+  // Subtrees that are not ClickHouse's. They are not read.
+  std::vector<std::string> exclude;
+};
+
+// Reads a fixed number of nodes for each table and replica, whatever they hold. A node that cannot
+// be read or parsed becomes a gap in the result. Fails with Unavailable if the server is lost, and
+// as `control` says.
+absl::StatusOr<Cluster> Scan(TreeReader& tree, const ScanOptions& options = {},
+                             const Control& control = {});
+
+// The large parts of one table, which a scan only counts.
+struct DetailRequest {
+  std::string table;
+  bool parts = false;
+  bool log = false;
+  std::vector<std::string> queues;  // Names of replicas.
+};
+
+// Adds the details to `cluster`, with any new gaps. After a failure some may be missing.
+absl::Status LoadDetails(TreeReader& tree, const std::vector<DetailRequest>& requests,
+                         Cluster& cluster, const Control& control = {});
+
+}  // namespace zkch

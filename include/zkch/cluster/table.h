@@ -1,0 +1,80 @@
+// A ReplicatedMergeTree table and its replicas, as read from Keeper. Plain values.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "zkch/keeper/node.h"
+#include "zkch/model/log_entry.h"
+#include "zkch/model/replica_address.h"
+#include "zkch/model/table_metadata.h"
+
+namespace zkch {
+
+// A child of a table's log or of a replica's queue.
+struct LogNode {
+  std::string name;
+  NodeStat stat;
+  LogEntry entry;
+};
+
+struct Replica {
+  std::string path;
+  std::string name;
+  NodeStat stat;
+
+  bool active = false;
+  // Every activation raises its version. Absent once a drop has begun.
+  std::optional<NodeStat> host;
+  // Absent until the first activation.
+  std::optional<ReplicaAddress> address;
+  // Of the server that holds it now, and of the one that created it. Empty if not known.
+  std::string active_uuid;
+  std::string creator_uuid;
+
+  bool lost = false;
+  std::optional<NodeStat> is_lost;
+  std::optional<int64_t> log_pointer;
+  std::optional<NodeStat> parts_stat;
+  std::optional<NodeStat> queue_stat;
+
+  // Filled by LoadDetails.
+  std::optional<std::vector<std::string>> parts;
+  std::optional<std::vector<LogNode>> queue;
+
+  bool half_dropped() const { return !host && !active; }
+  int32_t part_count() const { return parts_stat ? parts_stat->num_children : 0; }
+  int32_t queue_size() const { return queue_stat ? queue_stat->num_children : 0; }
+};
+
+struct Table {
+  std::string path;
+  NodeStat stat;
+  std::vector<std::string> children;
+
+  std::optional<TableMetadata> metadata;
+  std::optional<NodeStat> metadata_stat;
+  std::optional<NodeStat> log_stat;
+  std::string shared_id;  // The key of its zero-copy locks. May be empty.
+
+  // Adding a replica raises its version.
+  std::optional<NodeStat> replicas_stat;
+  std::vector<Replica> replicas;  // Sorted by name.
+
+  bool marked_dropped = false;
+  bool being_dropped = false;  // A live session holds dropped/lock.
+
+  // Children that ClickHouse does not make and that have children of their own.
+  std::vector<std::string> foreign_children;
+
+  // Filled by LoadDetails.
+  std::optional<std::vector<LogNode>> log;
+
+  size_t active_replicas() const;
+
+  // "database.table" as its replicas call it, preferring an active one. Empty if none says.
+  std::string name() const;
+};
+
+}  // namespace zkch

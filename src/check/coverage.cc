@@ -1,0 +1,88 @@
+#include "check/coverage.h"
+
+#include <algorithm>
+
+#include "check/part_index.h"
+
+namespace zkch {
+namespace {
+
+void RemoveCovered(std::vector<std::string>& names, const PartIndex& index, PartNameFormat format) {
+  std::erase_if(names, [&](const std::string& name) {
+    const absl::StatusOr<PartName> part = ParsePartName(name, format);
+    return part.ok() && index.FindContaining(*part) != nullptr;
+  });
+}
+
+// Removes what `peer` covers from the sorted `names`, and says whether that was anything.
+bool RemoveHeldBy(const Replica& peer, std::optional<PartNameFormat> format,
+                  std::vector<std::string>& names) {
+  const size_t before = names.size();
+  std::erase_if(names,
+                [&](const auto& name) { return std::ranges::binary_search(*peer.parts, name); });
+  if (format && !names.empty()) RemoveCovered(names, PartIndex(*peer.parts, *format), *format);
+  return names.size() < before;
+}
+
+void AddDropRanges(const std::vector<LogNode>& entries, PartNameFormat format,
+                   std::vector<PartName>& ranges) {
+  for (const LogNode& node : entries) {
+    if (!node.entry.not_understood.empty()) continue;
+    if (std::optional<PartName> range = DropRange(node.entry, format)) ranges.push_back(*range);
+  }
+}
+
+}  // namespace
+
+Coverage CoverageWithout(const Judge& judge, const Table& table, const ReplicaList& removed) {
+  ReplicaList healthy;
+  bool others_remain = false;
+  for (const Replica& replica : table.replicas) {
+    if (std::ranges::count(removed, &replica) > 0 || !replica.host) continue;
+    others_remain |= replica.lost;
+    if (replica.lost) continue;
+    if (replica.active || judge.Rule(replica).verdict != Verdict::kOrphan)
+      healthy.push_back(&replica);
+  }
+  std::ranges::stable_partition(healthy, &Replica::active);
+
+  Coverage coverage;
+  coverage.strands_others =
+      others_remain && healthy.empty() &&
+      std::ranges::any_of(removed, [](const Replica* r) { return r->host && !r->lost; });
+  if (!healthy.empty()) coverage.peers.push_back(healthy.front());
+  if (!std::ranges::all_of(table.replicas, [](const Replica& r) { return r.parts.has_value(); })) {
+    coverage.needs = {table.path, /*parts=*/true};
+    return coverage;
+  }
+
+  std::vector<std::string>& lost = coverage.lost_parts;
+  for (const Replica* replica : removed) {
+    lost.insert(lost.end(), replica->parts->begin(), replica->parts->end());
+  }
+  std::ranges::sort(lost);
+  lost.erase(std::ranges::unique(lost).begin(), lost.end());
+  const std::optional<PartNameFormat> format = PartFormatOf(table);
+  for (const Replica* peer : healthy) {
+    if (RemoveHeldBy(*peer, format, lost) && peer != healthy.front())
+      coverage.peers.push_back(peer);
+  }
+  if (lost.empty() || !format) return coverage;
+
+  // A drop that the log no longer holds may still wait in the replica's own queue.
+  DetailRequest needs{table.path, /*parts=*/false, /*log=*/!table.log};
+  std::vector<PartName> ranges;
+  if (table.log) AddDropRanges(*table.log, *format, ranges);
+  for (const Replica* replica : removed) {
+    if (replica->queue) {
+      AddDropRanges(*replica->queue, *format, ranges);
+    } else {
+      needs.queues.push_back(replica->name);
+    }
+  }
+  if (needs.log || !needs.queues.empty()) coverage.needs = needs;
+  RemoveCovered(lost, PartIndex(std::move(ranges)), *format);
+  return coverage;
+}
+
+}  // namespace zkch

@@ -1,0 +1,191 @@
+#include "check/judge.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/near_names.h"
+#include "base/text.h"
+#include "zkch/model/duration.h"
+
+namespace zkch {
+namespace {
+
+// A database replica answers to "shard|replica" and to the second half alone.
+std::string_view ShortName(const DatabaseReplica& replica) {
+  return std::string_view(replica.name).substr(replica.name.find('|') + 1);
+}
+
+// Calls `visit` with each name, path and sign of life (empty if there is none).
+template <typename Function>
+void ForEachReplicaName(const Cluster& cluster, const Function& visit) {
+  const auto visit_replica = [&](const Replica& replica) {
+    visit(replica.name, replica.path, replica.active ? "/is_active" : "");
+  };
+  for (const Table& table : cluster.tables) std::ranges::for_each(table.replicas, visit_replica);
+  std::ranges::for_each(cluster.stray_replicas, visit_replica);
+  for (const Database& database : cluster.databases) {
+    for (const DatabaseReplica& replica : database.replicas) {
+      visit(replica.name, replica.path, replica.active ? "/active" : "");
+      visit(std::string(ShortName(replica)), replica.path, replica.active ? "/active" : "");
+    }
+  }
+  for (const ZeroCopyLock& lock : cluster.idle_locks) visit(lock.replica, lock.path, "");
+}
+
+}  // namespace
+
+Judge::Judge(const Cluster& cluster, const CheckOptions& options)
+    : cluster_(cluster),
+      options_(options),
+      servers_(cluster, options.evidence.aliases),
+      tables_by_lock_key_(TablesByLockKey(cluster)) {
+  for (const Server& server : servers_.all()) {
+    const auto names_it = [&](const ServerName& name) { return server.Matches(name); };
+    if (std::ranges::any_of(options.evidence.gone_hosts, names_it)) gone_.insert(&server);
+  }
+  if (const Gap* gap = cluster.FindGapHidingLife()) blind_spot_ = *gap;
+}
+
+bool Judge::NamedGone(std::string_view name, std::string_view path) const {
+  return std::ranges::count(options_.evidence.gone_replicas, name) > 0 && options_.Covers(path);
+}
+
+Ruling Judge::RuleOnOwner(const Server* server, bool named_gone) const {
+  if (!StatedGone(server) && !named_gone) {
+    if (server == nullptr) return {Verdict::kSuspect, "Nothing in Keeper says who owns it."};
+    if (server->alive()) {
+      return {
+          Verdict::kSuspect,
+          fmt::format("{} is alive ({}), so the table may be detached or waiting to be dropped.",
+                      server->label(), server->signs_of_life.front())};
+    }
+    return {Verdict::kSuspect,
+            fmt::format("{} shows no sign of life, but may only be stopped.", server->label())};
+  }
+  if (blind_spot_) {
+    return {Verdict::kSuspect,
+            fmt::format("It is stated gone, but a sign of life may be in {}: {}.",
+                        blind_spot_->path, blind_spot_->reason)};
+  }
+  return {Verdict::kOrphan, StatedGone(server) ? server->label() + " is stated gone."
+                                               : "Replicas of this name are stated gone."};
+}
+
+Ruling Judge::Rule(const Replica& replica) const {
+  if (replica.half_dropped()) {
+    return {Verdict::kOrphan, "It has no `host` node, so no server can activate it again."};
+  }
+  return RuleOnOwner(servers_.Of(replica), NamedGone(replica.name, replica.path));
+}
+
+Ruling Judge::Rule(const DatabaseReplica& replica) const {
+  return RuleOnOwner(servers_.Of(replica), NamedGone(replica.name, replica.path) ||
+                                               NamedGone(ShortName(replica), replica.path));
+}
+
+Ruling Judge::Rule(const ZeroCopyLock& lock) const {
+  return RuleOnOwner(nullptr, NamedGone(lock.replica, lock.path));
+}
+
+bool Judge::OwedOnlyByTheSilent(const DdlTask& task) const {
+  const std::vector<std::string> owed = task.OwedBy();
+  return !owed.empty() && std::ranges::none_of(owed, [&](const std::string& host) {
+    const Server* server = servers_.OfTaskHost(host);
+    return server != nullptr && server->alive();
+  });
+}
+
+std::vector<std::string> Judge::OwedByOthers(const DdlTask& task) const {
+  std::vector<std::string> owed = task.OwedBy();
+  std::erase_if(owed, [&](const auto& host) { return StatedGone(servers_.OfTaskHost(host)); });
+  return owed;
+}
+
+std::vector<const Table*> Judge::TablesOf(const ZeroCopyLock& lock) const {
+  std::vector<const Table*> tables;
+  for (auto [item, end] = tables_by_lock_key_.equal_range(lock.key); item != end; ++item) {
+    tables.push_back(item->second);
+  }
+  return tables;
+}
+
+std::vector<const Replica*> Judge::Holders(const ZeroCopyLock& lock) const {
+  std::vector<const Replica*> holders;
+  for (const Table* table : TablesOf(lock)) {
+    const auto found = std::ranges::find(table->replicas, lock.replica, &Replica::name);
+    if (found != table->replicas.end()) holders.push_back(&*found);
+  }
+  return holders;
+}
+
+std::vector<Refusal> Judge::Contradictions() const {
+  std::vector<Refusal> refusals;
+  for (const ServerName& name : options_.evidence.gone_hosts) {
+    const auto matches = [&](const Server& server) { return server.Matches(name); };
+    const bool ambiguous = std::ranges::count_if(servers_.all(), matches) > 1;
+    for (const Server& server : servers_.all()) {
+      if (!server.alive() || !matches(server)) continue;
+      refusals.push_back(
+          {server.signs_of_life.front(),
+           fmt::format(
+               "{} is stated gone, but this node shows that {} is alive.{}", ToString(name),
+               server.label(),
+               ambiguous ? " Several servers have that host name: give HOST:TCP_PORT." : "")});
+    }
+  }
+  std::set<std::string> reported;
+  ForEachReplicaName(cluster_, [&](const std::string& name, const std::string& path,
+                                   std::string_view sign) {
+    if (sign.empty() || !NamedGone(name, path) || !reported.insert(name).second) return;
+    refusals.push_back({path + std::string(sign),
+                        fmt::format("Replicas named {} are stated gone, but this one is active. "
+                                    "Give paths to limit the statement.",
+                                    name)});
+  });
+  return refusals;
+}
+
+std::vector<std::string> Judge::Warnings() const {
+  std::vector<std::string> warnings;
+  const auto unknown = [&](const ServerName& name) {
+    return std::ranges::none_of(servers_.all(), [&](const Server& s) { return s.Matches(name); });
+  };
+  for (const ServerName& name : options_.evidence.gone_hosts) {
+    if (!unknown(name)) continue;
+    warnings.push_back(
+        fmt::format("--gone-host {} matches no server. {}", ToString(name), HostsNear(name)));
+  }
+  for (const HostAlias& alias : options_.evidence.aliases) {
+    if (!unknown(alias.first)) continue;
+    warnings.push_back(fmt::format("--host-alias {} matches no server. {}", ToString(alias),
+                                   HostsNear(alias.first)));
+  }
+  if (options_.evidence.gone_replicas.empty()) return warnings;
+  std::set<std::string> known;
+  ForEachReplicaName(cluster_, [&](const std::string& name, const std::string& path, auto) {
+    if (options_.Covers(path)) known.insert(name);
+  });
+  for (const std::string& name : options_.evidence.gone_replicas) {
+    if (known.contains(name)) continue;
+    warnings.push_back(
+        fmt::format("--gone-replica {} matches no replica. {}", name, SuggestNames(name, known)));
+  }
+  return warnings;
+}
+
+std::string Judge::LastSeen(const Server& server) const {
+  if (!server.last_seen_ms) return "no write of its own is left in Keeper";
+  return fmt::format("last seen {} ago, at {}", FormatAge(cluster_.Age(*server.last_seen_ms)),
+                     FormatUtc(absl::FromUnixMillis(*server.last_seen_ms)));
+}
+
+std::string Judge::HostsNear(const ServerName& name) const {
+  std::set<std::string> known;
+  for (const Server& server : servers_.all()) {
+    for (const ServerName& own : server.names) known.insert(ToString(own));
+  }
+  return SuggestNames(ToString(name), known);
+}
+
+}  // namespace zkch

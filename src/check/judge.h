@@ -1,0 +1,64 @@
+// Weighs the operator's evidence against the tree. Checks and planners share these verdicts.
+#pragma once
+
+#include <set>
+
+#include "zkch/check/finding.h"
+#include "zkch/check/options.h"
+#include "zkch/cluster/servers.h"
+
+namespace zkch {
+
+struct Ruling {
+  Verdict verdict = Verdict::kSuspect;
+  std::string reason;  // A sentence.
+};
+
+// Both arguments must outlive it. Details may be loaded into the cluster meanwhile.
+class Judge {
+ public:
+  Judge(const Cluster& cluster, const CheckOptions& options);
+
+  const Cluster& cluster() const { return cluster_; }
+  const CheckOptions& options() const { return options_; }
+  const Servers& servers() const { return servers_; }
+
+  bool StatedGone(const Server* server) const { return gone_.contains(server); }
+
+  // For things that are not active.
+  Ruling Rule(const Replica& replica) const;
+  Ruling Rule(const DatabaseReplica& replica) const;
+  Ruling Rule(const ZeroCopyLock& lock) const;
+
+  // Whether hosts still owe the task, and none of them shows a sign of life.
+  bool OwedOnlyByTheSilent(const DdlTask& task) const;
+  // The hosts that owe the task and are not stated gone.
+  std::vector<std::string> OwedByOthers(const DdlTask& task) const;
+
+  // Replicas that bear the lock's name, in all tables that share its key.
+  std::vector<const Replica*> Holders(const ZeroCopyLock& lock) const;
+  std::vector<const Table*> TablesOf(const ZeroCopyLock& lock) const;
+
+  // Statements that a sign of life disproves.
+  std::vector<Refusal> Contradictions() const;
+  // One for each statement that matches nothing.
+  std::vector<std::string> Warnings() const;
+
+  // "last seen 5m ago, at ...", for a sentence.
+  std::string LastSeen(const Server& server) const;
+  // "Did you mean ...?", or the known names if none is near.
+  std::string HostsNear(const ServerName& name) const;
+
+ private:
+  Ruling RuleOnOwner(const Server* server, bool named_gone) const;
+  bool NamedGone(std::string_view name, std::string_view path) const;
+
+  const Cluster& cluster_;
+  const CheckOptions& options_;
+  Servers servers_;
+  std::set<const Server*> gone_;
+  std::multimap<std::string_view, const Table*> tables_by_lock_key_;
+  std::optional<Gap> blind_spot_;
+};
+
+}  // namespace zkch

@@ -1,0 +1,36 @@
+// The families of leftovers. Each adds its findings, whatever paths the options name.
+#pragma once
+
+#include "check/coverage.h"
+
+namespace zkch {
+
+inline constexpr std::string_view kInactiveReplica = "inactive-replica";
+inline constexpr std::string_view kAbandonedTable = "abandoned-table";
+inline constexpr std::string_view kHalfDroppedReplica = "half-dropped-replica";
+inline constexpr std::string_view kHalfDroppedTable = "half-dropped-table";
+inline constexpr std::string_view kInactiveDatabaseReplica = "inactive-database-replica";
+inline constexpr std::string_view kAbandonedTask = "abandoned-task";
+inline constexpr std::string_view kTaskTombstone = "task-tombstone";
+inline constexpr std::string_view kEmptyParent = "empty-parent";
+inline constexpr std::string_view kStaleLock = "stale-zero-copy-lock";
+
+inline constexpr std::string_view kUnfinishedHeading = "Removals that were begun and not finished";
+
+struct Leftovers {
+  std::vector<Finding> findings;
+  // For each suspect's path, the evidence that would settle it: flags with their values.
+  std::multimap<std::string, std::pair<std::string, std::string>> wanted;
+};
+
+void FindReplicaLeftovers(const Judge& judge, Leftovers& out);
+void FindTaskLeftovers(const Judge& judge, Leftovers& out);
+void FindNodeLeftovers(const Judge& judge, Leftovers& out);
+
+// All of them, sorted, and only those at or under the options' paths.
+Leftovers FindLeftovers(const Judge& judge);
+
+// The inactive replicas that the evidence makes orphans.
+ReplicaList OrphanReplicas(const Judge& judge, const Table& table);
+
+}  // namespace zkch

@@ -1,0 +1,15 @@
+#include "zkch/check/options.h"
+
+#include <algorithm>
+
+#include "zkch/keeper/path.h"
+
+namespace zkch {
+
+bool CheckOptions::Covers(std::string_view path) const {
+  return paths.empty() || std::ranges::any_of(paths, [&](const std::string& root) {
+           return IsAtOrUnder(path, root);
+         });
+}
+
+}  // namespace zkch

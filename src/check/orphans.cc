@@ -1,0 +1,99 @@
+#include "zkch/check/orphans.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "check/leftovers.h"
+#include "check/phrases.h"
+#include "zkch/keeper/path.h"
+
+namespace zkch {
+namespace {
+
+std::vector<NextStep> NextSteps(const CheckOptions& options, const Leftovers& leftovers) {
+  std::set<std::pair<std::string, std::string>> wanted;
+  for (const Finding& finding : leftovers.findings) {
+    for (auto [item, end] = leftovers.wanted.equal_range(finding.path); item != end; ++item) {
+      wanted.insert(item->second);
+    }
+  }
+  std::vector<NextStep> steps;
+  // One statement to a command: pasting must not vouch for several servers at once.
+  for (const auto& [flag, value] : wanted) {
+    if (steps.size() == 3) break;
+    std::vector<std::string> words = options.paths;
+    words.insert(words.end(), {flag, value});
+    steps.push_back({flag == "--gone-host"
+                         ? fmt::format("Only if {} will never return", value)
+                         : fmt::format("Only if no server owns a replica named {}", value),
+                     CommandWithEvidence(options, "zkch-orphans", words)});
+  }
+  if (std::ranges::count(leftovers.findings, Verdict::kOrphan, &Finding::verdict) > 0) {
+    std::vector<std::string> words = options.paths;
+    words.insert(words.begin(), "clean");
+    steps.push_back({"To see a plan that removes the orphans (it changes nothing)",
+                     CommandWithEvidence(options, "zkch", words)});
+  }
+  if (steps.empty() && !leftovers.findings.empty()) {
+    steps.push_back({"To look at the first of them",
+                     Command(options, "zkch", {"ls", leftovers.findings.front().path})});
+  }
+  return steps;
+}
+
+}  // namespace
+
+Leftovers FindLeftovers(const Judge& judge) {
+  Leftovers leftovers;
+  FindReplicaLeftovers(judge, leftovers);
+  FindTaskLeftovers(judge, leftovers);
+  FindNodeLeftovers(judge, leftovers);
+  // A path inside a finding, such as one replica of an abandoned table, asks about it too.
+  const CheckOptions& options = judge.options();
+  std::erase_if(leftovers.findings, [&](const Finding& finding) {
+    const auto inside = [&](const std::string& path) { return IsAtOrUnder(path, finding.path); };
+    return !options.Covers(finding.path) && std::ranges::none_of(options.paths, inside);
+  });
+  std::ranges::sort(leftovers.findings, {},
+                    [](const Finding& f) { return std::tie(f.path, f.kind); });
+  return leftovers;
+}
+
+Report FindOrphans(const Cluster& cluster, const CheckOptions& options) {
+  const Judge judge(cluster, options);
+  Report report;
+  report.gaps = cluster.gaps;
+  report.warnings = judge.Warnings();
+  for (const Gap& gap : cluster.not_understood) {
+    report.warnings.push_back(
+        fmt::format("{} is not understood in full: it {}.", gap.path, gap.reason));
+  }
+  report.tables = cluster.tables.size();
+  report.databases = cluster.databases.size();
+  for (const Table& table : cluster.tables) report.replicas += table.replicas.size();
+  for (const DdlQueue& queue : cluster.queues) report.tasks += queue.tasks.size();
+
+  report.contradictions = judge.Contradictions();
+  if (!report.contradictions.empty()) return report;
+  Leftovers leftovers = FindLeftovers(judge);
+  report.next = NextSteps(options, leftovers);
+  report.findings = std::move(leftovers.findings);
+  return report;
+}
+
+std::vector<DetailRequest> DetailsForOrphans(const Cluster& cluster, const CheckOptions& options) {
+  const Judge judge(cluster, options);
+  std::vector<DetailRequest> requests;
+  for (const Table& table : cluster.tables) {
+    const ReplicaList orphans = OrphanReplicas(judge, table);
+    if (std::ranges::none_of(orphans, [&](const Replica* r) { return options.Covers(r->path); })) {
+      continue;
+    }
+    if (auto needs = CoverageWithout(judge, table, orphans).needs) requests.push_back(*needs);
+  }
+  return requests;
+}
+
+}  // namespace zkch

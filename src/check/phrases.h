@@ -1,0 +1,28 @@
+// Wording that findings and plans share.
+#pragma once
+
+#include "check/judge.h"
+
+namespace zkch {
+
+// `program`, then the words quoted for a shell, then the flags that name the source.
+std::string Command(const CheckOptions& options, std::string_view program,
+                    const std::vector<std::string>& words);
+
+// The same, with the evidence in `options` too.
+std::string CommandWithEvidence(const CheckOptions& options, std::string_view program,
+                                std::vector<std::string> words);
+
+// "table shop.orders", or "the table" if no replica says its name.
+std::string TableLabel(const Table& table);
+
+// The task's query with its secrets masked, on one line, and cut if it is very long.
+std::string QueryOf(const DdlTask& task);
+
+// "done on ch-1:9000; pending on ch-3:9000", shortened for many hosts.
+std::string HostStates(const DdlTask& task);
+
+// A heading for findings that come down to these servers. Null stands for an unknown one.
+std::string ServerHeading(const Judge& judge, std::vector<const Server*> servers);
+
+}  // namespace zkch

@@ -1,0 +1,213 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "check/leftovers.h"
+#include "check/phrases.h"
+#include "zkch/keeper/path.h"
+#include "zkch/model/duration.h"
+
+namespace zkch {
+namespace {
+
+// An entry of a log or queue that does not parse says nothing about who is alive.
+bool FullyRead(const Cluster& cluster, const Table& table) {
+  const std::string prefix = table.path + "/";
+  auto gap = std::ranges::lower_bound(cluster.gaps, prefix, {}, &Gap::path);
+  for (; gap != cluster.gaps.end() && gap->path.starts_with(prefix); ++gap) {
+    const std::string_view directory = BaseName(ParentPath(gap->path));
+    if (gap->may_hide_life || (directory != "log" && directory != "queue")) return false;
+  }
+  return true;
+}
+
+// Says what would settle a suspect that belongs to `server`.
+void AdviseOnSuspect(const Judge& judge, const Server* server, const std::string& replica_name,
+                     Finding& finding, Leftovers& out) {
+  std::string advice;
+  if (server != nullptr && server->alive()) {
+    advice = fmt::format(
+        "On {}, look for it in system.replicas, system.detached_tables and system.dropped_tables. "
+        "Leave it alone if it is in any of them.",
+        server->label());
+  } else if (server != nullptr && !server->names.empty()) {
+    if (judge.StatedGone(server)) return;
+    advice = fmt::format("Start {} again, or if it will never return, add --gone-host {}",
+                         server->label(), ShellQuote(server->label()));
+    out.wanted.insert({finding.path, {"--gone-host", server->label()}});
+  } else {
+    advice = "If no server has this replica, add --gone-replica " + ShellQuote(replica_name);
+    out.wanted.insert({finding.path, {"--gone-replica", replica_name}});
+  }
+  if (std::ranges::count(finding.remedy, advice) == 0) finding.remedy.push_back(advice);
+}
+
+std::string DescribeReplica(const Judge& judge, const Replica& replica) {
+  std::string text = fmt::format(
+      "{} lists {} and {}", replica.name,
+      Count(static_cast<uint64_t>(replica.part_count()), "part"),
+      Count(static_cast<uint64_t>(replica.queue_size()), "queue entry", "queue entries"));
+  if (replica.lost) text += ", is marked lost";
+  if (!replica.host) return text + ".";
+  if (!replica.address) return text + ", and was never activated.";
+  return fmt::format("{}, and was last activated {} ago.", text,
+                     FormatAge(judge.cluster().Age(replica.host->mtime_ms)));
+}
+
+// SYSTEM DROP REPLICA checks neither data nor owners, so it comes with what the guards know.
+void AdviseRemoval(const Judge& judge, const Table& table, const ReplicaList& orphans,
+                   std::string_view command, Finding& finding) {
+  const Coverage coverage = CoverageWithout(judge, table, orphans);
+  if (!coverage.needs && !coverage.lost_parts.empty()) {
+    finding.evidence.push_back(fmt::format("No healthy replica covers {}: {}.",
+                                           Count(coverage.lost_parts.size(), "part"),
+                                           JoinSome(coverage.lost_parts)));
+    finding.remedy.emplace_back("Removing it gives up those parts for good.");
+  }
+  const auto owner_alive = [&](const Replica* replica) {
+    const Server* server = judge.servers().Of(*replica);
+    return replica->host && server != nullptr && server->alive();
+  };
+  const auto& locks = judge.cluster().lock_counts;
+  const bool takes_locks = orphans.size() == table.replicas.size() &&
+                           (locks.contains(table.shared_id) || locks.contains(table.path));
+  if (!std::ranges::any_of(orphans, owner_alive) && !coverage.strands_others && !takes_locks &&
+      table.foreign_children.empty()) {
+    for (const Replica* replica : orphans) {
+      finding.remedy.push_back(fmt::format("SYSTEM DROP REPLICA {} FROM ZKPATH {}",
+                                           SqlString(replica->name), SqlString(table.path)));
+    }
+  }
+  finding.remedy.push_back(Command(judge.options(), "zkch", {std::string(command), finding.path}));
+}
+
+void AddHalfDroppedTable(const Judge& judge, const Table& table, Leftovers& out) {
+  Finding finding{std::string(kHalfDroppedTable), table.path, Severity::kWarning, Verdict::kOrphan,
+                  "The table's last replica is gone, but its nodes remain."};
+  if (table.replicas_stat) {
+    finding.evidence = {"`replicas` is empty. A CREATE at this path must match the old schema."};
+  } else if (table.marked_dropped) {
+    finding.evidence = {"It is marked `dropped`, and nobody holds `dropped/lock`."};
+  } else {
+    finding.evidence = {"It has neither `replicas` nor `dropped`, so a CREATE at this path fails."};
+  }
+  finding.remedy = {Command(judge.options(), "zkch", {"drop-table", table.path})};
+  finding.group = kUnfinishedHeading;
+  out.findings.push_back(std::move(finding));
+}
+
+void AddAbandonedTable(const Judge& judge, const Table& table, Leftovers& out) {
+  Finding finding{std::string(kAbandonedTable), table.path, Severity::kWarning, Verdict::kOrphan};
+  std::vector<const Server*> servers;
+  std::vector<std::string> names;
+  for (const Replica& replica : table.replicas) {
+    const Ruling ruling = judge.Rule(replica);
+    names.push_back(replica.name);
+    servers.push_back(judge.servers().Of(replica));
+    finding.evidence.push_back(DescribeReplica(judge, replica) + " " + ruling.reason);
+    if (ruling.verdict == Verdict::kSuspect) {
+      AdviseOnSuspect(judge, servers.back(), replica.name, finding, out);
+    }
+    if (finding.verdict != Verdict::kOwned && ruling.verdict != Verdict::kOrphan) {
+      finding.verdict = ruling.verdict;
+    }
+  }
+  finding.summary =
+      fmt::format("No replica of {} is active ({}).", TableLabel(table), JoinSome(names));
+  if (finding.verdict == Verdict::kOrphan) {
+    AdviseRemoval(judge, table, OrphanReplicas(judge, table), "drop-table", finding);
+  }
+  finding.group = ServerHeading(judge, servers);
+  out.findings.push_back(std::move(finding));
+}
+
+void AddInactiveReplica(const Judge& judge, const Table& table, const Replica& replica,
+                        Leftovers& out) {
+  const Ruling ruling = judge.Rule(replica);
+  const Server* server = judge.servers().Of(replica);
+  Finding finding{std::string(replica.host ? kInactiveReplica : kHalfDroppedReplica), replica.path,
+                  Severity::kWarning, ruling.verdict};
+  if (replica.host) {
+    finding.summary =
+        fmt::format("Replica {} of {} is inactive, while {} of {} replicas {} active.",
+                    replica.name, TableLabel(table), table.active_replicas(), table.replicas.size(),
+                    table.active_replicas() == 1 ? "is" : "are");
+    finding.group = ServerHeading(judge, {server});
+  } else {
+    finding.summary = fmt::format(
+        "Replica {} of {} is half dropped, which keeps its peers from trimming the log.",
+        replica.name, TableLabel(table));
+    finding.group = kUnfinishedHeading;
+  }
+  finding.evidence = {DescribeReplica(judge, replica), ruling.reason};
+  if (ruling.verdict == Verdict::kOrphan) {
+    AdviseRemoval(judge, table, {&replica}, "drop-replica", finding);
+  } else if (ruling.verdict == Verdict::kSuspect) {
+    AdviseOnSuspect(judge, server, replica.name, finding, out);
+  }
+  out.findings.push_back(std::move(finding));
+}
+
+void AddDatabaseReplica(const Judge& judge, const Database& database,
+                        const DatabaseReplica& replica, Leftovers& out) {
+  const Ruling ruling = judge.Rule(replica);
+  const Server* server = judge.servers().Of(replica);
+  Finding finding{std::string(kInactiveDatabaseReplica), replica.path, Severity::kWarning,
+                  ruling.verdict,
+                  fmt::format("Replica {} of a Replicated database is inactive.", replica.name)};
+  if (!replica.id) finding.evidence.emplace_back("It is marked DROPPED: its removal was begun.");
+  if (replica.log_ptr && database.max_log_ptr) {
+    finding.evidence.push_back(fmt::format("It has run the log up to entry {} of {}.",
+                                           *replica.log_ptr, *database.max_log_ptr));
+  }
+  finding.evidence.push_back(ruling.reason);
+  if (ruling.verdict == Verdict::kOrphan) {
+    // On the last replica the statement would erase the whole database unasked.
+    if (database.replicas.size() > 1 && (server == nullptr || !server->alive())) {
+      finding.remedy.push_back(fmt::format("SYSTEM DROP DATABASE REPLICA {} FROM ZKPATH {}",
+                                           SqlString(replica.name), SqlString(database.path)));
+    }
+    finding.remedy.push_back(Command(judge.options(), "zkch", {"drop-replica", replica.path}));
+  } else if (ruling.verdict == Verdict::kSuspect) {
+    AdviseOnSuspect(judge, server, replica.name, finding, out);
+  }
+  finding.group = ServerHeading(judge, {server});
+  out.findings.push_back(std::move(finding));
+}
+
+}  // namespace
+
+ReplicaList OrphanReplicas(const Judge& judge, const Table& table) {
+  ReplicaList orphans;
+  for (const Replica& replica : table.replicas) {
+    if (!replica.active && judge.Rule(replica).verdict == Verdict::kOrphan)
+      orphans.push_back(&replica);
+  }
+  return orphans;
+}
+
+void FindReplicaLeftovers(const Judge& judge, Leftovers& out) {
+  const Cluster& cluster = judge.cluster();
+  for (const Table& table : cluster.tables) {
+    // An unreadable `is_active` or `host` would look like an absent one.
+    if (table.being_dropped || !FullyRead(cluster, table)) continue;
+    if (table.replicas.empty()) {
+      AddHalfDroppedTable(judge, table, out);
+    } else if (table.active_replicas() == 0) {
+      AddAbandonedTable(judge, table, out);
+    } else {
+      for (const Replica& replica : table.replicas) {
+        if (!replica.active) AddInactiveReplica(judge, table, replica, out);
+      }
+    }
+  }
+  for (const Database& database : cluster.databases) {
+    for (const DatabaseReplica& replica : database.replicas) {
+      if (replica.active || cluster.FindGapIn(replica.path) != nullptr) continue;
+      AddDatabaseReplica(judge, database, replica, out);
+    }
+  }
+}
+
+}  // namespace zkch

@@ -1,0 +1,114 @@
+#include "zkch/cluster/cluster.h"
+
+#include <algorithm>
+
+#include "zkch/keeper/path.h"
+
+namespace zkch {
+namespace {
+
+template <typename T>
+const T* FindByPath(const std::vector<T>& items, std::string_view path) {
+  const auto found = std::ranges::lower_bound(items, path, std::less<>(), &T::path);
+  return found != items.end() && found->path == path ? &*found : nullptr;
+}
+
+}  // namespace
+
+size_t Table::active_replicas() const {
+  return static_cast<size_t>(std::ranges::count(replicas, true, &Replica::active));
+}
+
+std::string Table::name() const {
+  const Replica* best = nullptr;
+  for (const Replica& replica : replicas) {
+    if (replica.address && (best == nullptr || (replica.active && !best->active))) best = &replica;
+  }
+  return best == nullptr ? "" : best->address->database + "." + best->address->table;
+}
+
+bool DdlTask::tombstone() const {
+  return std::ranges::count(children, "finished") > 0 &&
+         std::ranges::count(children, "active") == 0;
+}
+
+const TaskResult* DdlTask::FindResult(std::string_view host) const {
+  const auto found = std::ranges::lower_bound(finished, host, std::less<>(), &TaskResult::host);
+  return found != finished.end() && found->host == host ? &*found : nullptr;
+}
+
+std::vector<std::string> DdlTask::OwedBy() const {
+  std::vector<std::string> hosts;
+  if (!entry) return hosts;
+  for (const std::string& host : entry->hosts) {
+    if (FindResult(host) == nullptr && std::ranges::count(hosts, host) == 0) hosts.push_back(host);
+  }
+  return hosts;
+}
+
+std::optional<int64_t> DdlTask::newest_result_ms() const {
+  std::optional<int64_t> newest;
+  for (const TaskResult& result : finished) newest = std::max(newest, {result.stat.mtime_ms});
+  return newest;
+}
+
+bool Cluster::empty() const {
+  return tables.empty() && queues.empty() && databases.empty() && registrations.empty() &&
+         stray_replicas.empty() && lock_counts.empty() && empty_uuid_nodes.empty() &&
+         other_residents.empty();
+}
+
+const Gap* Cluster::FindGapIn(std::string_view subtree) const {
+  if (const Gap* gap = FindByPath(gaps, subtree)) return gap;
+  const std::string prefix = ChildPath(subtree, "");
+  const auto below = std::ranges::lower_bound(gaps, prefix, {}, &Gap::path);
+  return below != gaps.end() && below->path.starts_with(prefix) ? &*below : nullptr;
+}
+
+const Gap* Cluster::FindGapHidingLife() const {
+  const auto found = std::ranges::find(gaps, true, &Gap::may_hide_life);
+  return found == gaps.end() ? nullptr : &*found;
+}
+
+const Table* Cluster::FindTable(std::string_view path) const { return FindByPath(tables, path); }
+
+const Replica* Cluster::FindReplica(std::string_view path) const {
+  const Table* table = FindTable(OwnerPath(path));
+  return table == nullptr ? nullptr : FindByPath(table->replicas, path);
+}
+
+const DdlQueue* Cluster::FindQueue(std::string_view path) const { return FindByPath(queues, path); }
+
+const DdlTask* Cluster::FindTask(std::string_view path) const {
+  const DdlQueue* queue = FindQueue(ParentPath(path));
+  return queue == nullptr ? nullptr : FindByPath(queue->tasks, path);
+}
+
+const Database* Cluster::FindDatabase(std::string_view path) const {
+  return FindByPath(databases, path);
+}
+
+const DatabaseReplica* Cluster::FindDatabaseReplica(std::string_view path) const {
+  const Database* database = FindDatabase(OwnerPath(path));
+  return database == nullptr ? nullptr : FindByPath(database->replicas, path);
+}
+
+const ZeroCopyLock* Cluster::FindIdleLock(std::string_view path) const {
+  return FindByPath(idle_locks, path);
+}
+
+std::string_view OwnerPath(std::string_view replica_path) {
+  return ParentPath(ParentPath(replica_path));
+}
+
+std::multimap<std::string_view, const Table*> TablesByLockKey(const Cluster& cluster) {
+  std::multimap<std::string_view, const Table*> tables;
+  for (const Table& table : cluster.tables) {
+    for (const std::string* key : {&table.shared_id, &table.path}) {
+      if (cluster.lock_counts.contains(*key)) tables.emplace(*key, &table);
+    }
+  }
+  return tables;
+}
+
+}  // namespace zkch

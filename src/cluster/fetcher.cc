@@ -1,0 +1,56 @@
+#include "cluster/fetcher.h"
+
+#include <algorithm>
+
+namespace zkch {
+
+void Fetcher::Read(std::string path, std::function<void(Node&)> found) {
+  reads_.emplace_back(std::move(path), std::move(found));
+}
+
+void Fetcher::List(std::string path, std::function<void(Names&)> found) {
+  listings_.emplace_back(std::move(path), std::move(found));
+}
+
+void Fetcher::AddGap(std::string path, std::string reason, bool may_hide_life) {
+  cluster_.gaps.push_back({std::move(path), std::move(reason), may_hide_life});
+}
+
+template <typename T>
+absl::Status Fetcher::RunBatch(Requests<T>& requests,
+                               std::vector<absl::StatusOr<T>> (TreeReader::*fetch)(Paths)) {
+  Names paths(std::min<size_t>(requests.size(), 8192));
+  if (paths.empty()) return absl::OkStatus();
+  for (size_t i = 0; i < paths.size(); ++i) paths[i] = std::move(requests[i].first);
+  std::vector<absl::StatusOr<T>> results = (tree_.*fetch)(paths);
+  for (size_t i = 0; i < results.size(); ++i) {
+    const std::function<void(T&)> found = std::move(requests.front().second);
+    requests.pop_front();
+    const absl::Status& status = results[i].status();
+    if (status.ok()) {
+      found(*results[i]);
+    } else if (absl::IsUnavailable(status)) {
+      return status;
+    } else if (!absl::IsNotFound(status)) {
+      AddGap(paths[i],
+             absl::IsPermissionDenied(status) ? "no permission to read it" : Message(status),
+             /*may_hide_life=*/true);
+    }
+  }
+  nodes_ += results.size();
+  return control_.Checkpoint("scanning", nodes_);
+}
+
+absl::Status Fetcher::Run() {
+  while (!reads_.empty() || !listings_.empty()) {
+    ZKCH_RETURN_IF_ERROR(RunBatch(reads_, &TreeReader::Read));
+    ZKCH_RETURN_IF_ERROR(RunBatch(listings_, &TreeReader::List));
+  }
+  for (std::vector<Gap>* gaps : {&cluster_.gaps, &cluster_.not_understood}) {
+    std::ranges::stable_sort(*gaps, {}, &Gap::path);
+    gaps->erase(std::ranges::unique(*gaps, {}, &Gap::path).begin(), gaps->end());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace zkch

@@ -1,0 +1,120 @@
+#include <algorithm>
+
+#include "base/text.h"
+#include "cluster/loaders.h"
+#include "cluster/shapes.h"
+#include "zkch/cluster/scan.h"
+#include "zkch/keeper/path.h"
+
+namespace zkch {
+namespace {
+
+// Its absence makes a replica an orphan without any evidence, so a missing `host` is confirmed by
+// a listing, which is one consistent view.
+void ConfirmHalfDropped(Fetcher& fetcher, Replica& replica) {
+  const std::string name = std::exchange(replica.name, "");
+  fetcher.List(replica.path, [&fetcher, &replica, name](const Names& children) {
+    replica.name = name;
+    if (HasChild(children, "host") || HasChild(children, "is_active")) {
+      fetcher.AddGap(replica.path, "it changed while it was read", /*may_hide_life=*/true);
+    } else if (!MayBeReplica(children)) {
+      fetcher.AddGap(replica.path, "it is not shaped like a replica");
+    }
+  });
+}
+
+void LoadEntries(Fetcher& fetcher, const std::string& directory, std::vector<LogNode>& entries) {
+  fetcher.List(directory, [&fetcher, &entries, directory](const Names& names) {
+    for (const std::string& name : names) {
+      std::string path = ChildPath(directory, name);
+      fetcher.Read(path, [&fetcher, &entries, path](const Node& node) {
+        if (std::optional<LogEntry> entry = fetcher.Parsed(path, ParseLogEntry(node.data))) {
+          entries.push_back({std::string(BaseName(path)), node.stat, *std::move(entry)});
+        }
+      });
+    }
+  });
+}
+
+}  // namespace
+
+void LoadReplica(Fetcher& fetcher, Replica& replica) {
+  const auto read = [&](std::string_view child, std::function<void(Node&)> found) {
+    fetcher.Read(ChildPath(replica.path, child), std::move(found));
+  };
+  // `host` before `is_active`: an activation between the two then shows in one of them.
+  read("host", [&](const Node& node) {
+    replica.host = node.stat;
+    if (node.data.empty()) return;
+    replica.address = fetcher.Parsed(replica.path + "/host", ParseReplicaAddress(node.data),
+                                     /*may_hide_life=*/true);
+  });
+  read("is_active", [&](const Node& node) {
+    replica.active = true;
+    replica.active_uuid = ServerUuidOf(node.data).value_or("");
+  });
+  read("is_lost", [&](const Node& node) {
+    replica.is_lost = node.stat;
+    replica.lost = node.data != "0";
+  });
+  read("creator_info", [&](const Node& node) {
+    const absl::StatusOr<CreatorInfo> creator = ParseCreatorInfo(node.data);
+    if (creator.ok()) replica.creator_uuid = ServerUuidOf(creator->server_uuid).value_or("");
+  });
+  read("log_pointer", [&](const Node& node) { replica.log_pointer = ParseInt(node.data); });
+  read("parts", [&](const Node& node) { replica.parts_stat = node.stat; });
+  read("queue", [&](const Node& node) { replica.queue_stat = node.stat; });
+  fetcher.Read(replica.path, [&](const Node& node) {
+    replica.name = BaseName(replica.path);
+    replica.stat = node.stat;
+    if (replica.half_dropped()) ConfirmHalfDropped(fetcher, replica);
+  });
+}
+
+void LoadTable(Fetcher& fetcher, Table& table) {
+  const auto read = [&](std::string_view child, std::function<void(Node&)> found) {
+    if (HasChild(table.children, child))
+      fetcher.Read(ChildPath(table.path, child), std::move(found));
+  };
+  read("log", [&](const Node& node) { table.log_stat = node.stat; });
+  read("table_shared_id", [&](Node& node) { table.shared_id = std::move(node.data); });
+  table.marked_dropped = HasChild(table.children, "dropped");
+  read("dropped", [&](const Node& node) { table.being_dropped = node.stat.num_children > 0; });
+  // The version is read before the listing, so that it vouches for no replica that was not seen.
+  read("replicas", [&](const Node& node) {
+    table.replicas_stat = node.stat;
+    fetcher.List(ChildPath(table.path, "replicas"), [&](const Names& names) {
+      table.replicas.resize(names.size());
+      for (size_t i = 0; i < names.size(); ++i) {
+        table.replicas[i].path = ChildPath(ChildPath(table.path, "replicas"), names[i]);
+        LoadReplica(fetcher, table.replicas[i]);
+      }
+    });
+  });
+}
+
+absl::Status LoadDetails(TreeReader& tree, const std::vector<DetailRequest>& requests,
+                         Cluster& cluster, const Control& control) {
+  Fetcher fetcher(tree, cluster, control);
+  for (const DetailRequest& request : requests) {
+    const Table* found = cluster.FindTable(request.table);
+    if (found == nullptr) return BadInput("{} is not a table of this scan", request.table);
+    Table& table = cluster.tables[static_cast<size_t>(found - cluster.tables.data())];
+    if (request.log && !table.log) {
+      LoadEntries(fetcher, ChildPath(table.path, "log"), table.log.emplace());
+    }
+    for (Replica& replica : table.replicas) {
+      if (request.parts && !replica.parts) {
+        fetcher.List(replica.path + "/parts", [parts = &replica.parts.emplace()](Names& names) {
+          *parts = std::move(names);
+        });
+      }
+      if (!replica.queue && std::ranges::count(request.queues, replica.name) > 0) {
+        LoadEntries(fetcher, replica.path + "/queue", replica.queue.emplace());
+      }
+    }
+  }
+  return fetcher.Run();
+}
+
+}  // namespace zkch

@@ -1,0 +1,218 @@
+#include "zkch/cluster/scan.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "cluster/loaders.h"
+#include "cluster/shapes.h"
+#include "zkch/keeper/path.h"
+#include "zkch/model/host_id.h"
+
+namespace zkch {
+namespace {
+
+template <typename T>
+std::vector<T> SortedByPath(std::deque<T>& items) {
+  std::vector<T> sorted(std::make_move_iterator(items.begin()),
+                        std::make_move_iterator(items.end()));
+  std::ranges::sort(sorted, {}, &T::path);
+  return sorted;
+}
+
+template <typename T>
+void DropVanished(std::vector<T>& items) {
+  std::erase_if(items, [](const T& item) { return item.name.empty(); });
+}
+
+// Descends through nodes of no known shape, and hands each recognised tree to its loader.
+class Scanner {
+ public:
+  Scanner(TreeReader& tree, const ScanOptions& options, const Control& control)
+      : options_(options), cluster_{tree.Now()}, fetcher_(tree, cluster_, control) {}
+
+  absl::StatusOr<Cluster> Run() {
+    Visit(options_.root);
+    ZKCH_RETURN_IF_ERROR(fetcher_.Run());
+    Collect();
+    VisitLocks();
+    ZKCH_RETURN_IF_ERROR(fetcher_.Run());
+    std::ranges::sort(cluster_.idle_locks, {}, &ZeroCopyLock::path);
+    return std::move(cluster_);
+  }
+
+ private:
+  bool Excluded(const std::string& path) const {
+    return std::ranges::any_of(options_.exclude,
+                               [&](const std::string& root) { return IsAtOrUnder(path, root); });
+  }
+
+  void Visit(const std::string& path) {
+    if (Excluded(path)) return;
+    fetcher_.Read(path, [this, path](Node& node) {
+      if (node.stat.num_children == 0) return VisitLeaf(path, node);
+      fetcher_.List(path, [this, path, node = std::move(node)](Names& children) {
+        if (!HasChild(children, "metadata")) return Classify(path, node, children, nullptr);
+        VisitWithMetadata(path, node, std::move(children));
+      });
+    });
+  }
+
+  // If `metadata` is unreadable or has just gone, the node is left out: its shape is unknown.
+  void VisitWithMetadata(const std::string& path, const Node& node, Names children) {
+    fetcher_.Read(ChildPath(path, "metadata"),
+                  [this, path, node, children = std::move(children)](const Node& metadata) {
+                    Classify(path, node, children, &metadata);
+                  });
+  }
+
+  void VisitLeaf(const std::string& path, const Node& node) {
+    if (LooksLikeDatabase(node.data, {})) {
+      databases_.push_back({path, node.stat});
+    } else if (path.ends_with("/task_queue/ddl")) {
+      // An empty queue has no shape, and nothing in it to judge.
+      queues_.push_back({path});
+    } else if (node.data.empty() && !node.stat.ephemeral() && IsUuid(BaseName(path))) {
+      empty_uuid_nodes_.push_back({path, node.stat});
+    } else if (BaseName(ParentPath(path)) == "replicas") {
+      Register(path, node, /*has_active=*/false);
+    }
+  }
+
+  void Classify(const std::string& path, const Node& node, const Names& children,
+                const Node* metadata) {
+    const std::string_view metadata_value = metadata ? std::string_view(metadata->data) : "";
+    if (LooksLikeDatabase(node.data, children)) {
+      Database& database = databases_.emplace_back(Database{path, node.stat});
+      LoadDatabase(fetcher_, database);
+      return VisitUnknownChildren(path, children, IsDatabaseChild, database.foreign_children);
+    }
+    if (LooksLikeTable(path, children, metadata_value)) {
+      Table& table = tables_.emplace_back(Table{path, node.stat, children});
+      if (metadata != nullptr) {
+        table.metadata_stat = metadata->stat;
+        table.metadata =
+            fetcher_.Parsed(ChildPath(path, "metadata"), ParseTableMetadata(metadata->data));
+      }
+      LoadTable(fetcher_, table);
+      return VisitUnknownChildren(path, children, IsTableChild, table.foreign_children);
+    }
+    if (LooksLikeLockRoot(path, children)) return lock_roots_.push_back(path);
+    if (LooksLikeDataStore(children, metadata_value))
+      return cluster_.other_residents.push_back(path);
+    if (LooksLikeOtherResident(node.data, children)) cluster_.other_residents.push_back(path);
+    if (HasChild(children, "is_active") && HasChild(children, "host") &&
+        BaseName(ParentPath(path)) == "replicas") {
+      return LoadReplica(fetcher_, strays_.emplace_back(Replica{path}));
+    }
+    if (HasChild(children, "active")) Register(path, node, /*has_active=*/true);
+    if (std::ranges::any_of(children, IsTaskName)) return ProbeQueue(path, children);
+    for (const std::string& name : children) Visit(ChildPath(path, name));
+  }
+
+  // ClickHouse lets a table be created below another one.
+  void VisitUnknownChildren(const std::string& path, const Names& children,
+                            bool (*known)(std::string_view), Names& foreign) {
+    for (const std::string& name : children) {
+      if (known(name)) continue;
+      const std::string child = ChildPath(path, name);
+      if (Excluded(child)) {
+        foreign.push_back(name);
+        continue;
+      }
+      fetcher_.Read(child, [this, child, name, &foreign](const Node& node) {
+        if (node.stat.num_children == 0) return;
+        foreign.push_back(name);
+        Visit(child);
+      });
+    }
+  }
+
+  // It is a queue if any child holds a task.
+  void ProbeQueue(const std::string& path, const Names& children) {
+    const auto unloaded = std::make_shared<std::optional<Names>>(children);
+    for (const std::string& name : children) {
+      const std::string child = ChildPath(path, name);
+      if (!IsTaskName(name)) {
+        Visit(child);
+      } else if (!Excluded(child)) {
+        fetcher_.Read(child, [this, path, child, unloaded](const Node& node) {
+          if (!*unloaded) return;
+          if (!LooksLikeTask(node.data)) return Visit(child);
+          Names names = *std::exchange(*unloaded, std::nullopt);
+          std::erase_if(names, [&](const auto& task) { return Excluded(ChildPath(path, task)); });
+          LoadQueue(fetcher_, queues_.emplace_back(DdlQueue{path}), names);
+        });
+      }
+    }
+  }
+
+  void Register(const std::string& path, const Node& node, bool has_active) {
+    if (!ParseHostId(BaseName(path)).ok()) return;
+    HostRegistration& host =
+        registrations_.emplace_back(HostRegistration{path, std::string(BaseName(path)), node.stat});
+    if (!has_active) return;
+    fetcher_.Read(path + "/active", [&host](const Node& active) {
+      host.active = true;
+      host.server_uuid = ServerUuidOf(active.data).value_or("");
+    });
+  }
+
+  void Collect() {
+    cluster_.tables = SortedByPath(tables_);
+    cluster_.queues = SortedByPath(queues_);
+    cluster_.databases = SortedByPath(databases_);
+    cluster_.registrations = SortedByPath(registrations_);
+    cluster_.stray_replicas = SortedByPath(strays_);
+    cluster_.empty_uuid_nodes = SortedByPath(empty_uuid_nodes_);
+    std::ranges::sort(cluster_.other_residents);
+    for (Table& table : cluster_.tables) DropVanished(table.replicas);
+    for (DdlQueue& queue : cluster_.queues) DropVanished(queue.tasks);
+    for (Database& database : cluster_.databases) DropVanished(database.replicas);
+    DropVanished(cluster_.stray_replicas);
+  }
+
+  // After the tables, so that the many locks of active replicas are only counted.
+  void VisitLocks() {
+    std::map<std::string, Names> active_by_id;
+    for (const Table& table : cluster_.tables) {
+      Names active;
+      for (const Replica& replica : table.replicas) {
+        if (replica.active) active.push_back(replica.name);
+      }
+      for (const std::string& child : table.children) {
+        if (!IsOldLockDirectory(child)) continue;
+        LoadLocks(fetcher_, cluster_, ChildPath(table.path, child) + "/shared", table.path, active);
+      }
+      if (lock_roots_.empty()) continue;
+      Names& shared = active_by_id[table.shared_id];
+      shared.insert(shared.end(), active.begin(), active.end());
+    }
+    for (const std::string& root : lock_roots_) {
+      const std::string id(BaseName(root));
+      LoadLocks(fetcher_, cluster_, root, id, active_by_id[id]);
+    }
+  }
+
+  const ScanOptions& options_;
+  Cluster cluster_;
+  Fetcher fetcher_;
+
+  // Loaders hold references to these while more are added.
+  std::deque<Table> tables_;
+  std::deque<DdlQueue> queues_;
+  std::deque<Database> databases_;
+  std::deque<HostRegistration> registrations_;
+  std::deque<Replica> strays_;
+  std::deque<NodeRef> empty_uuid_nodes_;
+  Names lock_roots_;
+};
+
+}  // namespace
+
+absl::StatusOr<Cluster> Scan(TreeReader& tree, const ScanOptions& options, const Control& control) {
+  ZKCH_RETURN_IF_ERROR(ValidatePath(options.root));
+  for (const std::string& path : options.exclude) ZKCH_RETURN_IF_ERROR(ValidatePath(path));
+  return Scanner(tree, options, control).Run();
+}
+
+}  // namespace zkch
