@@ -15,12 +15,13 @@ target_link_libraries(zkch_test_support PUBLIC zkch::zkch Boost::json fmt::fmt G
 
 # Never sanitized: it only hosts ClickHouse, which brings its own allocator.
 add_executable(chdb-host chdb_host/main.cc support/socket.cc)
-target_include_directories(chdb-host PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
-target_compile_features(chdb-host PRIVATE cxx_std_20)
-target_compile_options(chdb-host PRIVATE -Wall -Wextra -fno-sanitize=all)
+target_include_directories(chdb-host PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+zkch_configure_target(chdb-host)
+target_compile_options(chdb-host PRIVATE -fno-sanitize=all)
 target_link_options(chdb-host PRIVATE -fno-sanitize=all)
 target_link_libraries(chdb-host PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
-set_target_properties(chdb-host PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set_target_properties(chdb-host PROPERTIES
+  DISABLE_PRECOMPILE_HEADERS ON RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(zkch_test_support chdb-host)
 
 # One program per folder, so that each starts its servers once.
