@@ -1,1 +1,16 @@
+find_package(CLI11 CONFIG REQUIRED)
 
+add_library(zkch_cli STATIC)
+zkch_add_sources(zkch_cli ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+zkch_configure_target(zkch_cli)
+target_include_directories(zkch_cli PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(zkch_cli PUBLIC zkch::zkch PRIVATE CLI11::CLI11 fmt::fmt)
+
+set(ZKCH_PCH OFF)
+foreach(program IN ITEMS zkch zkch-orphans zkch-rmtask)
+  string(REPLACE "-" "_" name ${program})
+  add_executable(${name}_program ${name}.cc)
+  zkch_configure_target(${name}_program)
+  target_link_libraries(${name}_program PRIVATE zkch_cli)
+  set_target_properties(${name}_program PROPERTIES OUTPUT_NAME ${program})
+endforeach()

@@ -215,4 +215,22 @@ absl::StatusOr<Cluster> Scan(TreeReader& tree, const ScanOptions& options, const
   return Scanner(tree, options, control).Run();
 }
 
+absl::Status CheckNarrowing(TreeReader& tree, Paths paths, const ScanOptions& options) {
+  for (const std::string& path : paths) {
+    if (!IsAtOrUnder(path, options.root) && !IsAtOrUnder(options.root, path)) {
+      return BadInput("{} is outside --root {}", path, options.root);
+    }
+    ZKCH_RETURN_IF_ERROR(tree.ReadOne(path).status());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RequireClickHouse(const Cluster& cluster, const ScanOptions& options) {
+  if (!cluster.empty() || !cluster.complete()) return absl::OkStatus();
+  return Error(absl::StatusCode::kUnavailable,
+               "no ClickHouse table, database or DDL queue was found under {}; check the server, "
+               "its chroot and --root",
+               options.root);
+}
+
 }  // namespace zkch

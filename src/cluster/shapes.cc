@@ -65,6 +65,10 @@ bool IsDatabaseChild(std::string_view name) {
                         "counter", "counter_lock", "log", "replicas"});
 }
 
+bool IsReplicaDirectory(std::string_view name) {
+  return IsOneOf(name, {"parts", "queue", "flags"});
+}
+
 bool MayBeReplica(const Names& children) {
   return std::ranges::none_of(children, [](const std::string& name) {
     return IsTableChild(name) && name != "metadata" && name != "columns";

@@ -14,6 +14,9 @@ bool HasChild(const Names& children, std::string_view name);
 bool IsTableChild(std::string_view name);
 bool IsDatabaseChild(std::string_view name);
 
+// Whether a replica's child of this name may have children.
+bool IsReplicaDirectory(std::string_view name);
+
 // `metadata` is the value of the child of that name, or empty.
 bool LooksLikeTable(std::string_view path, const Names& children, std::string_view metadata);
 bool LooksLikeDatabase(std::string_view value, const Names& children);

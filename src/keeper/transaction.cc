@@ -2,6 +2,12 @@
 
 namespace zkch {
 
+size_t Operation::WireSize() const {
+  size_t bytes = path.size() + data.size() + (type == Type::kCreate ? 48 : 21);
+  for (const AclEntry& entry : acl) bytes += 12 + entry.scheme.size() + entry.id.size();
+  return bytes;
+}
+
 Transaction& Transaction::Create(std::string path, std::string data, Acl acl) {
   return Add({Operation::Type::kCreate, std::move(path), 0, std::move(data), std::move(acl)});
 }
@@ -32,9 +38,7 @@ Transaction& Transaction::OnlyInSession(int64_t session) {
 }
 
 Transaction& Transaction::Add(Operation operation) {
-  bytes_ += operation.path.size() + operation.data.size() +
-            (operation.type == Operation::Type::kCreate ? 48 : 21);
-  for (const AclEntry& entry : operation.acl) bytes_ += 12 + entry.scheme.size() + entry.id.size();
+  bytes_ += operation.WireSize();
   operations_.push_back(std::move(operation));
   return *this;
 }

@@ -20,6 +20,9 @@ struct Operation {
   std::string data;
   Acl acl;
   bool ephemeral = false;
+
+  // An upper bound on what it adds to a request, without a chroot.
+  size_t WireSize() const;
 };
 
 // Holds only operations that both ZooKeeper and ClickHouse Keeper accept.

@@ -1,0 +1,18 @@
+// Whether the servers of one address hold the same tree.
+#pragma once
+
+#include "zkch/keeper/connection.h"
+
+namespace zkch {
+
+struct MemberComparison {
+  std::vector<std::string> differences;  // The first one found with each member.
+  std::vector<std::string> unreachable;  // A reason for each member that could not be asked.
+};
+
+// Connects to each member by itself, and compares the top two levels and the nodes at `paths`.
+// Each member syncs with its leader before it is read, so lag is no difference; nor is a node that
+// changes during the comparison. Does nothing for a single member.
+absl::StatusOr<MemberComparison> CompareMembers(const ConnectOptions& options, Paths paths);
+
+}  // namespace zkch

@@ -1,0 +1,88 @@
+// What a repair would do, and what that rests on. Plain values, without secrets.
+#pragma once
+
+#include "zkch/check/finding.h"
+#include "zkch/repair/request.h"
+
+namespace zkch {
+
+// A node that must still be as it was seen.
+struct Premise {
+  std::string path;
+  int64_t czxid = 0;
+  int32_t version = -1;  // -1 for any.
+};
+
+struct Action {
+  // Actions run in this order.
+  enum class Type : uint8_t {
+    kDropDatabaseReplica,
+    kDropReplica,
+    kDropTable,
+    kDropDatabase,
+    kRemoveLocks,
+    kRemoveQueueEntries,
+    kRemoveTombstone,
+    kRemoveTask,
+    kMarkFinished,
+    kRemoveEmptyNode,
+    kRestore,  // Only in the plan of an undo.
+  };
+
+  Type type = Type::kDropReplica;
+  std::string path;
+  int64_t czxid = 0;
+  std::vector<Premise> premises;
+
+  // Parts, locks and entries created after this were not judged, and stop the run.
+  int64_t judged_zxid = 0;
+
+  std::vector<std::string> hosts;       // Ids of those that never run the task, or are marked.
+  std::vector<std::string> nodes;       // Paths of the locks or entries.
+  std::vector<std::string> tables;      // That share the locks.
+  std::vector<std::string> lost_parts;  // Given up with the replica.
+
+  std::string summary;
+  std::vector<std::string> details;
+};
+
+// "drop-replica", "remove-task", ...
+std::string_view ToString(Action::Type type);
+
+// Tells ensembles apart by a node that the plan keeps. Addresses can change or be reused.
+struct EnsembleIdentity {
+  std::string chroot;
+  std::string path = "/";
+  int64_t czxid = 0;
+  int64_t ctime_ms = 0;
+};
+
+struct Plan {
+  Request request;
+  EnsembleIdentity ensemble;
+  int64_t created_ms = 0;
+  std::vector<Action> actions;
+
+  // Any of these stops the whole plan.
+  std::vector<Refusal> refusals;
+  std::vector<Gap> blockers;  // Unreadable nodes that an action depends on.
+
+  std::vector<Refusal> skipped;  // Picked by a selector, and left alone.
+  std::vector<Gap> gaps;         // Unreadable nodes in which a selector may have missed something.
+  std::vector<std::string> notes;
+  std::vector<std::string> warnings;
+
+  // OK if it may be applied. Otherwise Unavailable for blockers, FailedPrecondition for refusals.
+  absl::Status status() const;
+};
+
+// The format is in docs/file-formats.md.
+std::string PlanToJson(const Plan& plan);
+// InvalidArgument if the text is not a plan, or was edited or damaged.
+absl::StatusOr<Plan> PlanFromJson(std::string_view text);
+
+// Writes a file of mode 0600. A failure leaves what was at `path` before. Replaces only a plan.
+absl::Status SavePlan(const Plan& plan, const std::string& path);
+absl::StatusOr<Plan> LoadPlan(const std::string& path);
+
+}  // namespace zkch

@@ -1,0 +1,52 @@
+// What an operator asks to have removed. A plain value.
+#pragma once
+
+#include "zkch/check/options.h"
+#include "zkch/cluster/scan.h"
+#include "zkch/model/log_entry.h"
+#include "zkch/repair/waiver.h"
+
+namespace zkch {
+
+enum class Repair : uint8_t {
+  kClean,               // Every orphan at or under `check.paths`.
+  kDropReplica,         // The table or database replicas at `targets`.
+  kDropTable,           // The tables, remains or empty nodes at `targets`.
+  kDropHost,            // All that belongs to `hosts`, at or under `check.paths`.
+  kRemoveTasks,         // The DDL tasks named in `targets`, or those that `select` picks.
+  kMarkFinished,        // A failure for each of `hosts` in those tasks, or in all that it owes.
+  kRemoveQueueEntries,  // Entries of the replica at `queue`, named in `targets` or picked.
+};
+
+// The kinds are alternatives; `older_than` narrows them, or alone picks by age. What is picked
+// and may not be removed is skipped, whereas a named target that may not be removed stops the plan.
+struct Selector {
+  bool finished = false;
+  bool abandoned = false;
+  bool tombstones = false;
+  std::vector<LogEntryType> types;
+  std::optional<absl::Duration> older_than;
+
+  bool picks_tasks() const { return finished || abandoned || tombstones; }
+  bool empty() const { return !picks_tasks() && types.empty() && !older_than; }
+};
+
+struct Request {
+  Repair repair = Repair::kClean;
+
+  // Naming a replica, a table or a host states that it is gone.
+  std::vector<std::string> targets;
+  std::vector<ServerName> hosts;
+  // The DDL queue, needed where there are several; or the replica whose entries are meant.
+  std::string queue;
+  Selector select;
+
+  ScanOptions scan;
+  CheckOptions check;
+  std::vector<Waiver> waivers;
+};
+
+// "clean", "drop-replica", ...
+std::string_view ToString(Repair repair);
+
+}  // namespace zkch

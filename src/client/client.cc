@@ -1,0 +1,126 @@
+#include <absl/time/clock.h>
+
+#include <algorithm>
+
+#include "base/status.h"
+#include "repair/journal.h"
+#include "zkch/cluster/servers.h"
+#include "zkch/keeper/members.h"
+#include "zkch/zkch.h"
+
+namespace zkch {
+namespace {
+
+absl::StatusOr<Plan> PlanInJournal(const std::string& path) {
+  ZKCH_ASSIGN_OR_RETURN(JournalContents contents, ReadJournal(path, /*with_nodes=*/false));
+  return std::move(contents.plan);
+}
+
+}  // namespace
+
+std::string_view Version() { return ZKCH_VERSION; }
+
+absl::StatusOr<Client> Client::Open(const Source& source, const Control& control) {
+  if (source.server.empty() == source.from.empty()) {
+    return BadInput("give one source: a server or a dump");
+  }
+  if (!source.from.empty()) {
+    ZKCH_ASSIGN_OR_RETURN(std::unique_ptr<MemoryTree> dump, LoadDump(source.from, control));
+    return Client(std::move(dump), std::nullopt);
+  }
+  ConnectOptions options{.timeout = source.timeout};
+  ZKCH_ASSIGN_OR_RETURN(options.address, ParseEnsembleAddress(source.server));
+  ZKCH_ASSIGN_OR_RETURN(std::unique_ptr<TreeWriter> tree, Connect(options));
+  return Client(std::move(tree), std::move(options));
+}
+
+absl::StatusOr<Cluster> Client::Scan(const ScanOptions& scan, const Control& control) const {
+  ZKCH_RETURN_IF_ERROR(tree_->Sync().status());
+  ZKCH_ASSIGN_OR_RETURN(Cluster cluster, zkch::Scan(*tree_, scan, control));
+  ZKCH_RETURN_IF_ERROR(RequireClickHouse(cluster, scan));
+  return cluster;
+}
+
+absl::StatusOr<Report> Client::FindOrphans(const CheckOptions& check, const ScanOptions& scan,
+                                           const Control& control) const {
+  ZKCH_RETURN_IF_ERROR(CheckNarrowing(*tree_, check.paths, scan));
+  ZKCH_ASSIGN_OR_RETURN(Cluster cluster, Scan(scan, control));
+  for (auto needs = DetailsForOrphans(cluster, check); !needs.empty();
+       needs = DetailsForOrphans(cluster, check)) {
+    ZKCH_RETURN_IF_ERROR(LoadDetails(*tree_, needs, cluster, control));
+  }
+  return zkch::FindOrphans(cluster, check);
+}
+
+absl::StatusOr<bool> Client::AwaitSilence(const Request& request, absl::Duration patience,
+                                          const Control& control) const {
+  const absl::Time deadline = absl::Now() + (live_ ? patience : absl::ZeroDuration());
+  while (true) {
+    ZKCH_ASSIGN_OR_RETURN(const Cluster cluster, Scan(request.scan, control));
+    const Servers servers(cluster, request.check.evidence.aliases);
+    const auto alive = std::ranges::find_if(servers.all(), [&](const Server& server) {
+      return server.alive() && std::ranges::any_of(request.hosts, [&](const auto& name) {
+               return server.Matches(name);
+             });
+    });
+    if (alive == servers.all().end()) return true;
+    // One node is watched meanwhile: a session's nodes go together, and a scan is costly.
+    do {
+      if (absl::Now() >= deadline) return false;
+      ZKCH_RETURN_IF_ERROR(control.Checkpoint("waiting for the session to expire", 0));
+      absl::SleepFor(absl::Milliseconds(200));
+    } while (tree_->ReadOne(alive->signs_of_life.front()).ok());
+  }
+}
+
+absl::StatusOr<Plan> Client::WithMembersCompared(absl::StatusOr<Plan> plan) const {
+  if (!plan.ok() || !live_) return plan;
+  Names paths{plan->ensemble.path};
+  for (const Action& action : plan->actions) {
+    paths.insert(paths.end(), {action.path, action.path + "/is_active", action.path + "/active"});
+    for (const Premise& premise : action.premises) paths.push_back(premise.path);
+  }
+  ZKCH_ASSIGN_OR_RETURN(const MemberComparison comparison, CompareMembers(*live_, paths));
+  for (const std::string& difference : comparison.differences) {
+    plan->refusals.push_back({"/", difference + ". They are not one healthy ensemble."});
+  }
+  for (const std::string& reason : comparison.unreachable) {
+    plan->warnings.push_back("One server was not compared with the others: " + reason);
+  }
+  return plan;
+}
+
+absl::StatusOr<Plan> Client::MakePlan(const Request& request, const Control& control) const {
+  ZKCH_RETURN_IF_ERROR(tree_->Sync().status());
+  return WithMembersCompared(zkch::MakePlan(*tree_, request, control));
+}
+
+absl::StatusOr<Plan> Client::PlanResume(const std::string& journal, const Control& control) const {
+  return WithMembersCompared(zkch::PlanResume(*tree_, journal, control));
+}
+
+absl::StatusOr<Plan> Client::PlanUndo(const std::string& journal, const Control& control) const {
+  return WithMembersCompared(zkch::PlanUndo(*tree_, journal, control));
+}
+
+Outcome Client::Run(const absl::StatusOr<Plan>& plan, const std::function<Outcome()>& run) const {
+  if (!live_) return {BadInput("a dump cannot be changed; give a server")};
+  const absl::StatusOr<Plan> compared = WithMembersCompared(plan);
+  if (!compared.ok()) return {compared.status()};
+  if (!compared->status().ok()) return {compared->status(), compared->refusals};
+  return run();
+}
+
+Outcome Client::Apply(const Plan& plan, const RunOptions& options) const {
+  return Run(plan, [&] { return zkch::Apply(*tree_, plan, options); });
+}
+
+Outcome Client::Resume(const std::string& journal, const RunOptions& options) const {
+  return Run(PlanInJournal(journal), [&] { return zkch::Resume(*tree_, journal, options); });
+}
+
+Outcome Client::Undo(const std::string& journal, const RunOptions& options) const {
+  return Run(PlanInJournal(journal), [&] { return zkch::Undo(*tree_, journal, options); });
+}
+
+}  // namespace zkch

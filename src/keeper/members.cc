@@ -1,0 +1,103 @@
+#include "zkch/keeper/members.h"
+
+#include <algorithm>
+#include <future>
+
+#include "base/status.h"
+#include "zkch/keeper/path.h"
+
+namespace zkch {
+namespace {
+
+constexpr size_t kSampledPerLevel = 200;
+
+// What every member must agree on. Empty for a node that cannot be read.
+absl::StatusOr<std::vector<std::string>> Fingerprints(TreeWriter& tree, Paths paths) {
+  ZKCH_RETURN_IF_ERROR(tree.Sync().status());
+  std::vector<std::string> prints;
+  for (const absl::StatusOr<Node>& node : tree.Read(paths)) {
+    if (absl::IsUnavailable(node.status())) return node.status();
+    if (!node.ok()) {
+      prints.emplace_back(absl::IsNotFound(node.status()) ? "no such node" : "");
+      continue;
+    }
+    const NodeStat& stat = node->stat;
+    prints.push_back(fmt::format("czxid {:#x}, ctime {}, mzxid {:#x}, pzxid {:#x}, {} children",
+                                 stat.czxid, stat.ctime_ms, stat.mzxid, stat.pzxid,
+                                 stat.num_children));
+  }
+  return prints;
+}
+
+Names TopLevels(TreeReader& tree) {
+  Names all{"/"};
+  Names level{"/"};
+  for (int depth = 0; depth < 2; ++depth) {
+    const std::vector<absl::StatusOr<Names>> lists = tree.List(level);
+    Names below;
+    for (size_t i = 0; i < level.size(); ++i) {
+      for (const std::string& name : lists[i].value_or(Names())) {
+        const std::string path = ChildPath(level[i], name);
+        // Each server answers for these by itself.
+        if (path != "/zookeeper" && path != "/keeper" && below.size() < kSampledPerLevel) {
+          below.push_back(path);
+        }
+      }
+    }
+    all.insert(all.end(), below.begin(), below.end());
+    level = std::move(below);
+  }
+  return all;
+}
+
+}  // namespace
+
+absl::StatusOr<MemberComparison> CompareMembers(const ConnectOptions& options, Paths paths) {
+  MemberComparison comparison;
+  const std::vector<Endpoint>& members = options.address.members;
+  if (members.size() < 2) return comparison;
+
+  // Together, so that silent members cost one timeout in all. Without the chroot, whose absence on
+  // one member is a difference.
+  std::vector<std::future<absl::StatusOr<std::unique_ptr<TreeWriter>>>> dialling;
+  for (const Endpoint& member : members) {
+    ConnectOptions one = options;
+    one.address = {{member}};
+    dialling.push_back(std::async(std::launch::async, [one] { return Connect(one); }));
+  }
+  std::vector<std::pair<std::string, std::unique_ptr<TreeWriter>>> trees;
+  for (size_t i = 0; i < members.size(); ++i) {
+    auto tree = dialling[i].get();
+    if (tree.ok()) {
+      trees.emplace_back(ToString(members[i]), *std::move(tree));
+    } else {
+      comparison.unreachable.push_back(Message(tree.status()));
+    }
+  }
+  if (trees.size() < 2) return comparison;
+
+  const std::string& chroot = options.address.chroot;
+  Names sample = TopLevels(*trees[0].second);
+  if (!chroot.empty()) sample.push_back(chroot);
+  for (const std::string& path : paths) {
+    if (path != "/") sample.push_back(chroot + path);
+  }
+  for (size_t other = 1; other < trees.size(); ++other) {
+    ZKCH_ASSIGN_OR_RETURN(const auto before, Fingerprints(*trees[0].second, sample));
+    ZKCH_ASSIGN_OR_RETURN(const auto theirs, Fingerprints(*trees[other].second, sample));
+    ZKCH_ASSIGN_OR_RETURN(const auto after, Fingerprints(*trees[0].second, sample));
+    for (size_t i = 0; i < sample.size(); ++i) {
+      if (before[i] != after[i] || before[i] == theirs[i] || before[i].empty() ||
+          theirs[i].empty()) {
+        continue;
+      }
+      comparison.differences.push_back(fmt::format("{} and {} disagree on {}: {} against {}",
+                                                   trees[0].first, trees[other].first, sample[i],
+                                                   before[i], theirs[i]));
+      break;
+    }
+  }
+  return comparison;
+}
+
+}  // namespace zkch

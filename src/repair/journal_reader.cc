@@ -1,0 +1,120 @@
+#include "base/status.h"
+#include "keeper/node_json.h"
+#include "repair/journal.h"
+#include "repair/plan_json.h"
+#include "zkch/keeper/path.h"
+
+namespace zkch {
+namespace {
+
+constexpr size_t kMaxJournalLine = size_t{1} << 30;
+
+// Takes the records of verified blocks, in order.
+class JournalParser {
+ public:
+  explicit JournalParser(bool with_nodes) : with_nodes_(with_nodes) {}
+
+  absl::Status Add(std::string_view line) {
+    if (started_ && !with_nodes_ && line.starts_with("{\"path")) return absl::OkStatus();
+    ZKCH_ASSIGN_OR_RETURN(const json::object object, ParseJsonObject(line));
+    JsonFields fields(object);
+    if (!std::exchange(started_, true)) return AddHeader(fields);
+    if (fields.Has("path") || fields.Has("path_base64")) return AddNode(object, fields);
+    if (fields.Has("action") || fields.Has("done")) {
+      const bool done = fields.Has("done");
+      const auto index = static_cast<size_t>(fields.Int(done ? "done" : "action"));
+      if (index >= contents_.plan.actions.size()) return BadInput("the plan has no such action");
+      (done ? contents_.done : contents_.begun).insert(index);
+      if (!done) action_ = index;
+    } else if (fields.Has("undo")) {
+      contents_.undo_begun = true;
+      contents_.undo_done = fields.String("undo") == "done";
+    } else if (fields.Has("recreated")) {
+      contents_.recreated[fields.String("recreated")] =
+          fields.Has("czxid") ? std::optional(fields.Int("czxid")) : std::nullopt;
+    } else {
+      return BadInput("the record is not known");
+    }
+    return fields.status();
+  }
+
+  JournalContents& contents() { return contents_; }
+
+ private:
+  absl::Status AddHeader(JsonFields& fields) {
+    const int64_t version = fields.Int("zkch_journal");
+    if (fields.status().ok() && version != 1) {
+      return BadInput("the journal has format version {}, and this zkch reads version 1", version);
+    }
+    contents_.session_timeout = absl::Milliseconds(fields.Int("session_timeout_ms"));
+    ZKCH_ASSIGN_OR_RETURN(contents_.plan, DecodePlan(fields.Object("plan")));
+    return fields.status();
+  }
+
+  absl::Status AddNode(const json::object& object, JsonFields& fields) {
+    ZKCH_ASSIGN_OR_RETURN(WalkedNode item, ParseNodeFields(object));
+    if (!action_ || !IsAtOrUnder(item.path, contents_.plan.actions[*action_].path)) {
+      return BadInput("{} lies outside its action", item.path);
+    }
+    SavedNode saved{std::move(item.node)};
+    saved.node.stat.num_children = fields.Int32("children");
+    if (fields.Has("acl")) {
+      saved.acl.emplace();
+      for (const json::object* each : fields.Objects("acl")) {
+        JsonFields entry(*each);
+        saved.acl->push_back(
+            {entry.Int32("permissions"), entry.String("scheme"), entry.String("id")});
+        ZKCH_RETURN_IF_ERROR(entry.status());
+      }
+    }
+    contents_.nodes[*action_].try_emplace(std::move(item.path), std::move(saved));
+    return fields.status();
+  }
+
+  const bool with_nodes_;
+  bool started_ = false;
+  std::optional<size_t> action_;
+  JournalContents contents_;
+};
+
+}  // namespace
+
+absl::StatusOr<JournalContents> ReadJournal(const std::string& path, bool with_nodes) {
+  ZKCH_ASSIGN_OR_RETURN(File file, File::OpenToRead(path));
+  LineReader lines(std::move(file), kMaxJournalLine);
+  JournalParser parser(with_nodes);
+  std::vector<std::string> block;
+  uint32_t checksum = 0;
+  while (true) {
+    ZKCH_ASSIGN_OR_RETURN(const std::optional<std::string_view> line, lines.Next());
+    if (!line) break;
+    if (lines.number() == 1 && !line->starts_with("{\"zkch_journal\"")) {
+      return lines.Problem("this is not a zkch journal");
+    }
+    if (!line->starts_with("{\"crc32\"") || (!lines.terminated() && !line->ends_with('}'))) {
+      checksum = Checksum("\n", Checksum(block.emplace_back(*line), checksum));
+      continue;
+    }
+    if (std::string(*line) + "\n" != JsonLine({{"crc32", std::exchange(checksum, 0)}})) {
+      return lines.Problem(
+          fmt::format("the journal is damaged: the {} lines before this one do not "
+                      "match their checksum",
+                      block.size()));
+    }
+    for (size_t i = 0; i < block.size(); ++i) {
+      if (const absl::Status status = parser.Add(block[i]); !status.ok()) {
+        return BadInput("{}, line {}: {}", path, lines.number() - block.size() + i,
+                        Message(status));
+      }
+    }
+    block.clear();
+    parser.contents().valid_bytes = lines.end_offset();
+    parser.contents().ends_in_newline = lines.terminated();
+  }
+  if (parser.contents().valid_bytes == 0) {
+    return lines.Problem("the journal is cut short before the end of its first block");
+  }
+  return std::move(parser.contents());
+}
+
+}  // namespace zkch

@@ -1,0 +1,246 @@
+#include "repair/plan_json.h"
+
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/status.h"
+#include "zkch/keeper/path.h"
+
+namespace zkch {
+namespace {
+
+constexpr int kPlanVersion = 1;
+
+// In the order of their enums.
+constexpr std::array<std::string_view, 7> kRepairNames{
+    "clean",        "drop-replica",  "drop-table",          "drop-host",
+    "remove-tasks", "mark-finished", "remove-queue-entries"};
+constexpr std::array<std::string_view, 11> kActionNames{
+    "drop-database-replica", "drop-replica",         "drop-table",       "drop-database",
+    "remove-locks",          "remove-queue-entries", "remove-tombstone", "remove-task",
+    "mark-finished",         "remove-empty-node",    "restore"};
+
+template <typename Enum, size_t N>
+absl::StatusOr<Enum> EnumNamed(const std::array<std::string_view, N>& names,
+                               const std::string& name) {
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) return BadInput("'{}' is not something that this zkch can do", name);
+  return static_cast<Enum>(found - names.begin());
+}
+
+template <typename T, typename Function>
+json::array EncodeEach(const std::vector<T>& items, const Function& encode) {
+  json::array array;
+  for (const T& item : items) array.emplace_back(encode(item));
+  return array;
+}
+
+template <typename T>
+json::array EncodeAsText(const std::vector<T>& items) {
+  return EncodeEach(items, [](const T& item) { return ToString(item); });
+}
+
+template <typename Input, typename T, typename Function>
+absl::Status DecodeEach(const std::vector<Input>& inputs, std::vector<T>& out,
+                        const Function& decode) {
+  for (const Input& input : inputs) {
+    ZKCH_ASSIGN_OR_RETURN(out.emplace_back(), decode(input));
+  }
+  return absl::OkStatus();
+}
+
+json::object EncodeRequest(const Request& request) {
+  const Selector& select = request.select;
+  const Evidence& evidence = request.check.evidence;
+  json::object selector{{"finished", select.finished},
+                        {"abandoned", select.abandoned},
+                        {"tombstones", select.tombstones},
+                        {"types", EncodeEach(select.types, TypeName)}};
+  if (select.older_than) selector["older_than_ms"] = absl::ToInt64Milliseconds(*select.older_than);
+  return {{"command", ToString(request.repair)},
+          {"targets", JsonStrings(request.targets)},
+          {"hosts", EncodeAsText(request.hosts)},
+          {"queue", request.queue},
+          {"select", selector},
+          {"root", request.scan.root},
+          {"exclude", JsonStrings(request.scan.exclude)},
+          {"paths", JsonStrings(request.check.paths)},
+          {"min_age_ms", absl::ToInt64Milliseconds(request.check.min_age)},
+          {"tables_root", request.check.tables_root},
+          {"gone_hosts", EncodeAsText(evidence.gone_hosts)},
+          {"gone_replicas", JsonStrings(evidence.gone_replicas)},
+          {"host_aliases", EncodeAsText(evidence.aliases)},
+          {"accept", EncodeAsText(request.waivers)}};
+}
+
+absl::StatusOr<Request> DecodeRequest(const json::object& object) {
+  JsonFields fields(object);
+  JsonFields selector(fields.Object("select"));
+  Request request;
+  Evidence& evidence = request.check.evidence;
+  request.targets = fields.Strings("targets");
+  request.queue = fields.String("queue");
+  request.select = {selector.Bool("finished"), selector.Bool("abandoned"),
+                    selector.Bool("tombstones")};
+  if (selector.Has("older_than_ms")) {
+    request.select.older_than = absl::Milliseconds(selector.Int("older_than_ms"));
+  }
+  request.scan = {fields.String("root"), fields.Strings("exclude")};
+  request.check.paths = fields.Strings("paths");
+  request.check.min_age = absl::Milliseconds(fields.Int("min_age_ms"));
+  request.check.tables_root = fields.String("tables_root");
+  evidence.gone_replicas = fields.Strings("gone_replicas");
+  ZKCH_RETURN_IF_ERROR(
+      DecodeEach(selector.Strings("types"), request.select.types, ParseLogEntryType));
+  ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Strings("hosts"), request.hosts, ParseServerName));
+  ZKCH_RETURN_IF_ERROR(
+      DecodeEach(fields.Strings("gone_hosts"), evidence.gone_hosts, ParseServerName));
+  ZKCH_RETURN_IF_ERROR(
+      DecodeEach(fields.Strings("host_aliases"), evidence.aliases, ParseHostAlias));
+  ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Strings("accept"), request.waivers, ParseWaiver));
+  const std::string command = fields.String("command");
+  ZKCH_RETURN_IF_ERROR(fields.status());
+  ZKCH_RETURN_IF_ERROR(selector.status());
+  ZKCH_ASSIGN_OR_RETURN(request.repair, EnumNamed<Repair>(kRepairNames, command));
+  return request;
+}
+
+json::object EncodeAction(const Action& action) {
+  const auto encode_premise = [](const Premise& premise) {
+    return json::object{
+        {"path", premise.path}, {"czxid", premise.czxid}, {"version", premise.version}};
+  };
+  return {{"type", ToString(action.type)},
+          {"path", action.path},
+          {"summary", action.summary},
+          {"details", JsonStrings(action.details)},
+          {"hosts", JsonStrings(action.hosts)},
+          {"nodes", JsonStrings(action.nodes)},
+          {"tables", JsonStrings(action.tables)},
+          {"lost_parts", JsonStrings(action.lost_parts)},
+          {"czxid", action.czxid},
+          {"judged_zxid", action.judged_zxid},
+          {"premises", EncodeEach(action.premises, encode_premise)}};
+}
+
+absl::StatusOr<Premise> DecodePremise(const json::object* object) {
+  JsonFields fields(*object);
+  Premise premise{fields.String("path"), fields.Int("czxid"), fields.Int32("version")};
+  ZKCH_RETURN_IF_ERROR(fields.status());
+  return premise;
+}
+
+absl::StatusOr<Action> DecodeAction(const json::object* object) {
+  JsonFields fields(*object);
+  Action action{.path = fields.String("path"),
+                .czxid = fields.Int("czxid"),
+                .judged_zxid = fields.Int("judged_zxid"),
+                .hosts = fields.Strings("hosts"),
+                .nodes = fields.Strings("nodes"),
+                .tables = fields.Strings("tables"),
+                .lost_parts = fields.Strings("lost_parts"),
+                .summary = fields.String("summary"),
+                .details = fields.Strings("details")};
+  ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Objects("premises"), action.premises, DecodePremise));
+  const std::string type = fields.String("type");
+  ZKCH_RETURN_IF_ERROR(fields.status());
+  ZKCH_RETURN_IF_ERROR(ValidatePath(action.path));
+  ZKCH_ASSIGN_OR_RETURN(action.type, EnumNamed<Action::Type>(kActionNames, type));
+  return action;
+}
+
+template <typename T>
+absl::StatusOr<T> DecodeReason(const json::object* object) {
+  JsonFields fields(*object);
+  T item{fields.String("path"), fields.String("reason")};
+  ZKCH_RETURN_IF_ERROR(fields.status());
+  return item;
+}
+
+template <typename T>
+json::array EncodeReasons(const std::vector<T>& items) {
+  return EncodeEach(items, [](const T& item) {
+    return json::object{{"path", item.path}, {"reason", item.reason}};
+  });
+}
+
+// Over the canonical text, so that a change of layout or line endings is not an edit.
+std::string ChecksumOf(json::object object) {
+  json::object covered;
+  for (auto& field : object) {
+    if (field.key() != "checksum") covered[field.key()] = std::move(field.value());
+  }
+  // Through the parser once, because printing replaces bytes that are not UTF-8.
+  const absl::StatusOr<json::object> printed = ParseJsonObject(JsonLine(covered));
+  return fmt::format("{:08x}", Checksum(JsonLine(printed.value_or(covered))));
+}
+
+}  // namespace
+
+std::string_view ToString(Repair repair) { return kRepairNames.at(static_cast<size_t>(repair)); }
+
+std::string_view ToString(Action::Type type) { return kActionNames.at(static_cast<size_t>(type)); }
+
+uint32_t Checksum(std::string_view bytes, uint32_t previous) {
+  return static_cast<uint32_t>(
+      crc32_z(previous, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+}
+
+json::array EncodeRefusals(const std::vector<Refusal>& refusals) { return EncodeReasons(refusals); }
+
+json::array EncodeGaps(const std::vector<Gap>& gaps) { return EncodeReasons(gaps); }
+
+json::object EncodePlan(const Plan& plan) {
+  const EnsembleIdentity& ensemble = plan.ensemble;
+  json::object object{{"zkch_plan", kPlanVersion},
+                      {"created_ms", plan.created_ms},
+                      {"ensemble", json::object{{"chroot", ensemble.chroot},
+                                                {"path", ensemble.path},
+                                                {"czxid", ensemble.czxid},
+                                                {"ctime_ms", ensemble.ctime_ms}}},
+                      {"request", EncodeRequest(plan.request)},
+                      {"actions", EncodeEach(plan.actions, EncodeAction)},
+                      {"refusals", EncodeRefusals(plan.refusals)},
+                      {"blockers", EncodeGaps(plan.blockers)},
+                      {"skipped", EncodeRefusals(plan.skipped)},
+                      {"gaps", EncodeGaps(plan.gaps)},
+                      {"notes", JsonStrings(plan.notes)},
+                      {"warnings", JsonStrings(plan.warnings)}};
+  const std::string checksum = ChecksumOf(object);
+  object["checksum"] = checksum;
+  return object;
+}
+
+absl::StatusOr<Plan> DecodePlan(const json::object& object) {
+  JsonFields fields(object);
+  if (!fields.Has("zkch_plan")) return BadInput("this is not a zkch plan");
+  const int64_t version = fields.Int("zkch_plan");
+  if (fields.status().ok() && version != kPlanVersion) {
+    return BadInput("the plan has format version {}, and this zkch reads version {}", version,
+                    kPlanVersion);
+  }
+  if (fields.String("checksum") != ChecksumOf(object)) {
+    return BadInput("the plan was edited or damaged: its checksum does not match. Make a new one");
+  }
+  Plan plan;
+  JsonFields ensemble(fields.Object("ensemble"));
+  plan.ensemble = {ensemble.String("chroot"), ensemble.String("path"), ensemble.Int("czxid"),
+                   ensemble.Int("ctime_ms")};
+  plan.created_ms = fields.Int("created_ms");
+  plan.notes = fields.Strings("notes");
+  plan.warnings = fields.Strings("warnings");
+  ZKCH_ASSIGN_OR_RETURN(plan.request, DecodeRequest(fields.Object("request")));
+  ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Objects("actions"), plan.actions, DecodeAction));
+  ZKCH_RETURN_IF_ERROR(
+      DecodeEach(fields.Objects("refusals"), plan.refusals, DecodeReason<Refusal>));
+  ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Objects("blockers"), plan.blockers, DecodeReason<Gap>));
+  ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Objects("skipped"), plan.skipped, DecodeReason<Refusal>));
+  ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Objects("gaps"), plan.gaps, DecodeReason<Gap>));
+  ZKCH_RETURN_IF_ERROR(fields.status());
+  ZKCH_RETURN_IF_ERROR(ensemble.status());
+  return plan;
+}
+
+}  // namespace zkch

@@ -1,0 +1,18 @@
+// A plan as a JSON object, as plan files and journals hold it.
+#pragma once
+
+#include "base/json.h"
+#include "zkch/repair/plan.h"
+
+namespace zkch {
+
+json::object EncodePlan(const Plan& plan);
+absl::StatusOr<Plan> DecodePlan(const json::object& object);
+
+json::array EncodeRefusals(const std::vector<Refusal>& refusals);
+json::array EncodeGaps(const std::vector<Gap>& gaps);
+
+// CRC-32, continuing from `previous`. It shows damage and hand edits, not forgery.
+uint32_t Checksum(std::string_view bytes, uint32_t previous = 0);
+
+}  // namespace zkch

@@ -1,0 +1,105 @@
+#include "zkch/repair/planner.h"
+
+#include <algorithm>
+
+#include "base/status.h"
+#include "repair/survey.h"
+#include "zkch/keeper/path.h"
+
+namespace zkch {
+namespace {
+
+absl::Status CheckParts(const Request& request) {
+  const Selector& select = request.select;
+  const bool named = !request.targets.empty();
+  if (named && !select.empty()) return BadInput("give either names or selectors, not both");
+  switch (request.repair) {
+    case Repair::kClean:
+    case Repair::kDropHost:
+      if (named || !select.empty()) return BadInput("this repair takes paths, not targets");
+      if (request.hosts.empty() == (request.repair == Repair::kClean)) return absl::OkStatus();
+      return BadInput("drop-host needs a host, and clean takes none");
+    case Repair::kDropReplica:
+    case Repair::kDropTable:
+      return named ? absl::OkStatus() : BadInput("no path is given");
+    case Repair::kRemoveTasks:
+    case Repair::kMarkFinished:
+      if (!select.types.empty()) return BadInput("--type picks queue entries, and needs --replica");
+      if (request.repair == Repair::kMarkFinished) {
+        return request.hosts.empty() ? BadInput("no host is given to mark") : absl::OkStatus();
+      }
+      if (named || !select.empty()) return absl::OkStatus();
+      return BadInput(
+          "name a task, or pick some with --finished, --abandoned, --tombstones or --older-than");
+    case Repair::kRemoveQueueEntries:
+      if (request.queue.empty()) return BadInput("no replica is given");
+      if (select.picks_tasks()) {
+        return BadInput(
+            "--finished, --abandoned and --tombstones pick DDL tasks, not queue entries");
+      }
+      if (named || !select.empty()) return absl::OkStatus();
+      return BadInput("name an entry, or pick some with --type or --older-than");
+  }
+  return BadInput("the repair is not known");
+}
+
+absl::Status NormalizeWithinScan(const ScanOptions& scan, std::string& path) {
+  ZKCH_ASSIGN_OR_RETURN(path, NormalizePath(path));
+  if (!IsAtOrUnder(path, scan.root)) return BadInput("{} is outside --root {}", path, scan.root);
+  for (const std::string& excluded : scan.exclude) {
+    if (IsAtOrUnder(path, excluded))
+      return BadInput("{} is excluded by --exclude {}", path, excluded);
+  }
+  return absl::OkStatus();
+}
+
+// The top-level node above the first action, unless the plan removes it.
+absl::StatusOr<EnsembleIdentity> Identify(TreeReader& tree, const Plan& plan) {
+  const std::string& inside = plan.actions.empty() ? plan.request.scan.root : plan.actions[0].path;
+  std::string path = inside.substr(0, inside.find('/', 1));
+  if (std::ranges::count(plan.actions, path, &Action::path) > 0) path = "/";
+  ZKCH_ASSIGN_OR_RETURN(std::optional<Node> node, tree.Find(path));
+  // A dump of a subtree does not know the nodes above its root.
+  while (node && node->stat.czxid == 0 && path != "/" && path.size() < ParentPath(inside).size()) {
+    path = inside.substr(0, inside.find('/', path.size() + 1));
+    ZKCH_ASSIGN_OR_RETURN(node, tree.Find(path));
+  }
+  const NodeStat stat = node.value_or(Node()).stat;
+  return EnsembleIdentity{tree.chroot(), path, stat.czxid, stat.ctime_ms};
+}
+
+}  // namespace
+
+absl::StatusOr<Request> CheckRequest(Request request) {
+  ZKCH_RETURN_IF_ERROR(CheckParts(request));
+  const bool by_path =
+      request.repair == Repair::kDropReplica || request.repair == Repair::kDropTable;
+  for (std::string& target : request.targets) {
+    if (by_path || target.find('/') != std::string::npos) {
+      ZKCH_RETURN_IF_ERROR(NormalizeWithinScan(request.scan, target));
+    }
+  }
+  if (!request.queue.empty())
+    ZKCH_RETURN_IF_ERROR(NormalizeWithinScan(request.scan, request.queue));
+  for (std::string& path : request.check.paths) {
+    ZKCH_ASSIGN_OR_RETURN(path, NormalizePath(path));
+  }
+  return request;
+}
+
+absl::StatusOr<Plan> MakePlan(TreeReader& tree, const Request& request, const Control& control) {
+  ZKCH_ASSIGN_OR_RETURN(const Request checked, CheckRequest(request));
+  if (!checked.queue.empty()) ZKCH_RETURN_IF_ERROR(tree.ReadOne(checked.queue).status());
+  ZKCH_RETURN_IF_ERROR(CheckNarrowing(tree, checked.check.paths, checked.scan));
+  ZKCH_ASSIGN_OR_RETURN(const std::unique_ptr<Survey> survey, Survey::Take(tree, checked, control));
+  Plan plan = survey->EmptyPlan();
+  if (checked.targets.empty() && checked.queue.empty()) {
+    ZKCH_RETURN_IF_ERROR(RequireClickHouse(survey->cluster(), checked.scan));
+  }
+  ZKCH_ASSIGN_OR_RETURN(const Targets targets, survey->Select(plan));
+  ZKCH_RETURN_IF_ERROR(survey->Guard(targets, plan));
+  ZKCH_ASSIGN_OR_RETURN(plan.ensemble, Identify(tree, plan));
+  return plan;
+}
+
+}  // namespace zkch

@@ -1,0 +1,183 @@
+#include <algorithm>
+
+#include "base/status.h"
+#include "base/text.h"
+#include "check/leftovers.h"
+#include "repair/targets.h"
+#include "zkch/keeper/path.h"
+
+namespace zkch {
+namespace {
+
+template <typename Owner>
+void AddWhole(const Owner& owner, Targets& targets) {
+  if (owner.replicas.empty()) targets.remains.insert(owner.path);
+  for (const auto& replica : owner.replicas) targets.replicas.insert(replica.path);
+}
+
+Targets SelectOrphans(const Judge& judge, Plan& plan) {
+  const Cluster& cluster = judge.cluster();
+  Targets targets;
+  size_t suspects = 0;
+  for (const Finding& finding : FindLeftovers(judge).findings) {
+    if (!judge.options().Covers(finding.path)) continue;
+    suspects += finding.verdict == Verdict::kSuspect ? 1 : 0;
+    if (finding.verdict != Verdict::kOrphan) continue;
+    if (const Table* table = cluster.FindTable(finding.path)) {
+      AddWhole(*table, targets);
+    } else if (cluster.FindTask(finding.path) != nullptr) {
+      targets.tasks.insert(finding.path);
+    } else if (finding.kind == kStaleLock) {
+      targets.locks.insert(finding.path);
+    } else if (finding.kind == kEmptyParent) {
+      const auto node =
+          std::ranges::lower_bound(cluster.empty_uuid_nodes, finding.path, {}, &NodeRef::path);
+      targets.empty_nodes[finding.path] = {"", node->stat};
+    } else {
+      targets.replicas.insert(finding.path);
+    }
+  }
+  if (suspects > 0) {
+    plan.notes.push_back(
+        fmt::format("Left alone for lack of evidence: {}. zkch-orphans lists them.",
+                    Count(suspects, "suspect")));
+  }
+  return targets;
+}
+
+absl::Status SelectNamed(const Cluster& cluster, const std::string& path, const Node* node,
+                         Targets& targets, Plan& plan) {
+  const bool wants_replica = plan.request.repair == Repair::kDropReplica;
+  const Table* table = cluster.FindTable(path);
+  const Database* database = cluster.FindDatabase(path);
+  if (cluster.FindReplica(path) != nullptr || cluster.FindDatabaseReplica(path) != nullptr) {
+    if (!wants_replica) return BadInput("{} is a replica; drop-replica removes one", path);
+    targets.replicas.insert(path);
+  } else if (table != nullptr || database != nullptr) {
+    if (wants_replica) {
+      return BadInput("{0} is not a replica; its replicas are below {0}/replicas", path);
+    }
+    table != nullptr ? AddWhole(*table, targets) : AddWhole(*database, targets);
+  } else if (BlockOnGap(cluster, wants_replica ? OwnerPath(path) : path, plan)) {
+    return absl::OkStatus();
+  } else if (node == nullptr) {
+    return Error(absl::StatusCode::kNotFound, "{} does not exist", path);
+  } else if (!wants_replica && node->stat.num_children == 0) {
+    targets.empty_nodes[path] = *node;
+  } else {
+    plan.refusals.push_back(
+        {path, fmt::format("It is not shaped like a {}, and zkch removes only what it recognises.",
+                           wants_replica ? "replica of a table or database" : "table")});
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Targets> SelectHosts(const Judge& judge, Plan& plan) {
+  const Cluster& cluster = judge.cluster();
+  std::set<const Server*> servers;
+  for (const ServerName& name : plan.request.hosts) {
+    bool known = false;
+    for (const Server& server : judge.servers().all()) {
+      if (!server.Matches(name)) continue;
+      known = true;
+      servers.insert(&server);
+    }
+    if (!known && plan.blockers.empty()) {
+      return Error(absl::StatusCode::kNotFound, "nothing in Keeper names the server {}. {}",
+                   ToString(name), judge.HostsNear(name));
+    }
+  }
+
+  Targets targets;
+  size_t active = 0;
+  const auto add_replicas = [&](const auto& owners) {
+    for (const auto& owner : owners) {
+      for (const auto& replica : owner.replicas) {
+        if (!servers.contains(judge.servers().Of(replica))) continue;
+        if (!judge.options().Covers(replica.path)) continue;
+        replica.active ? void(++active) : void(targets.replicas.insert(replica.path));
+      }
+    }
+  };
+  add_replicas(cluster.tables);
+  add_replicas(cluster.databases);
+  if (active > 0) {
+    plan.notes.push_back(fmt::format("Left alone because active: {}.", Count(active, "replica")));
+  }
+
+  const auto removed = [&](const Replica* replica) {
+    return targets.replicas.contains(replica->path);
+  };
+  for (const ZeroCopyLock& lock : cluster.idle_locks) {
+    const ReplicaList holders = judge.Holders(lock);
+    if (!holders.empty() && std::ranges::all_of(holders, removed)) targets.locks.insert(lock.path);
+  }
+
+  const auto is_named = [&](const std::string& host) {
+    const Server* server = judge.servers().OfTaskHost(host);
+    return servers.contains(server) && judge.StatedGone(server);
+  };
+  for (const DdlQueue& queue : cluster.queues) {
+    for (const DdlTask& task : queue.tasks) {
+      const std::vector<std::string> owed = task.OwedBy();
+      if (queue.database_log || !judge.options().Covers(task.path)) continue;
+      if (std::ranges::none_of(owed, is_named)) continue;
+      if (std::ranges::all_of(owed, is_named) && task.understood()) {
+        targets.tasks.insert(task.path);
+      } else {
+        plan.skipped.push_back({task.path, task.understood() ? "Other hosts still owe it."
+                                                             : "Its format is not understood."});
+      }
+    }
+  }
+  return targets;
+}
+
+}  // namespace
+
+bool BlockOnGap(const Cluster& cluster, std::string_view path, Plan& plan) {
+  const Gap* gap = cluster.FindGapIn(path);
+  // An unreadable `metadata` keeps its parent from being recognised, and all below from being seen.
+  for (std::string_view above = path; gap == nullptr && above != "/";) {
+    above = ParentPath(above);
+    for (const std::string& candidate : {std::string(above), ChildPath(above, "metadata")}) {
+      const Gap* found = cluster.FindGapIn(candidate);
+      if (found != nullptr && found->path == candidate && found->may_hide_life) gap = found;
+    }
+  }
+  if (gap != nullptr) plan.blockers.push_back(*gap);
+  return gap != nullptr;
+}
+
+absl::StatusOr<Targets> SelectTargets(const Judge& judge, const std::map<std::string, Node>& named,
+                                      Plan& plan) {
+  const Request& request = plan.request;
+  const Cluster& cluster = judge.cluster();
+  switch (request.repair) {
+    case Repair::kClean:
+    case Repair::kDropHost:
+      for (const Gap& gap : cluster.gaps) {
+        if (gap.may_hide_life) plan.blockers.push_back(gap);
+        if (!gap.may_hide_life && judge.options().Covers(gap.path)) plan.gaps.push_back(gap);
+      }
+      if (request.repair == Repair::kClean) return SelectOrphans(judge, plan);
+      return SelectHosts(judge, plan);
+    case Repair::kRemoveTasks:
+    case Repair::kMarkFinished:
+      return SelectTasks(judge, plan);
+    case Repair::kRemoveQueueEntries:
+      return SelectEntries(judge, plan);
+    case Repair::kDropReplica:
+    case Repair::kDropTable:
+      break;
+  }
+  Targets targets;
+  for (const std::string& path : request.targets) {
+    const auto node = named.find(path);
+    ZKCH_RETURN_IF_ERROR(
+        SelectNamed(cluster, path, node == named.end() ? nullptr : &node->second, targets, plan));
+  }
+  return targets;
+}
+
+}  // namespace zkch

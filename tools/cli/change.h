@@ -1,0 +1,34 @@
+// The flags and the course of every command that changes Keeper: plan, show, save, apply.
+#pragma once
+
+#include "cli/common.h"
+
+namespace zkch::cli {
+
+struct Change {
+  Common common;
+  Request request;
+  bool apply = false;
+  std::string plan_file;
+  std::string journal;
+  absl::Duration wait;
+
+  // For a command that makes a plan.
+  void Declare(Command& command);
+  // For one that takes a plan or a journal.
+  void DeclareRun(Command& command);
+  void DeclareJournal(Command& command);
+
+  int PlanAndApply();
+  int ApplySaved();
+  int Resume();
+  int Undo();
+
+ private:
+  using Runner = std::function<Outcome(const RunOptions&)>;
+  int Conclude(const absl::StatusOr<Plan>& plan, const Control& control, const Runner& run,
+               bool undoing = false);
+  int WithClient(const std::function<int(const Client&, const Control&)>& body);
+};
+
+}  // namespace zkch::cli

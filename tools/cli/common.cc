@@ -1,0 +1,112 @@
+#include "cli/common.h"
+
+#include "base/status.h"
+#include "base/text.h"
+#include "zkch/keeper/path.h"
+#include "zkch/model/duration.h"
+
+namespace zkch::cli {
+namespace {
+
+absl::StatusOr<Format> ParseFormat(std::string_view text) {
+  if (text == "text") return Format::kText;
+  if (text == "json") return Format::kJson;
+  return BadInput("'{}' is neither text nor json", text);
+}
+
+void AddFlag(std::vector<std::string>& flags, std::string_view name, std::string_view value) {
+  flags.push_back(fmt::format("{} {}", name, ShellQuote(value)));
+}
+
+// What a suggested command needs to see the same tree in the same way.
+std::string CommandFlags(const Common& common) {
+  std::vector<std::string> flags;
+  if (!common.SourceFlags().empty()) flags.push_back(common.SourceFlags());
+  if (common.scan.root != "/") AddFlag(flags, "--root", common.scan.root);
+  for (const std::string& path : common.scan.exclude) AddFlag(flags, "--exclude", path);
+  return Join(flags, " ");
+}
+
+}  // namespace
+
+const char* const kExitCodeHelp =
+    "Exit codes: 0 nothing found, or done; 1 findings; 2 bad usage or input;\n"
+    "3 refused by a guard; 4 could not read or finish.";
+
+Setter Path(std::string& target) { return Parsed(target, NormalizePath); }
+
+Setter Path(std::vector<std::string>& target) { return Parsed(target, NormalizePath); }
+
+void Common::DeclareSource(Command& command) {
+  command.Section("Source");
+  command.Option("--server", "ADDRESS", Times::kOptional, Text(source.server),
+                 "HOST[:PORT][,...][/chroot]; default $ZKCH_SERVER");
+  command.Option("--from", "FILE", Times::kOptional, Text(source.from), "Read a dump instead");
+  command.Option("--timeout", "DURATION", Times::kOptional, Parsed(source.timeout, ParseDuration),
+                 "Longest wait for the server; default 10s");
+}
+
+void Common::DeclareScope(Command& command) {
+  command.Section("Source");
+  command.Option("--root", "PATH", Times::kOptional, Path(scan.root),
+                 "Where ClickHouse's trees are; default /");
+  command.Option("--exclude", "PATH", Times::kAny, Path(scan.exclude),
+                 "A subtree that is not ClickHouse's");
+}
+
+void Common::DeclareEvidence(Command& command) {
+  Evidence& evidence = check.evidence;
+  command.Section("Evidence (repeatable)");
+  command.Option("--gone-host", "HOST[:PORT]", Times::kAny,
+                 Parsed(evidence.gone_hosts, ParseServerName), "This server will never return");
+  command.Option("--gone-replica", "NAME", Times::kAny, Text(evidence.gone_replicas),
+                 "Nobody owns the replicas of this name");
+  command.Option("--host-alias", "A=B", Times::kAny, Parsed(evidence.aliases, ParseHostAlias),
+                 "Two names are one server");
+}
+
+void Common::DeclareAges(Command& command) {
+  command.Section("Options");
+  command.Option("--min-age", "DURATION", Times::kOptional, Parsed(check.min_age, ParseDuration),
+                 "Leave younger tasks and nodes alone; default 1h");
+  command.Option("--tables-root", "PATH", Times::kOptional, Path(check.tables_root),
+                 "Parent of {uuid} paths; default /clickhouse/tables");
+}
+
+void Common::DeclareFormat(Command& command) {
+  command.Section("Options");
+  command.Option("--format", "text|json", Times::kOptional, Parsed(format, ParseFormat),
+                 "Default text");
+}
+
+void Common::DeclareVerbose(Command& command) {
+  command.Section("Options");
+  command.Flag("--verbose", verbose, "List every item, however many are alike");
+}
+
+std::string Common::SourceFlags() const {
+  std::vector<std::string> flags;
+  if (!source.server.empty()) AddFlag(flags, "--server", source.server);
+  if (!source.from.empty()) AddFlag(flags, "--from", source.from);
+  return Join(flags, " ");
+}
+
+int Common::WithClient(const std::function<int(const Client&, const Control&)>& body) {
+  if (!source.server.empty() && !source.from.empty()) {
+    return Fail(BadInput("give either --server or --from, not both"));
+  }
+  Source chosen = source;
+  if (chosen.server.empty() && chosen.from.empty()) {
+    const char* server = std::getenv("ZKCH_SERVER");
+    if (server == nullptr || *server == '\0') {
+      return Fail(BadInput("give --server HOST[:PORT], set ZKCH_SERVER, or give --from DUMP"));
+    }
+    chosen.server = server;
+  }
+  check.command_flags = CommandFlags(*this);
+  const Control control = TerminalControl();
+  const absl::StatusOr<Client> client = Client::Open(chosen, control);
+  return client.ok() ? body(*client, control) : Fail(client.status());
+}
+
+}  // namespace zkch::cli

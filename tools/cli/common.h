@@ -1,0 +1,37 @@
+// The flags that commands share.
+#pragma once
+
+#include "cli/options.h"
+#include "cli/terminal.h"
+#include "zkch/report/format.h"
+#include "zkch/zkch.h"
+
+namespace zkch::cli {
+
+struct Common {
+  Source source;
+  ScanOptions scan;
+  CheckOptions check;
+  Format format = Format::kText;
+  bool verbose = false;
+
+  void DeclareSource(Command& command);
+  void DeclareScope(Command& command);
+  void DeclareEvidence(Command& command);
+  void DeclareAges(Command& command);
+  void DeclareFormat(Command& command);
+  void DeclareVerbose(Command& command);
+
+  // Opens the source, and runs `body` on it. Returns its exit code, or that of the failure.
+  int WithClient(const std::function<int(const Client&, const Control&)>& body);
+
+  // The flags that name the source, for suggested commands.
+  std::string SourceFlags() const;
+};
+
+Setter Path(std::string& target);
+Setter Path(std::vector<std::string>& target);
+
+extern const char* const kExitCodeHelp;
+
+}  // namespace zkch::cli

@@ -1,0 +1,82 @@
+#include "cli/options.h"
+
+#include <CLI/CLI.hpp>
+
+#include "cli/terminal.h"
+#include "zkch/zkch.h"
+
+namespace zkch::cli {
+namespace {
+
+std::function<int()>& ChosenAction() {
+  static std::function<int()> action;
+  return action;
+}
+
+}  // namespace
+
+Setter Text(std::string& target) {
+  return Parsed(target, [](const std::string& text) { return absl::StatusOr<std::string>(text); });
+}
+
+Setter Text(std::vector<std::string>& target) {
+  return Parsed(target, [](const std::string& text) { return absl::StatusOr<std::string>(text); });
+}
+
+void Command::Flag(const std::string& name, bool& target, const std::string& help) {
+  app_->add_flag(name, target, help)->group(section_)->disable_flag_override();
+}
+
+void Command::Option(const std::string& name, const std::string& placeholder, Times times,
+                     Setter setter, const std::string& help) {
+  const auto take = [name, setter = std::move(setter)](const CLI::results_t& values) {
+    for (const std::string& value : values) {
+      // An unset shell variable must not pass for "no limit" or "the default".
+      const absl::Status status =
+          value.empty() ? absl::InvalidArgumentError("it is empty") : setter(value);
+      if (!status.ok()) throw CLI::ValidationError(name, std::string(status.message()));
+    }
+    return true;
+  };
+  CLI::Option* option = app_->add_option(name, take, help)->type_name(placeholder);
+  const bool many = times == Times::kAny || times == Times::kAtLeastOnce;
+  if (name.starts_with('-')) {
+    option->group(section_);
+    if (many) option->take_all();
+  } else if (many) {
+    option->expected(1, -1)->allow_extra_args()->take_all();
+  }
+  option->required(times == Times::kOnce || times == Times::kAtLeastOnce);
+}
+
+void Command::Footer(const std::string& text) { app_->footer(text); }
+
+Command Command::Subcommand(const std::string& name, const std::string& help) {
+  app_->require_subcommand(0, 1);
+  return Command(*app_->add_subcommand(name, help)->group(section_));
+}
+
+void Command::Action(std::function<int()> action) {
+  app_->callback([action = std::move(action)] { ChosenAction() = action; });
+}
+
+int Main(int argc, char** argv, const std::string& name, const std::string& description,
+         const std::function<void(Command&)>& declare) {
+  SetProgramName(name);
+  CLI::App app(description, name);
+  app.set_version_flag("--version", name + " " + std::string(Version()));
+  app.get_formatter()->column_width(34);
+  Command command(app);
+  declare(command);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& done) {
+    return app.exit(done);
+  } catch (const CLI::ParseError& error) {
+    return Fail(absl::InvalidArgumentError(std::string(error.what()) + " (see --help)"));
+  }
+  if (!ChosenAction()) return Fail(absl::InvalidArgumentError("a command is needed (see --help)"));
+  return ChosenAction()();
+}
+
+}  // namespace zkch::cli

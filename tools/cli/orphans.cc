@@ -1,0 +1,32 @@
+#include "cli/common.h"
+#include "cli/programs.h"
+#include "zkch/report/findings.h"
+
+namespace zkch::cli {
+
+void DeclareOrphans(Command& program) {
+  const auto common = std::make_shared<Common>();
+  program.Option("PATH", "", Times::kAny, Path(common->check.paths),
+                 "Report only what is under these");
+  common->DeclareSource(program);
+  common->DeclareScope(program);
+  common->DeclareEvidence(program);
+  common->DeclareAges(program);
+  common->DeclareFormat(program);
+  common->DeclareVerbose(program);
+  program.Footer(kExitCodeHelp);
+  program.Action([common] {
+    return common->WithClient([&](const Client& client, const Control& control) {
+      const absl::StatusOr<Report> report =
+          client.FindOrphans(common->check, common->scan, control);
+      if (!report.ok()) return Fail(report.status());
+      Warn(report->warnings);
+      int code = report->findings.empty() ? kClean : kFindings;
+      if (!report->complete()) code = kIncomplete;
+      if (!report->contradictions.empty()) code = kRefused;
+      return Finish(RenderReport(*report, common->format, common->verbose), code);
+    });
+  });
+}
+
+}  // namespace zkch::cli

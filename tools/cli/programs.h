@@ -1,0 +1,15 @@
+// The command lines of the three programs.
+#pragma once
+
+#include "cli/options.h"
+
+namespace zkch::cli {
+
+void DeclareOrphans(Command& program);
+void DeclareRmtask(Command& program);
+
+// The commands of zkch.
+void DeclareBrowsing(Command& program);
+void DeclareRepairs(Command& program);
+
+}  // namespace zkch::cli

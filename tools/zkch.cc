@@ -1,0 +1,10 @@
+#include "cli/programs.h"
+
+int main(int argc, char** argv) {
+  return zkch::cli::Main(argc, argv, "zkch",
+                         "Inspects and repairs ClickHouse's state in ZooKeeper or Keeper.",
+                         [](zkch::cli::Command& program) {
+                           zkch::cli::DeclareBrowsing(program);
+                           zkch::cli::DeclareRepairs(program);
+                         });
+}
