@@ -24,6 +24,11 @@ std::string CommandWithEvidence(const CheckOptions& options, std::string_view pr
   for (const ServerName& name : options.evidence.gone_hosts) add("--gone-host", ToString(name));
   for (const std::string& name : options.evidence.gone_replicas) add("--gone-replica", name);
   for (const HostAlias& alias : options.evidence.aliases) add("--host-alias", ToString(alias));
+  const CheckOptions defaults;
+  if (options.min_age != defaults.min_age) {
+    add("--min-age", fmt::format("{}s", absl::ToInt64Seconds(options.min_age)));
+  }
+  if (options.tables_root != defaults.tables_root) add("--tables-root", options.tables_root);
   return Command(options, program, words);
 }
 

@@ -9,7 +9,7 @@ namespace zkch {
 std::string Command(const CheckOptions& options, std::string_view program,
                     const std::vector<std::string>& words);
 
-// The same, with the evidence in `options` too.
+// The same, with all else in `options` that decides verdicts.
 std::string CommandWithEvidence(const CheckOptions& options, std::string_view program,
                                 std::vector<std::string> words);
 

@@ -88,6 +88,14 @@ std::vector<CommitResult> MemoryTree::Commit(absl::Span<const Transaction> trans
   return results;
 }
 
+CommitResult MemoryTree::CommitAs(int64_t session, const Transaction& transaction) {
+  const std::lock_guard lock(mutex_);
+  std::swap(session_, session);
+  CommitResult result = Apply(transaction);
+  session_ = session;
+  return result;
+}
+
 CommitResult MemoryTree::Apply(const Transaction& transaction) {
   if (std::optional<CommitResult> early = DecideLocally(transaction, session_)) return *early;
   ++zxid_;

@@ -49,7 +49,7 @@ void Command::Option(const std::string& name, const std::string& placeholder, Ti
   option->required(times == Times::kOnce || times == Times::kAtLeastOnce);
 }
 
-void Command::Footer(const std::string& text) { app_->footer(text); }
+void Command::Footer(const std::string& text) { app_->footer(text + "\n"); }
 
 Command Command::Subcommand(const std::string& name, const std::string& help) {
   app_->require_subcommand(0, 1);

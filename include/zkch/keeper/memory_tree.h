@@ -34,6 +34,9 @@ class MemoryTree : public TreeWriter {
   void SetNow(absl::Time now);
   void SetChroot(std::string chroot);
 
+  // Commits on behalf of another session, which then owns the ephemeral nodes that it creates.
+  CommitResult CommitAs(int64_t session, const Transaction& transaction);
+
   // Removes the session's ephemeral nodes. If it is the current session, a new one begins.
   void ExpireSession(int64_t session);
 
