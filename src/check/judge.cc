@@ -33,6 +33,39 @@ void ForEachReplicaName(const Cluster& cluster, const Function& visit) {
   for (const ZeroCopyLock& lock : cluster.idle_locks) visit(lock.replica, lock.path, "");
 }
 
+bool Knows(const Servers& servers, const ServerName& name) {
+  return std::ranges::any_of(servers.all(), [&](const Server& s) { return s.Matches(name); });
+}
+
+std::string SuggestHosts(const Servers& servers, const ServerName& name) {
+  std::set<std::string> known;
+  for (const Server& server : servers.all()) {
+    for (const ServerName& own : server.names) known.insert(ToString(own));
+  }
+  return SuggestNames(ToString(name), known);
+}
+
+// An alias with one mistyped side joins nothing, so the sign of life it was to bring is missed.
+std::vector<std::string> AliasWarnings(const Cluster& cluster, const Evidence& evidence) {
+  std::vector<std::string> warnings;
+  if (evidence.aliases.empty()) return warnings;
+  const Servers in_tree(cluster);
+  std::map<std::string, int> uses;
+  for (const ServerName& name : evidence.gone_hosts) ++uses[Lower(name.host)];
+  for (const HostAlias& alias : evidence.aliases) {
+    for (const ServerName& name : {alias.first, alias.second}) ++uses[Lower(name.host)];
+  }
+  for (const HostAlias& alias : evidence.aliases) {
+    for (const ServerName& name : {alias.first, alias.second}) {
+      // A name that another statement uses need not be in the tree.
+      if (Knows(in_tree, name) || uses[Lower(name.host)] > 1) continue;
+      warnings.push_back(fmt::format("--host-alias {}: {} matches no server. {}", ToString(alias),
+                                     ToString(name), SuggestHosts(in_tree, name)));
+    }
+  }
+  return warnings;
+}
+
 }  // namespace
 
 Judge::Judge(const Cluster& cluster, const CheckOptions& options)
@@ -148,19 +181,12 @@ std::vector<Refusal> Judge::Contradictions() const {
 
 std::vector<std::string> Judge::Warnings() const {
   std::vector<std::string> warnings;
-  const auto unknown = [&](const ServerName& name) {
-    return std::ranges::none_of(servers_.all(), [&](const Server& s) { return s.Matches(name); });
-  };
   for (const ServerName& name : options_.evidence.gone_hosts) {
-    if (!unknown(name)) continue;
+    if (Knows(servers_, name)) continue;
     warnings.push_back(
         fmt::format("--gone-host {} matches no server. {}", ToString(name), HostsNear(name)));
   }
-  for (const HostAlias& alias : options_.evidence.aliases) {
-    if (!unknown(alias.first)) continue;
-    warnings.push_back(fmt::format("--host-alias {} matches no server. {}", ToString(alias),
-                                   HostsNear(alias.first)));
-  }
+  std::ranges::move(AliasWarnings(cluster_, options_.evidence), std::back_inserter(warnings));
   if (options_.evidence.gone_replicas.empty()) return warnings;
   std::set<std::string> known;
   ForEachReplicaName(cluster_, [&](const std::string& name, const std::string& path, auto) {
@@ -180,12 +206,6 @@ std::string Judge::LastSeen(const Server& server) const {
                      FormatUtc(absl::FromUnixMillis(*server.last_seen_ms)));
 }
 
-std::string Judge::HostsNear(const ServerName& name) const {
-  std::set<std::string> known;
-  for (const Server& server : servers_.all()) {
-    for (const ServerName& own : server.names) known.insert(ToString(own));
-  }
-  return SuggestNames(ToString(name), known);
-}
+std::string Judge::HostsNear(const ServerName& name) const { return SuggestHosts(servers_, name); }
 
 }  // namespace zkch

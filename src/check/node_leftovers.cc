@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "check/leftovers.h"
 #include "check/phrases.h"
@@ -22,14 +24,19 @@ void AddEmptyParents(const Judge& judge, Leftovers& out) {
          Verdict::kOrphan,
          "The tables that were below this node are gone.",
          {fmt::format("It has no children and no value, and is {} old.", FormatAge(age))},
-         {Command(judge.options(), "zkch", {"drop-table", node.path})},
+         {CommandWithEvidence(judge.options(), "zkch", {"drop-table", node.path})},
          std::string(kUnfinishedHeading)});
   }
 }
 
 void AddStaleLocks(const Judge& judge, Leftovers& out) {
   for (const ZeroCopyLock& lock : judge.cluster().idle_locks) {
-    if (!judge.Holders(lock).empty()) continue;
+    const auto partly_read = [&](const Table* table) {
+      return judge.cluster().FindGapIn(table->path + "/replicas") != nullptr;
+    };
+    if (!judge.Holders(lock).empty() || std::ranges::any_of(judge.TablesOf(lock), partly_read)) {
+      continue;
+    }
     const Ruling ruling = judge.Rule(lock);
     Finding finding{std::string(kStaleLock), lock.path, Severity::kInfo, ruling.verdict,
                     fmt::format("This lock keeps data in object storage for {}, which is not a "
@@ -37,7 +44,10 @@ void AddStaleLocks(const Judge& judge, Leftovers& out) {
                                 lock.replica)};
     finding.evidence = {fmt::format("Tables with this shared id: {}.", judge.TablesOf(lock).size()),
                         ruling.reason};
-    if (ruling.verdict == Verdict::kOrphan) {
+    if (const Gap* gap = judge.cluster().FindGapHidingLife()) {
+      finding.evidence.push_back(
+          fmt::format("Its replica may be in {}: {}.", gap->path, gap->reason));
+    } else if (ruling.verdict == Verdict::kOrphan) {
       finding.remedy = {CommandWithEvidence(judge.options(), "zkch", {"clean", lock.path})};
     } else {
       finding.remedy = {

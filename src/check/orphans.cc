@@ -12,6 +12,12 @@
 namespace zkch {
 namespace {
 
+// A path inside a finding, such as one replica of an abandoned table, asks about it too.
+bool AsksAbout(const CheckOptions& options, std::string_view path) {
+  const auto inside = [&](const std::string& given) { return IsAtOrUnder(given, path); };
+  return options.Covers(path) || std::ranges::any_of(options.paths, inside);
+}
+
 std::vector<NextStep> NextSteps(const CheckOptions& options, const Leftovers& leftovers) {
   std::set<std::pair<std::string, std::string>> wanted;
   for (const Finding& finding : leftovers.findings) {
@@ -50,12 +56,8 @@ Leftovers FindLeftovers(const Judge& judge) {
   FindReplicaLeftovers(judge, leftovers);
   FindTaskLeftovers(judge, leftovers);
   FindNodeLeftovers(judge, leftovers);
-  // A path inside a finding, such as one replica of an abandoned table, asks about it too.
-  const CheckOptions& options = judge.options();
-  std::erase_if(leftovers.findings, [&](const Finding& finding) {
-    const auto inside = [&](const std::string& path) { return IsAtOrUnder(path, finding.path); };
-    return !options.Covers(finding.path) && std::ranges::none_of(options.paths, inside);
-  });
+  std::erase_if(leftovers.findings,
+                [&](const Finding& f) { return !AsksAbout(judge.options(), f.path); });
   std::ranges::sort(leftovers.findings, {},
                     [](const Finding& f) { return std::tie(f.path, f.kind); });
   return leftovers;
@@ -88,9 +90,10 @@ std::vector<DetailRequest> DetailsForOrphans(const Cluster& cluster, const Check
   std::vector<DetailRequest> requests;
   for (const Table& table : cluster.tables) {
     const ReplicaList orphans = OrphanReplicas(judge, table);
-    if (std::ranges::none_of(orphans, [&](const Replica* r) { return options.Covers(r->path); })) {
-      continue;
-    }
+    const auto reported = [&](const Replica* replica) {
+      return AsksAbout(options, table.active_replicas() == 0 ? table.path : replica->path);
+    };
+    if (std::ranges::none_of(orphans, reported)) continue;
     if (auto needs = CoverageWithout(judge, table, orphans).needs) requests.push_back(*needs);
   }
   return requests;

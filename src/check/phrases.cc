@@ -26,7 +26,9 @@ std::string CommandWithEvidence(const CheckOptions& options, std::string_view pr
   for (const HostAlias& alias : options.evidence.aliases) add("--host-alias", ToString(alias));
   const CheckOptions defaults;
   if (options.min_age != defaults.min_age) {
-    add("--min-age", fmt::format("{}s", absl::ToInt64Seconds(options.min_age)));
+    const int64_t ms = absl::ToInt64Milliseconds(options.min_age);
+    add("--min-age", ms % 1000 == 0 ? fmt::format("{}s", ms / 1000)
+                                    : fmt::format("{}s{}ms", ms / 1000, ms % 1000));
   }
   if (options.tables_root != defaults.tables_root) add("--tables-root", options.tables_root);
   return Command(options, program, words);

@@ -4,12 +4,14 @@
 
 namespace zkch {
 
-void Fetcher::Read(std::string path, std::function<void(Node&)> found) {
-  reads_.emplace_back(std::move(path), std::move(found));
+void Fetcher::Read(std::string path, std::function<void(Node&)> found,
+                   std::function<void()> absent) {
+  reads_.push_back({std::move(path), std::move(found), std::move(absent)});
 }
 
-void Fetcher::List(std::string path, std::function<void(Names&)> found) {
-  listings_.emplace_back(std::move(path), std::move(found));
+void Fetcher::List(std::string path, std::function<void(Names&)> found,
+                   std::function<void()> absent) {
+  listings_.push_back({std::move(path), std::move(found), std::move(absent)});
 }
 
 void Fetcher::AddGap(std::string path, std::string reason, bool may_hide_life) {
@@ -21,17 +23,19 @@ absl::Status Fetcher::RunBatch(Requests<T>& requests,
                                std::vector<absl::StatusOr<T>> (TreeReader::*fetch)(Paths)) {
   Names paths(std::min<size_t>(requests.size(), 8192));
   if (paths.empty()) return absl::OkStatus();
-  for (size_t i = 0; i < paths.size(); ++i) paths[i] = std::move(requests[i].first);
+  for (size_t i = 0; i < paths.size(); ++i) paths[i] = std::move(requests[i].path);
   std::vector<absl::StatusOr<T>> results = (tree_.*fetch)(paths);
   for (size_t i = 0; i < results.size(); ++i) {
-    const std::function<void(T&)> found = std::move(requests.front().second);
+    const Fetch<T> request = std::move(requests.front());
     requests.pop_front();
     const absl::Status& status = results[i].status();
     if (status.ok()) {
-      found(*results[i]);
+      request.found(*results[i]);
     } else if (absl::IsUnavailable(status)) {
       return status;
-    } else if (!absl::IsNotFound(status)) {
+    } else if (absl::IsNotFound(status)) {
+      if (request.absent) request.absent();
+    } else {
       AddGap(paths[i],
              absl::IsPermissionDenied(status) ? "no permission to read it" : Message(status),
              /*may_hide_life=*/true);

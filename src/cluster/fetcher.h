@@ -14,19 +14,24 @@ namespace zkch {
 // Callbacks run inside Run and may ask for more, so a scan advances level by level across all
 // tables at once. Reads happen in the order they were asked for, and so do listings.
 //
-// A callback is not called for an absent node, nor for an unreadable one, which becomes a gap.
+// For an unreadable node neither callback is called: it becomes a gap.
 class Fetcher {
  public:
   Fetcher(TreeReader& tree, Cluster& cluster, const Control& control)
       : tree_(tree), cluster_(cluster), control_(control) {}
 
-  void Read(std::string path, std::function<void(Node&)> found);
-  void List(std::string path, std::function<void(Names&)> found);
+  void Read(std::string path, std::function<void(Node&)> found, std::function<void()> absent = {});
+  void List(std::string path, std::function<void(Names&)> found, std::function<void()> absent = {});
 
   // Returns when nothing is left to fetch, with the cluster's gaps sorted.
   absl::Status Run();
 
   void AddGap(std::string path, std::string reason, bool may_hide_life = false);
+
+  // What was read of the node does not fit together, so its shape is not known.
+  void AddChanged(std::string path) {
+    AddGap(std::move(path), "it changed while it was read", /*may_hide_life=*/true);
+  }
 
   // The parsed value, or nothing and a gap. A newer format is noted as not understood.
   template <typename T>
@@ -46,7 +51,13 @@ class Fetcher {
 
  private:
   template <typename T>
-  using Requests = std::deque<std::pair<std::string, std::function<void(T&)>>>;
+  struct Fetch {
+    std::string path;
+    std::function<void(T&)> found;
+    std::function<void()> absent;
+  };
+  template <typename T>
+  using Requests = std::deque<Fetch<T>>;
 
   template <typename T>
   absl::Status RunBatch(Requests<T>& requests,

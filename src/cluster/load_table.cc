@@ -16,7 +16,7 @@ void ConfirmHalfDropped(Fetcher& fetcher, Replica& replica) {
   fetcher.List(replica.path, [&fetcher, &replica, name](const Names& children) {
     replica.name = name;
     if (HasChild(children, "host") || HasChild(children, "is_active")) {
-      fetcher.AddGap(replica.path, "it changed while it was read", /*may_hide_life=*/true);
+      fetcher.AddChanged(replica.path);
     } else if (!MayBeReplica(children)) {
       fetcher.AddGap(replica.path, "it is not shaped like a replica");
     }

@@ -33,6 +33,8 @@ class Scanner {
   absl::StatusOr<Cluster> Run() {
     Visit(options_.root);
     ZKCH_RETURN_IF_ERROR(fetcher_.Run());
+    ConfirmEmptyTables();
+    ZKCH_RETURN_IF_ERROR(fetcher_.Run());
     Collect();
     VisitLocks();
     ZKCH_RETURN_IF_ERROR(fetcher_.Run());
@@ -46,23 +48,28 @@ class Scanner {
                                [&](const std::string& root) { return IsAtOrUnder(path, root); });
   }
 
-  void Visit(const std::string& path) {
+  void Visit(const std::string& path, bool again = false) {
     if (Excluded(path)) return;
-    fetcher_.Read(path, [this, path](Node& node) {
+    fetcher_.Read(path, [this, path, again](Node& node) {
       if (node.stat.num_children == 0) return VisitLeaf(path, node);
-      fetcher_.List(path, [this, path, node = std::move(node)](Names& children) {
-        if (!HasChild(children, "metadata")) return Classify(path, node, children, nullptr);
-        VisitWithMetadata(path, node, std::move(children));
+      fetcher_.List(path, [this, path, again, node = std::move(node)](Names& children) {
+        if (!HasChild(children, "metadata") || Excluded(ChildPath(path, "metadata"))) {
+          return Classify(path, node, children, nullptr);
+        }
+        VisitWithMetadata(path, node, std::move(children), again);
       });
     });
   }
 
-  // If `metadata` is unreadable or has just gone, the node is left out: its shape is unknown.
-  void VisitWithMetadata(const std::string& path, const Node& node, Names children) {
-    fetcher_.Read(ChildPath(path, "metadata"),
-                  [this, path, node, children = std::move(children)](const Node& metadata) {
-                    Classify(path, node, children, &metadata);
-                  });
+  // If `metadata` is unreadable the node is left out: its shape is unknown. If it has just gone,
+  // the listing is stale.
+  void VisitWithMetadata(const std::string& path, const Node& node, Names children, bool again) {
+    fetcher_.Read(
+        ChildPath(path, "metadata"),
+        [this, path, node, children = std::move(children)](const Node& metadata) {
+          Classify(path, node, children, &metadata);
+        },
+        [this, path, again] { again ? fetcher_.AddChanged(path) : Visit(path, /*again=*/true); });
   }
 
   void VisitLeaf(const std::string& path, const Node& node) {
@@ -157,7 +164,25 @@ class Scanner {
     });
   }
 
+  // A table without replicas is an orphan without any evidence. One that a server drops during
+  // the scan would look the same.
+  void ConfirmEmptyTables() {
+    for (Table& table : tables_) {
+      DropVanished(table.replicas);
+      if (!table.replicas.empty() || table.being_dropped) continue;
+      fetcher_.List(
+          table.path,
+          [this, &table](const Names& children) {
+            if (children == table.children) return;
+            fetcher_.AddChanged(table.path);
+            table.children.clear();
+          },
+          [&table] { table.children.clear(); });
+    }
+  }
+
   void Collect() {
+    std::erase_if(tables_, [](const Table& table) { return table.children.empty(); });
     cluster_.tables = SortedByPath(tables_);
     cluster_.queues = SortedByPath(queues_);
     cluster_.databases = SortedByPath(databases_);
@@ -165,7 +190,6 @@ class Scanner {
     cluster_.stray_replicas = SortedByPath(strays_);
     cluster_.empty_uuid_nodes = SortedByPath(empty_uuid_nodes_);
     std::ranges::sort(cluster_.other_residents);
-    for (Table& table : cluster_.tables) DropVanished(table.replicas);
     for (DdlQueue& queue : cluster_.queues) DropVanished(queue.tasks);
     for (Database& database : cluster_.databases) DropVanished(database.replicas);
     DropVanished(cluster_.stray_replicas);

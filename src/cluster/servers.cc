@@ -85,8 +85,7 @@ class Sightings {
  private:
   void AddReplica(const Replica& replica) {
     const std::optional<ServerName> name = NameOf(replica);
-    Add(name, replica.creator_uuid, 0);
-    // Until the first activation, `host` is as its creator left it.
+    // A replica may have moved: its creator counts only while no other server is known to hold it.
     const std::string& uuid =
         replica.active_uuid.empty() ? replica.creator_uuid : replica.active_uuid;
     Server* seen = Add(name, uuid, replica.host ? replica.host->mtime_ms : 0);

@@ -13,13 +13,24 @@ namespace {
 constexpr size_t kMaxDumpLine = size_t{64} << 20;
 constexpr int64_t kMaxDumpDepth = 1000;
 
+absl::Status NoDumpHeader(std::string_view line) {
+  if (line.starts_with("\x1f\x8b")) return BadInput("the file is compressed; gunzip it first");
+  if (line.starts_with("\xff\xfe") || line.starts_with("\xfe\xff")) {
+    return BadInput("the file is UTF-16, and a dump must be UTF-8");
+  }
+  if (line.starts_with("{\"zkch_dump\"")) {
+    return BadInput("the header is not valid JSON on a line of its own");
+  }
+  return BadInput("this is not a zkch dump: it does not start with a zkch_dump header");
+}
+
 // Takes a dump's lines in order.
 class DumpLoader {
  public:
   absl::Status Add(std::string_view line) {
     absl::StatusOr<json::object> object = ParseJsonObject(line);
     if (root_.empty() && (!object.ok() || !object->contains("zkch_dump"))) {
-      return BadInput("this is not a zkch dump: it does not start with a zkch_dump header");
+      return NoDumpHeader(line);
     }
     if (complete_) return BadInput("there is more after the trailer");
     ZKCH_RETURN_IF_ERROR(object.status());
@@ -66,9 +77,12 @@ class DumpLoader {
     if (!IsAtOrUnder(item.path, root_)) {
       return BadInput("{} lies outside the dump's root {}", item.path, root_);
     }
+    JsonFields fields(object);
+    const bool unreadable = fields.Has("unreadable") && fields.Bool("unreadable");
+    ZKCH_RETURN_IF_ERROR(fields.status());
     ++nodes_;
     const absl::Status inserted = tree_->Insert(item.path, std::move(item.node));
-    if (!object.contains("unreadable")) return inserted;
+    if (!unreadable) return inserted;
     // A node that could be read but not listed comes twice.
     tree_->SetUnreadable(item.path, Annotate(NoPermission(item.path), "when the dump was made"));
     return absl::IsAlreadyExists(inserted) ? absl::OkStatus() : inserted;
