@@ -11,7 +11,10 @@ namespace {
 
 constexpr size_t kSampledPerLevel = 200;
 
-// What every member must agree on. Empty for a node that cannot be read.
+// What every member must agree on: for each node, which node it is and what state it is in. Apart,
+// because the first holds still on a busy node too. Both are empty if it cannot be read.
+constexpr size_t kPrintsPerNode = 2;
+
 absl::StatusOr<std::vector<std::string>> Fingerprints(TreeWriter& tree, Paths paths) {
   ZKCH_RETURN_IF_ERROR(tree.Sync().status());
   std::vector<std::string> prints;
@@ -19,11 +22,12 @@ absl::StatusOr<std::vector<std::string>> Fingerprints(TreeWriter& tree, Paths pa
     if (absl::IsUnavailable(node.status())) return node.status();
     if (!node.ok()) {
       prints.emplace_back(absl::IsNotFound(node.status()) ? "no such node" : "");
+      prints.emplace_back();
       continue;
     }
     const NodeStat& stat = node->stat;
-    prints.push_back(fmt::format("czxid {:#x}, ctime {}, mzxid {:#x}, pzxid {:#x}, {} children",
-                                 stat.czxid, stat.ctime_ms, stat.mzxid, stat.pzxid,
+    prints.push_back(fmt::format("czxid {:#x}, ctime {}", stat.czxid, stat.ctime_ms));
+    prints.push_back(fmt::format("mzxid {:#x}, pzxid {:#x}, {} children", stat.mzxid, stat.pzxid,
                                  stat.num_children));
   }
   return prints;
@@ -86,14 +90,16 @@ absl::StatusOr<MemberComparison> CompareMembers(const ConnectOptions& options, P
     ZKCH_ASSIGN_OR_RETURN(const auto before, Fingerprints(*trees[0].second, sample));
     ZKCH_ASSIGN_OR_RETURN(const auto theirs, Fingerprints(*trees[other].second, sample));
     ZKCH_ASSIGN_OR_RETURN(const auto after, Fingerprints(*trees[0].second, sample));
-    for (size_t i = 0; i < sample.size(); ++i) {
-      if (before[i] != after[i] || before[i] == theirs[i] || before[i].empty() ||
-          theirs[i].empty()) {
+    // Both must hold still: a node that comes and goes can be absent before and after.
+    ZKCH_ASSIGN_OR_RETURN(const auto theirs_after, Fingerprints(*trees[other].second, sample));
+    for (size_t i = 0; i < before.size(); ++i) {
+      if (before[i] != after[i] || theirs[i] != theirs_after[i] || before[i] == theirs[i] ||
+          before[i].empty() || theirs[i].empty()) {
         continue;
       }
-      comparison.differences.push_back(fmt::format("{} and {} disagree on {}: {} against {}",
-                                                   trees[0].first, trees[other].first, sample[i],
-                                                   before[i], theirs[i]));
+      comparison.differences.push_back(
+          fmt::format("{} and {} disagree on {}: {} against {}", trees[0].first, trees[other].first,
+                      sample[i / kPrintsPerNode], before[i], theirs[i]));
       break;
     }
   }

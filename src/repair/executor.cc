@@ -40,8 +40,17 @@ Step StepFor(Action::Type type) {
 
 absl::Status RunActions(Runner& runner, const Remainder& work) {
   const std::vector<Action>& actions = work.plan.actions;
+  int64_t checked_session = 0;
   const auto drive = [&](Step step, size_t i) {
-    return runner.Drive([&] { return step(runner, actions[i], work.indexes[i]); });
+    return runner.Drive([&]() -> absl::Status {
+      // A new session may be on a server that was down when the members were compared.
+      if (checked_session != runner.session()) {
+        ZKCH_ASSIGN_OR_RETURN(const auto foreign, CheckEnsemble(runner.tree(), work.plan));
+        if (foreign) return runner.Refuse(foreign->path, foreign->reason);
+        checked_session = runner.session();
+      }
+      return step(runner, actions[i], work.indexes[i]);
+    });
   };
   // All fences first: if the server wakes, nothing of it has been emptied yet.
   for (size_t i = 0; i < actions.size(); ++i) {

@@ -27,6 +27,7 @@ std::optional<std::string_view> EnclosingTree(const Cluster& cluster, std::strin
 std::optional<std::string> WhyNotEmpty(const Cluster& cluster, const std::string& path,
                                        const Node& node) {
   if (path == "/" || node.stat.num_children > 0) return "It has children.";
+  if (IsAtOrUnder(path, "/zookeeper") || IsAtOrUnder(path, "/keeper")) return "It is Keeper's own.";
   if (node.stat.ephemeral()) return "It is ephemeral: a live session owns it.";
   if (!node.data.empty()) return "It is not a table, and it holds a value.";
   // ClickHouse's session nodes are empty too, and are set at each connection.

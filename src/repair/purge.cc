@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <deque>
 
+#include "repair/contents.h"
+
 namespace zkch {
 namespace {
 
@@ -14,8 +16,7 @@ constexpr size_t kPurgeBytes = size_t{8} << 20;
 
 absl::Status RefuseIfEphemeral(Runner& runner, const WalkedNode& item) {
   if (!item.node.stat.ephemeral()) return absl::OkStatus();
-  return runner.Refuse(item.path,
-                       "It is ephemeral, so a live session owns it. No waiver covers that.");
+  return runner.Refuse(item.path, kEphemeralReason);
 }
 
 absl::Status Purge::Add(const std::string& root, const Names& exclude, const Names& keep,
@@ -53,6 +54,11 @@ absl::Status Purge::Queue(std::string path, int32_t version, size_t value_bytes)
 
 absl::Status Purge::Finish() {
   queued_bytes_ = 0;
+  const auto barrier = queued_.begin() + static_cast<ptrdiff_t>(std::exchange(barrier_, 0));
+  if (barrier != queued_.begin() && !runner_.FitsOne(guard_, queued_)) {
+    ZKCH_RETURN_IF_ERROR(runner_.CommitAll(guard_, {queued_.begin(), barrier}));
+    queued_.erase(queued_.begin(), barrier);
+  }
   return runner_.CommitAll(guard_, std::exchange(queued_, {}));
 }
 

@@ -22,6 +22,10 @@ class Purge {
                    const Inspector& inspect = {});
   absl::Status Finish();
 
+  // What is added after this is removed only with, or after, all that was added before. Without
+  // it, a transaction that fails does not hold back those sent behind it.
+  void Barrier() { barrier_ = queued_.size(); }
+
  private:
   absl::Status Queue(std::string path, int32_t version, size_t value_bytes);
 
@@ -30,6 +34,7 @@ class Purge {
   const Transaction guard_;
   std::vector<Operation> queued_;
   size_t queued_bytes_ = 0;
+  size_t barrier_ = 0;
 };
 
 // A small subtree, parents first. Empty if the root is not the action's original node.

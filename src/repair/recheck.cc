@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "repair/steps.h"
 #include "repair/survey.h"
 #include "zkch/keeper/path.h"
@@ -111,7 +112,17 @@ absl::StatusOr<std::vector<Action>> Rejudge(TreeReader& tree, Survey& survey,
 // For an action that is not under way: whether an earlier run, or anyone, left nothing to do.
 absl::StatusOr<bool> IsMoot(TreeReader& tree, const Action& action, const Cluster& cluster,
                             const Targets& targets) {
+  const auto stays = [&](const auto& replica) {
+    return !targets.replicas.contains(replica.path) && !targets.fenced.contains(replica.path);
+  };
   if (action.type == kRemoveLocks) {
+    // As in a first run, a replica that has taken the name keeps the locks.
+    for (const std::string& table : action.tables) {
+      for (const std::string& lock : action.nodes) {
+        const Replica* holder = cluster.FindReplica(ChildPath(table + "/replicas", BaseName(lock)));
+        if (holder != nullptr && stays(*holder)) return true;
+      }
+    }
     return std::ranges::none_of(action.nodes,
                                 [&](const auto& path) { return cluster.FindIdleLock(path); });
   }
@@ -128,9 +139,6 @@ absl::StatusOr<bool> IsMoot(TreeReader& tree, const Action& action, const Cluste
   }
   if (!TakesOwner(action)) return false;
   // A replica has joined, so the table stays.
-  const auto stays = [&](const auto& replica) {
-    return !targets.replicas.contains(replica.path) && !targets.fenced.contains(replica.path);
-  };
   const Table* table = cluster.FindTable(action.path);
   const Database* database = cluster.FindDatabase(action.path);
   return (table && std::ranges::any_of(table->replicas, stays)) ||
@@ -174,7 +182,9 @@ absl::StatusOr<Plan> RecheckPlan(TreeReader& tree, const Plan& saved, const Cont
   ZKCH_ASSIGN_OR_RETURN(std::vector<Action> judged,
                         Rejudge(tree, *survey, targets, saved.actions, fresh));
   // Leaving out an action could leave a replica without its peer, or a table without a replica.
-  if (fresh.status().ok() && judged.size() != fresh.actions.size()) {
+  std::set<std::pair<Action::Type, std::string>> listed;
+  for (const Action& action : judged) listed.emplace(action.type, action.path);
+  if (fresh.status().ok() && listed.size() != fresh.actions.size()) {
     fresh.refusals.push_back({request.scan.root,
                               "The same removals now take more with them than "
                               "the plan lists, such as a table with its last replica."});
@@ -187,11 +197,12 @@ absl::StatusOr<bool> IsUnderWay(TreeReader& tree, const Action& action) {
   std::string marker;
   if (action.type == kDropReplica && NeedsFence(action)) marker = "host";
   if (TakesOwner(action)) marker = "replicas";
-  if (action.type == kRemoveTask) marker = "active";
+  const bool task = action.type == kRemoveTask || action.type == kRemoveTombstone;
+  if (task) marker = "active";
   if (marker.empty()) return false;
   ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> node, tree.Find(ChildPath(action.path, marker)));
   ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> root, FindOriginal(tree, action));
-  if (node || !root || action.type != kRemoveTask) return !node && root;
+  if (node || !root || !task) return !node && root;
   ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> finished, tree.Find(action.path + "/finished"));
   return finished.has_value();
 }
@@ -227,7 +238,10 @@ absl::StatusOr<Remainder> RecheckRun(TreeReader& tree, const JournalContents& jo
     ZKCH_ASSIGN_OR_RETURN(const bool moot, IsMoot(tree, action, survey->cluster(), targets));
     if (moot) continue;
     ZKCH_RETURN_IF_ERROR(AddTargets(tree, action, targets));
-    waiting.push_back(action);
+    // Peers are judged afresh. Otherwise a replica that joins one table would keep those fenced in
+    // other tables half dropped for good.
+    std::erase_if(waiting.emplace_back(action).premises,
+                  [&](const Premise& premise) { return !IsAtOrUnder(premise.path, action.path); });
     waiting_indexes.push_back(index);
   }
   if (!waiting.empty()) {
@@ -236,6 +250,14 @@ absl::StatusOr<Remainder> RecheckRun(TreeReader& tree, const JournalContents& jo
                           Rejudge(tree, *survey, targets, waiting, fresh));
     plan.refusals = std::move(fresh.refusals);
     plan.blockers = std::move(fresh.blockers);
+    // The refusal may be for good, as when a new server has taken the gone one's name.
+    if (!plan.refusals.empty() && !targets.fenced.empty()) {
+      plan.refusals.push_back(
+          {*targets.fenced.begin(),
+           fmt::format("This run has left {} half dropped. If the refusal stands, zkch clean "
+                       "finishes removing them, and zkch undo puts them back.",
+                       Count(targets.fenced.size(), "replica"))});
+    }
     for (size_t i = 0; plan.status().ok() && i < judged.size(); ++i) {
       if (TakesOwner(judged[i])) judged[i].judged_zxid = waiting[i].judged_zxid;
       left[waiting_indexes[i]] = std::move(judged[i]);

@@ -108,6 +108,12 @@ bool Runner::Fits(const Transaction& transaction) const {
   return transaction.WireSize(tree_.chroot().size()) <= max_bytes_;
 }
 
+bool Runner::FitsOne(Transaction guard, const std::vector<Operation>& operations) const {
+  if (operations.size() > kMaxOperations) return false;
+  for (const Operation& operation : operations) guard.Add(operation);
+  return Fits(guard);
+}
+
 absl::Status Runner::CommitAll(const Transaction& guard, std::vector<Operation> operations,
                                size_t group) {
   const size_t chroot = tree_.chroot().size();

@@ -35,6 +35,8 @@ class Runner {
                          size_t group = 1);
 
   bool Fits(const Transaction& transaction) const;
+  // Whether CommitAll would make a single transaction of them.
+  bool FitsOne(Transaction guard, const std::vector<Operation>& operations) const;
 
   // Notes the refusal, and returns FailedPrecondition.
   absl::Status Refuse(std::string path, std::string reason);

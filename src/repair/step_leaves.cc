@@ -33,16 +33,32 @@ absl::Status RemoveListed(Runner& runner, const Action& action, size_t index,
   return absl::OkStatus();
 }
 
+// Only a node whose parent exists can be checked, so this checks the topmost one that is missing.
+absl::Status GuardAbsence(TreeReader& tree, std::string path, Transaction& guard) {
+  while (true) {
+    std::string parent(ParentPath(path));
+    ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> node, tree.Find(parent));
+    if (node || parent == "/") break;
+    path = std::move(parent);
+  }
+  guard.CheckAbsent(path);
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status RemoveQueueEntries(Runner& runner, const Action& action, size_t index) {
   const std::string active_path = action.path + "/is_active";
+  const std::string directory(ParentPath(action.path));
+  ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> replicas, runner.tree().Find(directory));
   ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> active, runner.tree().Find(active_path));
   ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> root, FindOriginal(runner.tree(), action));
-  if (!root) return absl::OkStatus();
+  if (!root || !replicas) return absl::OkStatus();
   if (active) return runner.Refuse(active_path, "The replica has become active.");
   ZKCH_ASSIGN_OR_RETURN(Transaction guard, GuardPremises(runner, action));
-  return RemoveListed(runner, action, index, guard.CheckAbsent(active_path));
+  // A replacement may reach the same version of `host`, but its joining raises this one.
+  guard.Check(directory, replicas->stat.version).CheckAbsent(active_path);
+  return RemoveListed(runner, action, index, guard);
 }
 
 absl::Status RemoveLocks(Runner& runner, const Action& action, size_t index) {
@@ -54,7 +70,10 @@ absl::Status RemoveLocks(Runner& runner, const Action& action, size_t index) {
   for (const std::string& table : action.tables) {
     const std::string directory = ChildPath(table, "replicas");
     ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> replicas, tree.Find(directory));
-    if (!replicas) continue;
+    if (!replicas) {
+      ZKCH_RETURN_IF_ERROR(GuardAbsence(tree, directory, guard));
+      continue;
+    }
     guard.Check(directory, replicas->stat.version);
     for (const std::string_view name : names) {
       ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> holder,

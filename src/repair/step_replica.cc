@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "cluster/shapes.h"
+#include "repair/contents.h"
 #include "repair/purge.h"
 #include "repair/steps.h"
 #include "zkch/keeper/path.h"
@@ -80,11 +81,14 @@ absl::Status EmptyReplica(Runner& runner, const Action& action, size_t index) {
     }
     ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> same, FindOriginal(runner.tree(), action));
     if (!same) return TryAgain(action.path);
-    return runner.Refuse(item.path,
-                         "This part appeared after the guards had run: the server is writing, and "
-                         "may hold the only copy. Stop it before anything else.");
+    return runner.Refuse(
+        item.path,
+        "This part appeared after the guards had run: the server is writing, and "
+        "may hold the only copy. Stop it before anything else. Then undo the run, or "
+        "run drop-replica again, which judges the new parts too.");
   };
   ZKCH_RETURN_IF_ERROR(purge.Add(parts, {}, {}, stop_at_new_part));
+  purge.Barrier();
   const auto stop_at_foreign = [&](const WalkedNode& item) -> absl::Status {
     if (item.path == action.path && item.node.stat.czxid != action.czxid)
       return TryAgain(item.path);
@@ -92,7 +96,7 @@ absl::Status EmptyReplica(Runner& runner, const Action& action, size_t index) {
         IsReplicaDirectory(BaseName(item.path))) {
       return absl::OkStatus();
     }
-    return runner.Refuse(item.path, "ClickHouse does not put this below a replica.");
+    return runner.Refuse(item.path, kForeignInReplicaReason);
   };
   ZKCH_RETURN_IF_ERROR(purge.Add(action.path, {parts}, {}, stop_at_foreign));
   return purge.Finish();

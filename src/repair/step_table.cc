@@ -50,6 +50,28 @@ absl::StatusOr<std::optional<Remains>> BeginRemoval(Runner& runner, const Action
   return Remains{*std::move(root), std::move(replicas)};
 }
 
+// `dropped` goes last, so that the next CREATE finishes the job if this run does not. So do the
+// nodes by which a scan knows a table, so that another run can too.
+absl::Status RemoveLockedTable(Runner& runner, const Action& action, size_t index,
+                               Transaction guard) {
+  const std::string dropped = ChildPath(action.path, "dropped");
+  const Names keep{action.path, action.path + "/metadata", action.path + "/block_numbers"};
+  Purge purge(runner, index, guard);
+  const Purge::Inspector only_known = OnlyKnownDirectories(runner, action.path, IsTableChild);
+  const auto inspect = [&](const WalkedNode& item) {
+    if (item.path == keep[1] || item.path == keep[2])
+      guard.Remove(item.path, item.node.stat.version);
+    return only_known(item);
+  };
+  ZKCH_RETURN_IF_ERROR(purge.Add(action.path, {dropped}, keep, inspect));
+  ZKCH_RETURN_IF_ERROR(purge.Finish());
+  const size_t kept = guard.operations().size() - 1;
+  guard.Remove(dropped + "/lock", kAnyVersion)
+      .Remove(dropped, kAnyVersion)
+      .Remove(action.path, kAnyVersion);
+  return runner.Commit(guard, kept + 1);
+}
+
 }  // namespace
 
 absl::StatusOr<Acl> AclOf(TreeWriter& tree, const std::string& path) {
@@ -90,7 +112,10 @@ absl::StatusOr<Transaction> TakeDropLock(Runner& runner, const std::string& tabl
   if (root && root->stat.czxid == czxid) return guard;
   guard.Remove(lock_path, kAnyVersion);
   if (!dropped) guard.Remove(dropped_path, kAnyVersion);
-  if (replicas) guard.Create(ChildPath(table, "replicas"), replicas->data);
+  if (replicas) {
+    ZKCH_ASSIGN_OR_RETURN(const Acl acl, AclOf(tree, table));
+    guard.Create(ChildPath(table, "replicas"), replicas->data, acl);
+  }
   ZKCH_RETURN_IF_ERROR(runner.Commit(guard));
   return TryAgain(table);
 }
@@ -100,16 +125,12 @@ absl::Status DropTable(Runner& runner, const Action& action, size_t index) {
   if (!remains) return absl::OkStatus();
   ZKCH_ASSIGN_OR_RETURN(Transaction guard,
                         TakeDropLock(runner, action.path, action.czxid, remains->replicas));
-  // `dropped` goes last, so that the next CREATE finishes the job if this run does not.
-  const std::string dropped = ChildPath(action.path, "dropped");
-  Purge purge(runner, index, guard);
-  ZKCH_RETURN_IF_ERROR(purge.Add(action.path, {dropped}, {action.path},
-                                 OnlyKnownDirectories(runner, action.path, IsTableChild)));
-  ZKCH_RETURN_IF_ERROR(purge.Finish());
-  guard.Remove(dropped + "/lock", kAnyVersion)
-      .Remove(dropped, kAnyVersion)
-      .Remove(action.path, kAnyVersion);
-  return runner.Commit(guard, 1);
+  absl::Status status = RemoveLockedTable(runner, action, index, guard);
+  // A caller may keep its session for long, and the lock would block CREATE meanwhile.
+  if (!status.ok() && !absl::IsAborted(status) && !absl::IsUnavailable(status)) {
+    runner.tree().CommitOne(guard.Remove(action.path + "/dropped/lock", kAnyVersion));
+  }
+  return status;
 }
 
 absl::Status DropDatabase(Runner& runner, const Action& action, size_t index) {
@@ -119,6 +140,12 @@ absl::Status DropDatabase(Runner& runner, const Action& action, size_t index) {
   const std::string replicas = ChildPath(action.path, "replicas");
   if (remains->replicas) {
     ZKCH_RETURN_IF_ERROR(runner.Commit(Transaction().Remove(replicas, kAnyVersion), 1));
+    // No transaction can check a czxid, and a new database has no replica at first.
+    ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> root, runner.tree().Find(action.path));
+    if (root && root->stat.czxid != action.czxid) {
+      ZKCH_ASSIGN_OR_RETURN(const Acl acl, AclOf(runner.tree(), action.path));
+      return runner.Commit(Transaction().Create(replicas, "", acl));
+    }
   }
   Purge purge(runner, index, Transaction().CheckAbsent(replicas));
   ZKCH_RETURN_IF_ERROR(

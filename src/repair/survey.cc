@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "base/text.h"
+#include "repair/contents.h"
 #include "repair/guards.h"
 #include "zkch/keeper/path.h"
 
@@ -105,6 +106,7 @@ absl::Status Survey::Guard(const Targets& targets, Plan& plan) {
   GuardEmptyNodes(judge_, targets, plan);
   GuardTasks(judge_, targets, plan);
   GuardEntries(judge_, targets, plan);
+  ZKCH_RETURN_IF_ERROR(GuardContents(tree_, control_, plan));
   for (const Action& action : plan.actions) {
     if (CanBeWritten(action.path)) continue;
     plan.refusals.push_back({action.path, "Its name has control characters or is not UTF-8."});

@@ -1,4 +1,4 @@
-// One reading of the tree for one request. All of planning's I/O is here.
+// One reading of the tree for one request. The guards get all that they need from it.
 #pragma once
 
 #include <memory>

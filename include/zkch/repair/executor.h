@@ -18,7 +18,7 @@ struct RunOptions {
   // Told the journal's path once it exists. Must not throw.
   std::function<void(const std::string& path)> on_journal;
 
-  // Well below the servers' default limit of 1 MiB. A run halves it if transactions get no answer.
+  // Well below the servers' default limit of 1 MiB. A run lowers it if transactions get no answer.
   size_t max_transaction_bytes = size_t{128} << 10;
 
   // Cancelling stops the run between two steps.

@@ -1,0 +1,76 @@
+#include "repair/fixture.h"
+
+#include "zkch/model/sequence.h"
+
+namespace zkch::test {
+
+Names Parts(int count) {
+  Names parts;
+  for (int i = 1; i <= count; ++i) parts.push_back(fmt::format("1_{0}_{0}_0", i));
+  return parts;
+}
+
+void AddPair(TreeWriter& tree, const std::string& table, int parts) {
+  AddTable(tree, table, {{"r1", "ch1", true, Parts(parts)}, {"r2", "ch2", false, Parts(parts)}});
+}
+
+void AddDatabase(TreeWriter& tree, const std::string& path) {
+  Put(tree, path, "DatabaseReplicated");
+  for (const char* child : {"log", "replicas", "counter", "metadata"}) {
+    Put(tree, ChildPath(path, child));
+  }
+  Put(tree, path + "/max_log_ptr", "1");
+  Put(tree, path + "/logs_to_keep", "1000");
+}
+
+std::string AddDatabaseReplica(TreeWriter& tree, const std::string& database,
+                               const std::string& host, bool active) {
+  std::string path = database + "/replicas/s1|" + host;
+  Put(tree, path, host + ":9000:" + kSharedId);
+  Put(tree, path + "/log_ptr", "0");
+  Put(tree, path + "/digest", "0");
+  if (active) PutEphemeral(tree, path + "/active");
+  return path;
+}
+
+std::string AddLock(TreeWriter& tree, const std::string& part, const std::string& replica) {
+  std::string path =
+      fmt::format("/clickhouse/zero_copy/zero_copy_s3/{}/{}/blob/{}", kSharedId, part, replica);
+  Put(tree, path);
+  return path;
+}
+
+std::string AddEntry(TreeWriter& tree, const std::string& prefix, int number,
+                     const std::string& body) {
+  std::string path = SequenceName(prefix, number);
+  Put(tree, path,
+      "format version: 4\ncreate_time: 2026-01-01 00:00:00\nsource replica: r1\nblock_id: \n" +
+          body);
+  return path;
+}
+
+Request DropReplicas(Names paths) { return {Repair::kDropReplica, std::move(paths)}; }
+
+Request DropTables(Names paths) { return {Repair::kDropTable, std::move(paths)}; }
+
+Request DropHostNamed(const std::string& host) {
+  return {.repair = Repair::kDropHost, .hosts = {Must(ParseServerName(host))}};
+}
+
+Request RemoveTasks(Names names) { return {Repair::kRemoveTasks, std::move(names)}; }
+
+Request Accepting(Request request, const Names& waivers) {
+  for (const std::string& waiver : waivers) request.waivers.push_back(Must(ParseWaiver(waiver)));
+  return request;
+}
+
+Names ActionsOf(const Plan& plan) {
+  Must(plan.status());
+  Names actions;
+  for (const Action& action : plan.actions) {
+    actions.push_back(fmt::format("{} {}", ToString(action.type), action.path));
+  }
+  return actions;
+}
+
+}  // namespace zkch::test
