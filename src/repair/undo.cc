@@ -3,6 +3,21 @@
 namespace zkch {
 namespace {
 
+// The replicas that are in place but cannot activate.
+void ListHostless(TreeReader& tree, const JournalContents& journal,
+                  absl::Span<const UndoGroup> groups, Outcome& outcome) {
+  for (const UndoGroup& group : groups) {
+    for (const Restoration& item : group.members) {
+      const Action& action = *item.action;
+      if (action.type != Action::Type::kDropReplica) continue;
+      const auto occupant = FindOccupant(tree, journal, action.path, action.czxid);
+      const auto host = tree.Find(action.path + "/host");
+      if (!occupant.ok() || !host.ok()) return;
+      if (occupant->ours && !*host) outcome.unfinished.push_back(action.path);
+    }
+  }
+}
+
 absl::Status UndoRun(TreeWriter& tree, const std::string& path, const RunOptions& options,
                      Outcome& outcome) {
   JournalContents contents;
@@ -15,9 +30,14 @@ absl::Status UndoRun(TreeWriter& tree, const std::string& path, const RunOptions
 
   Runner runner(tree, journal, options, outcome, "restoring", contents.session_timeout);
   journal.AddUndo(/*done=*/false);
-  for (const Restoration& item : work.items) {
-    ZKCH_RETURN_IF_ERROR(runner.Drive([&] { return Restore(runner, contents, item, work.items); }));
-    ++outcome.actions_done;
+  for (absl::Span<const UndoGroup> left = work.groups; !left.empty(); left.remove_prefix(1)) {
+    const UndoGroup& group = left.front();
+    absl::Status status = runner.Drive([&] { return Restore(runner, contents, group); });
+    if (!status.ok()) {
+      if (!absl::IsUnavailable(status)) ListHostless(tree, contents, left, outcome);
+      return status;
+    }
+    outcome.actions_done += group.members.size() + (group.owner ? 1 : 0);
   }
   journal.AddUndo(/*done=*/true);
   return journal.Sync();

@@ -11,10 +11,26 @@ struct Restoration {
   SavedNodes* nodes;
 };
 
+// What comes back together: a table or database with its replicas, or one other action.
+struct UndoGroup {
+  std::optional<Restoration> owner;  // The table or database, if it is restored too.
+  std::vector<Restoration> members;
+  bool planned_as_lost = false;
+};
+
 struct UndoWork {
   Plan plan;
-  std::vector<Restoration> items;  // Tables and databases before their replicas.
+  std::vector<UndoGroup> groups;
 };
+
+inline bool IsOwnerAction(const Action& action) {
+  return action.type == Action::Type::kDropTable || action.type == Action::Type::kDropDatabase;
+}
+
+inline bool IsReplicaAction(const Action& action) {
+  return action.type == Action::Type::kDropReplica ||
+         action.type == Action::Type::kDropDatabaseReplica;
+}
 
 // Only reads. The result points into `journal`.
 absl::StatusOr<UndoWork> PrepareUndo(TreeReader& tree, JournalContents& journal);
@@ -29,13 +45,19 @@ struct Occupant {
 absl::StatusOr<Occupant> FindOccupant(TreeReader& tree, const JournalContents& journal,
                                       const std::string& path, int64_t original_czxid);
 
-// Whether the replica must come back as lost, and checks that keep the answer true.
+// Why the replica cannot go back into what is now at its table's or database's path, if so.
+absl::StatusOr<std::optional<Refusal>> CheckOwner(TreeReader& tree, const JournalContents& journal,
+                                                  const Action& replica);
+
+// Drops the locks that are in place, and those whose part is released. Returns the latter.
+absl::StatusOr<std::vector<Refusal>> KeepRestorableLocks(TreeReader& tree, SavedNodes& locks);
+
+// Whether replicas must come back as lost, and checks that keep the answer true.
 struct PeerState {
   std::optional<std::string> healthy_peer;
   Transaction guard;
 };
-absl::StatusOr<PeerState> ReadPeers(TreeReader& tree, const JournalContents& journal,
-                                    const std::string& replica);
+absl::StatusOr<PeerState> ReadPeers(TreeReader& tree, const std::string& directory);
 
 // A node created anew counts from zero, but ClickHouse needs some counts to go on from where they
 // were.
@@ -52,14 +74,13 @@ inline constexpr int64_t kMaxCounterSteps = 1'000'000;
 std::vector<Counter> CountersFor(const Restoration& item, const std::vector<Restoration>& replicas);
 absl::Status Advance(Runner& runner, const Counter& counter, const Transaction& guard);
 
-// Only the order of a queue's entries matters, so high numbers are replaced and not counted up to.
-void RenumberHighQueue(const Restoration& replica);
+// Whether the node was never removed, and so has kept its counts.
+absl::StatusOr<bool> IsOriginal(TreeReader& tree, const SavedNodes& nodes, const std::string& path);
 
-// The replicas among `all` that belong to the table or database.
-std::vector<Restoration> ReplicasOf(const Restoration& owner, const std::vector<Restoration>& all);
+// Only the order of a queue's entries matters, so high numbers are replaced and not counted up to.
+absl::Status RenumberHighQueue(TreeReader& tree, const Restoration& replica);
 
 // One attempt; see Runner.
-absl::Status Restore(Runner& runner, JournalContents& journal, const Restoration& item,
-                     const std::vector<Restoration>& all);
+absl::Status Restore(Runner& runner, JournalContents& journal, const UndoGroup& group);
 
 }  // namespace zkch

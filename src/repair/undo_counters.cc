@@ -100,10 +100,20 @@ std::vector<Counter> CountersFor(const Restoration& item,
   return counters;
 }
 
-void RenumberHighQueue(const Restoration& replica) {
+absl::StatusOr<bool> IsOriginal(TreeReader& tree, const SavedNodes& nodes,
+                                const std::string& path) {
+  ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> node, tree.Find(path));
+  const auto saved = nodes.find(path);
+  return node && saved != nodes.end() && node->stat.czxid == saved->second.node.stat.czxid;
+}
+
+absl::Status RenumberHighQueue(TreeReader& tree, const Restoration& replica) {
   SavedNodes& nodes = *replica.nodes;
   const std::string queue = replica.action->path + "/queue";
-  if (PastSavedChildren(nodes, queue) <= kMaxCounterSteps) return;
+  if (PastSavedChildren(nodes, queue) <= kMaxCounterSteps) return absl::OkStatus();
+  // Entries that were never removed would be there twice.
+  ZKCH_ASSIGN_OR_RETURN(const bool original, IsOriginal(tree, nodes, queue));
+  if (original) return absl::OkStatus();
   const std::vector<std::string_view> views = SavedChildren(nodes, queue);
   const Names names(views.begin(), views.end());
   SavedNodes renamed;
@@ -113,6 +123,7 @@ void RenumberHighQueue(const Restoration& replica) {
     renamed.insert(std::move(entry));
   }
   nodes.merge(renamed);
+  return absl::OkStatus();
 }
 
 absl::Status Advance(Runner& runner, const Counter& counter, const Transaction& guard) {

@@ -9,13 +9,12 @@
 namespace zkch {
 namespace {
 
-bool IsOwnerAction(const Action& action) {
-  return action.type == Action::Type::kDropTable || action.type == Action::Type::kDropDatabase;
-}
-
-bool IsReplicaAction(const Action& action) {
-  return action.type == Action::Type::kDropReplica ||
-         action.type == Action::Type::kDropDatabaseReplica;
+// Locks are back before a replica can need them, and tables before a database can look for them.
+std::pair<int, std::string> GroupKey(const Action& action) {
+  using enum Action::Type;
+  const bool database = action.type == kDropDatabase || action.type == kDropDatabaseReplica;
+  return {action.type == kRemoveLocks ? 0 : (database ? 2 : 1),
+          std::string(IsReplicaAction(action) ? OwnerPath(action.path) : action.path)};
 }
 
 class UndoPlanner {
@@ -36,11 +35,16 @@ class UndoPlanner {
       for (const size_t index : journal_.begun) {
         const Action& action = journal_.plan.actions[index];
         if (IsOwnerAction(action) != owners) continue;
-        ZKCH_RETURN_IF_ERROR(Consider({&action, &journal_.nodes[index]}));
+        ZKCH_RETURN_IF_ERROR(
+            Consider({&action, &journal_.nodes[index]}, journal_.done.contains(index)));
       }
     }
-    for (const Restoration& item : work_.items) ZKCH_RETURN_IF_ERROR(Describe(item));
-    if (work_.items.empty() && plan.refusals.empty() && !journal_.undo_begun) {
+    ZKCH_RETURN_IF_ERROR(ListUnrecorded());
+    for (auto& [key, group] : groups_) {
+      ZKCH_RETURN_IF_ERROR(Describe(group));
+      work_.groups.push_back(std::move(group));
+    }
+    if (work_.groups.empty() && plan.refusals.empty() && !journal_.undo_begun) {
       plan.refusals.push_back({"/", "The journal holds nothing that can be restored."});
     }
     return std::move(work_);
@@ -57,17 +61,41 @@ class UndoPlanner {
     return absl::OkStatus();
   }
 
-  absl::Status Consider(const Restoration& item) {
+  void Add(const Restoration& item) {
+    UndoGroup& group = groups_[GroupKey(*item.action)];
+    IsOwnerAction(*item.action) ? void(group.owner = item) : group.members.push_back(item);
+  }
+
+  // A journal that has lost its end must not pass for that of a run which stopped early.
+  absl::Status ListUnrecorded() {
+    for (size_t index = 0; index < journal_.plan.actions.size(); ++index) {
+      const Action& action = journal_.plan.actions[index];
+      if (journal_.begun.contains(index)) continue;
+      if (!IsOwnerAction(action) && !IsReplicaAction(action)) continue;
+      ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> node, tree_.Find(action.path));
+      if (node) continue;
+      ZKCH_RETURN_IF_ERROR(Skip(action.path,
+                                "It is gone, and this journal does not hold it. "
+                                "Something else removed it, or the journal is cut short."));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Consider(const Restoration& item, bool done) {
     const Action& action = *item.action;
     const std::string hosts = Join(DisplayHosts(action.hosts));
     switch (action.type) {
       case Action::Type::kRemoveTask:
-      case Action::Type::kRemoveTombstone:
+      case Action::Type::kRemoveTombstone: {
+        ZKCH_ASSIGN_OR_RETURN(const bool kept,
+                              IsOriginal(tree_, *item.nodes, action.path + "/active"));
+        if (kept && !done) return absl::OkStatus();
         return Skip(
             action.path,
             fmt::format("A restored task would run again. {} Its query was: {}",
                         hosts.empty() ? "Every host had run it." : "It never ran on " + hosts + ".",
                         action.summary));
+      }
       case Action::Type::kMarkFinished:
         return Skip(action.path,
                     fmt::format("Without its mark the task would run again. It never ran "
@@ -87,23 +115,9 @@ class UndoPlanner {
   }
 
   absl::Status ConsiderLocks(const Restoration& item) {
-    Names paths;
-    for (const auto& [path, saved] : *item.nodes) {
-      paths.insert(paths.end(), {path, std::string(ParentPath(path))});
-    }
-    const std::vector<absl::StatusOr<Node>> nodes = tree_.Read(paths);
-    for (size_t i = 0; i < paths.size(); ++i) {
-      if (!absl::IsNotFound(nodes[i].status())) ZKCH_RETURN_IF_ERROR(nodes[i].status());
-    }
-    for (size_t i = 0; i < paths.size(); i += 2) {
-      if (!nodes[i].ok() && nodes[i + 1].ok()) continue;
-      item.nodes->erase(paths[i]);
-      if (nodes[i].ok()) continue;
-      ZKCH_RETURN_IF_ERROR(
-          Skip(paths[i],
-               "The other replicas have released this part, and may have deleted its objects."));
-    }
-    if (!item.nodes->empty()) work_.items.push_back(item);
+    ZKCH_ASSIGN_OR_RETURN(std::vector<Refusal> released, KeepRestorableLocks(tree_, *item.nodes));
+    std::ranges::move(released, std::back_inserter(work_.plan.skipped));
+    if (!item.nodes->empty()) Add(item);
     return absl::OkStatus();
   }
 
@@ -116,7 +130,7 @@ class UndoPlanner {
                     "It has been created anew. Old nodes put into it would be obeyed.");
     }
     if (IsReplicaAction(action)) {
-      ZKCH_ASSIGN_OR_RETURN(const bool has_owner, CheckOwner(action));
+      ZKCH_ASSIGN_OR_RETURN(const bool has_owner, HasOwner(action));
       if (!has_owner) return absl::OkStatus();
     }
     if (occupant.node) {
@@ -128,27 +142,20 @@ class UndoPlanner {
       if (whole) return absl::OkStatus();
     }
     ZKCH_ASSIGN_OR_RETURN(const bool complete, CheckComplete(item));
-    if (complete) work_.items.push_back(item);
+    if (complete) Add(item);
     return absl::OkStatus();
   }
 
   // Whether the replica's table or database is the one it was removed from, or is restored too.
-  absl::StatusOr<bool> CheckOwner(const Action& action) {
-    const std::string path(OwnerPath(action.path));
-    const auto restores_it = [&](const Restoration& item) { return item.action->path == path; };
-    if (std::ranges::any_of(work_.items, restores_it)) return true;
-    if (std::ranges::count(work_.plan.refusals, path, &Refusal::path) > 0) return false;
-    const auto premise = std::ranges::find(action.premises, path, &Premise::path);
-    if (premise == action.premises.end())
-      return BadInput("the journal lacks the owner of {}", action.path);
-    ZKCH_ASSIGN_OR_RETURN(const Occupant owner,
-                          FindOccupant(tree_, journal_, path, premise->czxid));
-    ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> replicas,
-                          tree_.Find(ChildPath(path, "replicas")));
-    if (owner.ours && replicas) return true;
-    ZKCH_RETURN_IF_ERROR(Refuse(
-        path, owner.foreign() ? "It has been created anew, so the replica does not belong to it."
-                              : "It has been dropped since, so the replica has nowhere to go."));
+  absl::StatusOr<bool> HasOwner(const Action& action) {
+    const auto group = groups_.find(GroupKey(action));
+    if (group != groups_.end() && group->second.owner) return true;
+    ZKCH_ASSIGN_OR_RETURN(std::optional<Refusal> refusal, CheckOwner(tree_, journal_, action));
+    if (!refusal) return true;
+    const auto covers_it = [&](const Refusal& other) { return other.path == refusal->path; };
+    if (std::ranges::none_of(work_.plan.refusals, covers_it)) {
+      work_.plan.refusals.push_back(*std::move(refusal));
+    }
     return false;
   }
 
@@ -175,113 +182,83 @@ class UndoPlanner {
     return true;
   }
 
-  absl::Status Describe(const Restoration& item) {
-    const Action& removed = *item.action;
-    Action action{Action::Type::kRestore, removed.path};
-    action.summary = fmt::format("Restore up to {}.", Count(item.nodes->size(), "node"));
-    if (removed.type == Action::Type::kDropReplica) {
-      RenumberHighQueue(item);
-      ZKCH_ASSIGN_OR_RETURN(const PeerState peers, ReadPeers(tree_, journal_, removed.path));
-      action.details.push_back(
-          peers.healthy_peer
-              ? fmt::format(
-                    "It comes back marked lost, and will clone from a peer such as {}. This "
-                    "does not reverse data-loss: rows that only it held do not return.",
-                    *peers.healthy_peer)
-              : "It comes back as it was, since no healthy peer stayed.");
-    }
-    int64_t steps = 0;
-    if (IsOwnerAction(removed)) {
-      for (const Counter& counter : CountersFor(item, ReplicasOf(item, work_.items))) {
-        ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> node, tree_.Find(counter.path));
-        if (node && node->stat.czxid == item.nodes->at(counter.path).node.stat.czxid) continue;
-        steps += std::clamp<int64_t>(counter.target, 0, INT32_MAX);
+  Action& AddAction(const Restoration& item, std::string_view what) {
+    work_.plan.actions.push_back({.type = Action::Type::kRestore,
+                                  .path = item.action->path,
+                                  .summary = fmt::format("Restore {}, from {} in the journal.",
+                                                         what, Count(item.nodes->size(), "node"))});
+    return work_.plan.actions.back();
+  }
+
+  absl::Status Describe(UndoGroup& group) {
+    if (group.owner) ZKCH_RETURN_IF_ERROR(DescribeOwner(*group.owner, group.members));
+    for (const Restoration& item : group.members) {
+      switch (item.action->type) {
+        case Action::Type::kDropReplica:
+          ZKCH_RETURN_IF_ERROR(DescribeReplica(item, group));
+          break;
+        case Action::Type::kDropDatabaseReplica:
+          AddAction(item, "the database replica");
+          break;
+        default:
+          AddAction(item, item.action->type == Action::Type::kRemoveLocks ? "zero-copy locks"
+                                                                          : "the empty node");
       }
     }
-    if (steps > kMaxCounterSteps) {
-      return Refuse(removed.path,
-                    fmt::format("Its counters need {} steps to get back, and the limit is {}. Run "
-                                "SYSTEM RESTORE REPLICA for the table on its server instead.",
-                                steps, kMaxCounterSteps));
+    return absl::OkStatus();
+  }
+
+  absl::Status DescribeReplica(const Restoration& item, UndoGroup& group) {
+    const std::string& path = item.action->path;
+    ZKCH_RETURN_IF_ERROR(RenumberHighQueue(tree_, item));
+    ZKCH_ASSIGN_OR_RETURN(const PeerState peers, ReadPeers(tree_, std::string(ParentPath(path))));
+    group.planned_as_lost = peers.healthy_peer.has_value();
+    std::string fate = "It comes back as it was, since no healthy peer stayed.";
+    if (!item.nodes->contains(path + "/host")) {
+      fate = "It was half dropped, and comes back so: it cannot activate, and hinders its peers.";
+    } else if (peers.healthy_peer) {
+      fate = fmt::format(
+          "It comes back marked lost, and will clone from a peer such as {}. This "
+          "does not reverse data-loss: rows that only it held never reach its peers.",
+          *peers.healthy_peer);
     }
-    if (steps > 0)
-      action.details.push_back(fmt::format("Its counters are advanced by up to {} steps.", steps));
-    work_.plan.actions.push_back(std::move(action));
+    AddAction(item, "the replica").details.push_back(std::move(fate));
+    return absl::OkStatus();
+  }
+
+  absl::Status DescribeOwner(const Restoration& item, const std::vector<Restoration>& replicas) {
+    const bool table = item.action->type == Action::Type::kDropTable;
+    int64_t steps = 0;
+    for (const Counter& counter : CountersFor(item, replicas)) {
+      ZKCH_ASSIGN_OR_RETURN(const bool original, IsOriginal(tree_, *item.nodes, counter.path));
+      if (!original) steps += std::clamp<int64_t>(counter.target, 0, INT32_MAX);
+    }
+    if (steps > kMaxCounterSteps) {
+      return Refuse(item.action->path,
+                    fmt::format("Its counters need {} steps to get back, and the limit is {}. Run "
+                                "{} on its server instead.",
+                                steps, kMaxCounterSteps,
+                                table ? "SYSTEM RESTORE REPLICA for the table"
+                                      : "SYSTEM RESTORE DATABASE REPLICA for the database"));
+    }
+    Action& action = AddAction(item, table ? "the table" : "the database");
+    if (steps > 0) {
+      action.details.push_back(fmt::format("Its counters are advanced by up to {}.",
+                                           Count(static_cast<uint64_t>(steps), "step")));
+    }
     return absl::OkStatus();
   }
 
   TreeReader& tree_;
   JournalContents& journal_;
   UndoWork work_;
+  std::map<std::pair<int, std::string>, UndoGroup> groups_;
 };
 
 }  // namespace
 
 absl::StatusOr<UndoWork> PrepareUndo(TreeReader& tree, JournalContents& journal) {
   return UndoPlanner(tree, journal).Run();
-}
-
-std::vector<Restoration> ReplicasOf(const Restoration& owner, const std::vector<Restoration>& all) {
-  std::vector<Restoration> replicas;
-  std::ranges::copy_if(all, std::back_inserter(replicas), [&](const Restoration& item) {
-    return IsReplicaAction(*item.action) && OwnerPath(item.action->path) == owner.action->path;
-  });
-  return replicas;
-}
-
-absl::StatusOr<Occupant> FindOccupant(TreeReader& tree, const JournalContents& journal,
-                                      const std::string& path, int64_t original_czxid) {
-  Occupant occupant;
-  ZKCH_ASSIGN_OR_RETURN(occupant.node, tree.Find(path));
-  if (!occupant.node) return occupant;
-  const NodeStat& stat = occupant.node->stat;
-  const auto recreated = journal.recreated.find(path);
-  if (recreated == journal.recreated.end() || recreated->second) {
-    occupant.ours = stat.czxid == original_czxid ||
-                    (recreated != journal.recreated.end() && stat.czxid == recreated->second);
-    return occupant;
-  }
-  // An undo was cut off as it created the node. ClickHouse never leaves one this bare.
-  ZKCH_ASSIGN_OR_RETURN(const Names children, tree.ListOne(path));
-  occupant.ours = children.empty() || children == Names{"dropped"};
-  // A database replica is created whole, and its value names its server and database.
-  for (const auto& [index, nodes] : journal.nodes) {
-    const Action& action = journal.plan.actions[index];
-    if (action.type != Action::Type::kDropDatabaseReplica || action.path != path) continue;
-    occupant.ours = nodes.contains(path) && nodes.at(path).node.data == occupant.node->data;
-  }
-  return occupant;
-}
-
-absl::StatusOr<PeerState> ReadPeers(TreeReader& tree, const JournalContents& journal,
-                                    const std::string& replica) {
-  PeerState state;
-  const std::string directory(ParentPath(replica));
-  const absl::StatusOr<Names> names = tree.ListOne(directory);
-  if (absl::IsNotFound(names.status())) return state;
-  ZKCH_RETURN_IF_ERROR(names.status());
-  for (const std::string& name : *names) {
-    const std::string peer = ChildPath(directory, name);
-    ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> host, tree.Find(peer + "/host"));
-    ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> lost, tree.Find(peer + "/is_lost"));
-    if (peer == replica || !host) continue;
-    if (lost) state.guard.Check(peer + "/is_lost", lost->stat.version);
-    if (lost && lost->data != "0") continue;
-    // One that this undo has put back, and that has not run since, has not moved the log on.
-    const auto same = std::ranges::find(journal.plan.actions, peer, &Action::path);
-    if (same != journal.plan.actions.end() && host->stat.version == 0) {
-      ZKCH_ASSIGN_OR_RETURN(const Occupant occupant,
-                            FindOccupant(tree, journal, peer, same->czxid));
-      const auto fenced = std::ranges::find(same->premises, peer + "/host", &Premise::path);
-      if (occupant.ours && fenced != same->premises.end() && fenced->czxid != host->stat.czxid) {
-        state.guard.Check(peer + "/host", 0);
-        continue;
-      }
-    }
-    state.guard.Check(peer + "/host", kAnyVersion);
-    state.healthy_peer = name;
-  }
-  return state;
 }
 
 }  // namespace zkch

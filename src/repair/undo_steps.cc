@@ -17,6 +17,12 @@ const Acl& SavedAcl(const SavedNodes& nodes, std::string_view path, const Acl& o
   return outer;
 }
 
+// A server takes a replica without `is_lost` for a healthy one, and would clone from it.
+void CreateLostMark(Transaction& create, const Restoration& replica, const Acl& replica_acl) {
+  const std::string lost = replica.action->path + "/is_lost";
+  create.Create(lost, "1", SavedAcl(*replica.nodes, lost, replica_acl));
+}
+
 class Restorer {
  public:
   Restorer(Runner& runner, JournalContents& journal, const Restoration& item)
@@ -56,44 +62,53 @@ class Restorer {
     // In an empty directory a newcomer would take itself for the first replica.
     for (const Restoration& replica : table ? replicas : std::vector<Restoration>()) {
       const std::string& path = replica.action->path;
-      guard.Create(path, replica.nodes->at(path).node.data, SavedAcl(*replica.nodes, path, acl));
+      const Acl& own = SavedAcl(*replica.nodes, path, acl);
+      CreateLostMark(guard.Create(path, replica.nodes->at(path).node.data, own), replica, own);
       NoteRecreated(path, std::nullopt);
     }
     return runner_.Commit(guard, 1);
   }
 
-  absl::Status RestoreReplica() {
+  // Puts back all but `host`. Returns whether that is still to be created.
+  absl::StatusOr<bool> FillReplica() {
     const std::string host = root_ + "/host";
     const std::string lost = root_ + "/is_lost";
-    const std::string directory(ParentPath(root_));
-    ZKCH_RETURN_IF_ERROR(EnsureRoot([](Transaction&, const Acl&) {}).status());
+    ZKCH_RETURN_IF_ERROR(EnsureRoot([&](Transaction& create, const Acl& acl) {
+                           CreateLostMark(create, item_, acl);
+                         }).status());
     ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> whole, tree_.Find(host));
-    if (whole) return absl::OkStatus();
+    if (whole) return false;
     const Transaction guard = Transaction().CheckAbsent(host);
     ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> marked, tree_.Find(lost));
     if (!marked) {
-      const Acl& acl = SavedAcl(nodes_, nodes_.contains(lost) ? lost : root_, outer_acl_);
-      ZKCH_RETURN_IF_ERROR(runner_.Commit(Transaction(guard).Create(lost, "1", acl), 1));
+      Transaction mark = guard;
+      CreateLostMark(mark, item_, SavedAcl(nodes_, root_, outer_acl_));
+      ZKCH_RETURN_IF_ERROR(runner_.Commit(mark, 1));
     }
     ZKCH_RETURN_IF_ERROR(CreateMissing(guard, {host, lost}));
     for (const Counter& counter : CountersFor(item_, {})) {
       ZKCH_RETURN_IF_ERROR(AdvanceUnlessOriginal(counter, guard));
     }
-    if (!nodes_.contains(host)) return absl::OkStatus();
+    return nodes_.contains(host);
+  }
 
-    ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> replicas, tree_.Find(directory));
-    if (!replicas) return TryAgain(directory);
-    ZKCH_ASSIGN_OR_RETURN(PeerState peers, ReadPeers(tree_, journal_, root_));
-    Transaction& last = peers.guard;
-    // As when a replica joins: it makes a log clean-up that has not seen this replica fail.
-    last.Set(directory, replicas->data, replicas->stat.version);
-    if (peers.healthy_peer) {
-      last.Set(lost, "1", kAnyVersion);
-    } else {
-      last.Set(lost, nodes_.contains(lost) ? nodes_.at(lost).node.data : "0", kAnyVersion);
+  // Adds what lets a filled replica activate.
+  void Admit(Transaction& last, bool as_lost) const {
+    const std::string host = root_ + "/host";
+    const auto lost = nodes_.find(root_ + "/is_lost");
+    const std::string before = lost == nodes_.end() ? "0" : lost->second.node.data;
+    last.Set(root_ + "/is_lost", as_lost ? "1" : before, kAnyVersion)
+        .Create(host, nodes_.at(host).node.data, SavedAcl(nodes_, host, outer_acl_));
+  }
+
+  // Until it has `host`, a clean-up takes the replica for half dropped and may be emptying it.
+  // These checks notice, for as many nodes as the transaction has room for.
+  void CheckPresent(Transaction& last, bool direct_children) const {
+    for (const auto& [path, saved] : nodes_) {
+      if ((ParentPath(path) == root_) != direct_children || saved.node.stat.ephemeral()) continue;
+      if (!runner_.Fits(last)) return;
+      last.Check(path, kAnyVersion);
     }
-    last.Create(host, nodes_.at(host).node.data, SavedAcl(nodes_, host, outer_acl_));
-    return runner_.Commit(last, 1);
   }
 
   // For what is small enough to come back in one transaction.
@@ -108,8 +123,24 @@ class Restorer {
   }
 
   absl::Status RestoreLocks() {
-    ZKCH_ASSIGN_OR_RETURN(outer_acl_, AclOf(tree_, root_));
-    return CreateMissing({}, {});
+    ZKCH_ASSIGN_OR_RETURN(const std::vector<Refusal> released,
+                          KeepRestorableLocks(tree_, *item_.nodes));
+    for (const Refusal& lock : released) {
+      runner_.outcome().notes.push_back(
+          fmt::format("{} is not restored. {}", lock.path, lock.reason));
+    }
+    Names parents;
+    for (const auto& [path, saved] : nodes_) parents.emplace_back(ParentPath(path));
+    const std::vector<absl::StatusOr<Acl>> acls = tree_.ReadAcl(parents);
+    std::vector<Operation> creations;
+    for (const auto& [path, saved] : nodes_) {
+      const absl::StatusOr<Acl>& acl = acls[creations.size()];
+      if (absl::IsNotFound(acl.status())) return TryAgain(path);
+      ZKCH_RETURN_IF_ERROR(acl.status());
+      creations.push_back(
+          {Operation::Type::kCreate, path, 0, saved.node.data, saved.acl.value_or(*acl)});
+    }
+    return runner_.CommitAll({}, std::move(creations));
   }
 
  private:
@@ -130,23 +161,32 @@ class Restorer {
 
   // Refuses unless the replica's table or database is still the right one.
   absl::Status CheckSameOwner(Transaction& create) {
-    const Premise& owner = item_.action->premises.front();
     const std::string directory(ParentPath(root_));
     ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> replicas, tree_.Find(directory));
-    ZKCH_ASSIGN_OR_RETURN(const Occupant occupant,
-                          FindOccupant(tree_, journal_, owner.path, owner.czxid));
-    if (!occupant.ours || !replicas) {
-      return runner_.Refuse(owner.path, "It has been dropped or created anew meanwhile.");
-    }
+    ZKCH_ASSIGN_OR_RETURN(const auto refusal, CheckOwner(tree_, journal_, *item_.action));
+    if (refusal) return runner_.Refuse(refusal->path, refusal->reason);
+    if (!replicas) return TryAgain(directory);
     create.Check(directory, replicas->stat.version);
     return absl::OkStatus();
+  }
+
+  // No transaction can check a czxid, so `create` may have gone into a successor of the owner.
+  absl::Status TakeBackIfMisplaced(const Transaction& create) {
+    ZKCH_ASSIGN_OR_RETURN(const auto refusal, CheckOwner(tree_, journal_, *item_.action));
+    if (!refusal) return absl::OkStatus();
+    Transaction back;
+    for (auto step = create.operations().rbegin(); step != create.operations().rend(); ++step) {
+      if (step->type == Operation::Type::kCreate) back.Remove(step->path, 0);
+    }
+    ZKCH_RETURN_IF_ERROR(runner_.Commit(back));
+    return runner_.Refuse(refusal->path, refusal->reason);
   }
 
   // Creates the root if it is absent, with what `extend` adds, and returns its czxid.
   absl::StatusOr<int64_t> EnsureRoot(const std::function<void(Transaction&, const Acl&)>& extend) {
     Transaction create;
-    ZKCH_RETURN_IF_ERROR(item_.action->premises.empty() ? EnsureParent(root_)
-                                                        : CheckSameOwner(create));
+    const bool replica = IsReplicaAction(*item_.action);
+    ZKCH_RETURN_IF_ERROR(replica ? CheckSameOwner(create) : EnsureParent(root_));
     ZKCH_ASSIGN_OR_RETURN(outer_acl_, AclOf(tree_, std::string(ParentPath(root_))));
     ZKCH_ASSIGN_OR_RETURN(Occupant occupant,
                           FindOccupant(tree_, journal_, root_, item_.action->czxid));
@@ -157,6 +197,7 @@ class Restorer {
       ZKCH_RETURN_IF_ERROR(runner_.Commit(create.OnlyInSession(runner_.session()), 1));
       ZKCH_ASSIGN_OR_RETURN(occupant, FindOccupant(tree_, journal_, root_, item_.action->czxid));
       if (!occupant.node) return TryAgain(root_);
+      if (replica && occupant.ours) ZKCH_RETURN_IF_ERROR(TakeBackIfMisplaced(create));
     }
     if (occupant.foreign()) return runner_.Refuse(root_, "It has been created anew meanwhile.");
     const int64_t czxid = occupant.node->stat.czxid;
@@ -190,12 +231,8 @@ class Restorer {
   }
 
   absl::Status AdvanceUnlessOriginal(const Counter& counter, const Transaction& guard) {
-    ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> node, tree_.Find(counter.path));
-    const auto saved = nodes_.find(counter.path);
-    if (node && saved != nodes_.end() && node->stat.czxid == saved->second.node.stat.czxid) {
-      return absl::OkStatus();
-    }
-    return Advance(runner_, counter, guard);
+    ZKCH_ASSIGN_OR_RETURN(const bool original, IsOriginal(tree_, nodes_, counter.path));
+    return original ? absl::OkStatus() : Advance(runner_, counter, guard);
   }
 
   Runner& runner_;
@@ -207,22 +244,49 @@ class Restorer {
   Acl outer_acl_;  // Of the node above the root.
 };
 
+// All of a table's replicas get `host` at once. One that woke before the others were whole would
+// give up the parts that only they hold.
+absl::Status AdmitAll(Runner& runner, const UndoGroup& group, const std::vector<Restorer>& filled) {
+  const std::string directory(ParentPath(group.members.front().action->path));
+  ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> replicas, runner.tree().Find(directory));
+  if (!replicas) return TryAgain(directory);
+  ZKCH_ASSIGN_OR_RETURN(PeerState peers, ReadPeers(runner.tree(), directory));
+  const bool as_lost = peers.healthy_peer.has_value();
+  Transaction& last = peers.guard;
+  // As when a replica joins: it makes a log clean-up that has not seen these replicas fail.
+  last.Set(directory, replicas->data, replicas->stat.version);
+  for (const Restorer& replica : filled) replica.Admit(last, as_lost);
+  for (const bool direct_children : {true, false}) {
+    for (const Restorer& replica : filled) replica.CheckPresent(last, direct_children);
+  }
+  ZKCH_RETURN_IF_ERROR(runner.Commit(last, filled.size()));
+  if (as_lost != group.planned_as_lost) {
+    runner.outcome().notes.push_back(
+        fmt::format("A peer changed meanwhile, so the replicas of {} came back {}.",
+                    ParentPath(directory), as_lost ? "marked lost" : "as they were"));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
-absl::Status Restore(Runner& runner, JournalContents& journal, const Restoration& item,
-                     const std::vector<Restoration>& all) {
-  Restorer restorer(runner, journal, item);
-  switch (item.action->type) {
-    case Action::Type::kDropTable:
-    case Action::Type::kDropDatabase:
-      return restorer.RestoreOwner(ReplicasOf(item, all));
-    case Action::Type::kDropReplica:
-      return restorer.RestoreReplica();
-    case Action::Type::kRemoveLocks:
-      return restorer.RestoreLocks();
-    default:
-      return restorer.RestoreAtOnce();
+absl::Status Restore(Runner& runner, JournalContents& journal, const UndoGroup& group) {
+  if (group.owner) {
+    ZKCH_RETURN_IF_ERROR(Restorer(runner, journal, *group.owner).RestoreOwner(group.members));
   }
+  std::vector<Restorer> filled;
+  for (const Restoration& item : group.members) {
+    Restorer restorer(runner, journal, item);
+    if (item.action->type == Action::Type::kDropReplica) {
+      ZKCH_ASSIGN_OR_RETURN(const bool lacks_host, restorer.FillReplica());
+      if (lacks_host) filled.push_back(std::move(restorer));
+    } else if (item.action->type == Action::Type::kRemoveLocks) {
+      ZKCH_RETURN_IF_ERROR(restorer.RestoreLocks());
+    } else {
+      ZKCH_RETURN_IF_ERROR(restorer.RestoreAtOnce());
+    }
+  }
+  return filled.empty() ? absl::OkStatus() : AdmitAll(runner, group, filled);
 }
 
 }  // namespace zkch

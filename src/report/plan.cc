@@ -5,19 +5,72 @@
 #include "base/status.h"
 #include "repair/plan_json.h"
 #include "report/lines.h"
+#include "zkch/keeper/path.h"
 
 namespace zkch {
 namespace {
 
 constexpr size_t kActionsInFull = 20;
 
-void AddActions(Lines& lines, const std::vector<Action>& actions, bool every_action) {
-  const size_t limit = every_action ? SIZE_MAX : kActionsInFull;
+// In a plan that cannot run, the reasons matter and must not scroll away.
+constexpr size_t kAlikeWhenRefused = 3;
+
+// The waiver that the guards offer at the end of a refusal.
+std::optional<Waiver> OfferedWaiver(const Refusal& refusal) {
+  constexpr std::string_view kOffer = "To go ahead: --accept ";
+  const size_t at = refusal.reason.rfind(kOffer);
+  if (at == std::string::npos) return std::nullopt;
+  std::string_view rest = std::string_view(refusal.reason).substr(at + kOffer.size());
+  if (rest.starts_with('\'')) rest.remove_prefix(1);
+  const std::string_view name = rest.substr(0, rest.find_first_of("= "));
+  absl::StatusOr<Waiver> waiver = ParseWaiver(name);
+  if (!waiver.ok()) return std::nullopt;
+  if (rest.substr(name.size()).starts_with('=')) waiver->path = refusal.path;
+  return *std::move(waiver);
+}
+
+// A few for each risk, and more of those that no waiver covers.
+void AddRefusals(Lines& lines, const std::vector<Refusal>& refusals, bool every) {
+  std::map<std::optional<Risk>, size_t> counts;
+  std::vector<Refusal> shown;
+  for (const Refusal& refusal : refusals) {
+    const std::optional<Waiver> waiver = OfferedWaiver(refusal);
+    const size_t count = ++counts[waiver ? std::optional(waiver->risk) : std::nullopt];
+    if (every || count <= (waiver ? kAlikeWhenRefused : kActionsInFull)) shown.push_back(refusal);
+  }
+  lines.AddReasons("Refused:", shown);
+  for (const auto& [risk, count] : counts) {
+    const size_t limit = risk ? kAlikeWhenRefused : kActionsInFull;
+    if (every || count <= limit) continue;
+    lines.Add(2, "... and {} more {} (--verbose lists them)", count - limit,
+              risk ? "that need " + ToString(Waiver{*risk}) : "that no waiver covers");
+  }
+}
+
+// The narrowest waiver for each risk that covers all its refusals. Empty if waivers cannot help.
+std::string WaiverFlags(const std::vector<Refusal>& refusals) {
+  std::map<Risk, Waiver> waivers;
+  for (const Refusal& refusal : refusals) {
+    const std::optional<Waiver> offered = OfferedWaiver(refusal);
+    if (!offered) return "";
+    std::string& path = waivers.try_emplace(offered->risk, *offered).first->second.path;
+    while (!path.empty() && path != "/" && !IsAtOrUnder(refusal.path, path)) {
+      path = std::string(ParentPath(path));
+    }
+  }
+  std::string flags;
+  for (const auto& [risk, waiver] : waivers) flags += " --accept " + ShellQuote(ToString(waiver));
+  return flags;
+}
+
+void AddActions(Lines& lines, const std::vector<Action>& actions, bool every_action, bool ready) {
+  const size_t limit = every_action ? SIZE_MAX : (ready ? kActionsInFull : kAlikeWhenRefused);
   std::map<Action::Type, size_t> shown;
   std::map<Action::Type, size_t> hidden;
   for (const Action& action : actions) {
-    // What costs data or skips a query is never folded away.
-    if (++shown[action.type] > limit && action.lost_parts.empty() && action.hosts.empty()) {
+    // What costs data or skips a query is never folded away in a plan that can run.
+    const bool costly = !action.lost_parts.empty() || !action.hosts.empty();
+    if (++shown[action.type] > limit && !(ready && costly)) {
       ++hidden[action.type];
       continue;
     }
@@ -45,19 +98,24 @@ std::string PlanText(const Plan& plan, bool every_action) {
   if (!plan.actions.empty()) {
     lines.Add(0, "{} ({}):", ready ? "Plan" : "Plan, which cannot run as it is",
               Count(plan.actions.size(), "action"));
-    AddActions(lines, plan.actions, every_action);
+    AddActions(lines, plan.actions, every_action, ready);
   }
   lines.AddReasons("Skipped:", plan.skipped, limit);
   if (!plan.notes.empty()) lines.Break();
   for (const std::string& note : plan.notes) lines.Add(0, "{}", note);
   lines.AddReasons("Incomplete: these could not be read, and are left as they are.", plan.gaps,
                    limit);
-  lines.AddReasons("Refused:", plan.refusals);
+  AddRefusals(lines, plan.refusals, every_action);
   lines.AddReasons("Blocked: the plan depends on nodes that could not be read.", plan.blockers,
                    limit);
   if (!ready || plan.actions.empty()) {
     lines.Break();
     lines.Add(0, "{}", ready ? "Nothing to do." : "Nothing was changed.");
+  }
+  if (const std::string flags = WaiverFlags(plan.refusals);
+      !flags.empty() && plan.blockers.empty()) {
+    lines.Add(0, "To take these risks, repeat the command with:");
+    lines.Add(1, "{}", flags);
   }
   return lines.Take();
 }
@@ -79,11 +137,16 @@ std::string OutcomeText(const Plan& plan, const Outcome& outcome, std::string_vi
   };
   const bool refused = absl::IsFailedPrecondition(outcome.status);
   for (const std::string& note : outcome.notes) lines.Add(0, "{}", note);
-  lines.AddReasons("Refused:", outcome.refusals);
+  AddRefusals(lines, outcome.refusals, /*every=*/false);
   lines.Break();
   if (outcome.status.ok()) {
     lines.Add(0, "Done: {}, {} changed.", Count(outcome.actions_done, "action"),
               Count(outcome.nodes_changed, "node"));
+    if (undoing && outcome.nodes_changed > 0) {
+      lines.Add(0, "Start the servers whose replicas are back. Restart those that are running.");
+    } else if (!undoing && plan.request.repair == Repair::kRemoveQueueEntries) {
+      lines.Add(0, "Now run ATTACH TABLE on the replica's server, or start that server.");
+    }
   } else if (outcome.journal.empty() || (refused && outcome.nodes_changed == 0)) {
     if (outcome.refusals.empty()) lines.Add(0, "Stopped: {}.", Message(outcome.status));
     lines.Add(0, "Nothing was changed.");
@@ -93,8 +156,9 @@ std::string OutcomeText(const Plan& plan, const Outcome& outcome, std::string_vi
               refused && !outcome.refusals.empty() ? "a guard refused" : Message(outcome.status));
   }
   if (!outcome.unfinished.empty()) {
-    lines.Add(0, "Half dropped, and a hindrance to peers until finished or undone: {}.",
-              JoinSome(outcome.unfinished));
+    lines.Add(0, "{}, and a hindrance to peers until finished or {}: {}.",
+              undoing ? "Half restored" : "Half dropped",
+              undoing ? "removed by zkch clean" : "undone", JoinSome(outcome.unfinished));
   }
   if (outcome.journal.empty()) return lines.Take();
 

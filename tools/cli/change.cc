@@ -87,6 +87,8 @@ int Change::PlanAndApply() {
     const absl::StatusOr<Plan> plan = client.MakePlan(request, control);
     if (plan.ok() && plan->status().ok() && !plan_file.empty()) {
       if (const absl::Status saved = SavePlan(*plan, plan_file); !saved.ok()) return Fail(saved);
+    } else if (plan.ok() && !plan_file.empty()) {
+      Tell(fmt::format("{} is not written, because the plan cannot run", plan_file));
     }
     return Conclude(plan, control, [&](const RunOptions& run) { return client.Apply(*plan, run); });
   });
