@@ -1,5 +1,7 @@
 #include "repair/undo.h"
 
+#include "repair/recheck.h"
+
 namespace zkch {
 namespace {
 
@@ -30,9 +32,18 @@ absl::Status UndoRun(TreeWriter& tree, const std::string& path, const RunOptions
 
   Runner runner(tree, journal, options, outcome, "restoring", contents.session_timeout);
   journal.AddUndo(/*done=*/false);
+  int64_t checked_session = 0;
   for (absl::Span<const UndoGroup> left = work.groups; !left.empty(); left.remove_prefix(1)) {
     const UndoGroup& group = left.front();
-    absl::Status status = runner.Drive([&] { return Restore(runner, contents, group); });
+    absl::Status status = runner.Drive([&]() -> absl::Status {
+      // A reconnection may have reached a server of another ensemble.
+      if (checked_session != runner.session()) {
+        ZKCH_ASSIGN_OR_RETURN(const auto other, CheckEnsemble(tree, contents.plan));
+        if (other) return runner.Refuse(other->path, other->reason);
+      }
+      checked_session = runner.session();
+      return Restore(runner, contents, group);
+    });
     if (!status.ok()) {
       if (!absl::IsUnavailable(status)) ListHostless(tree, contents, left, outcome);
       return status;

@@ -30,7 +30,8 @@ std::optional<Waiver> OfferedWaiver(const Refusal& refusal) {
 }
 
 // A few for each risk, and more of those that no waiver covers.
-void AddRefusals(Lines& lines, const std::vector<Refusal>& refusals, bool every) {
+void AddRefusals(Lines& lines, const std::vector<Refusal>& refusals, bool every,
+                 std::string_view listing_flag) {
   std::map<std::optional<Risk>, size_t> counts;
   std::vector<Refusal> shown;
   for (const Refusal& refusal : refusals) {
@@ -42,8 +43,9 @@ void AddRefusals(Lines& lines, const std::vector<Refusal>& refusals, bool every)
   for (const auto& [risk, count] : counts) {
     const size_t limit = risk ? kAlikeWhenRefused : kActionsInFull;
     if (every || count <= limit) continue;
-    lines.Add(2, "... and {} more {} (--verbose lists them)", count - limit,
-              risk ? "that need " + ToString(Waiver{*risk}) : "that no waiver covers");
+    lines.Add(2, "... and {} more {} ({} lists them)", count - limit,
+              risk ? "that need " + ToString(Waiver{*risk}) : "that no waiver covers",
+              listing_flag);
   }
 }
 
@@ -105,7 +107,7 @@ std::string PlanText(const Plan& plan, bool every_action) {
   for (const std::string& note : plan.notes) lines.Add(0, "{}", note);
   lines.AddReasons("Incomplete: these could not be read, and are left as they are.", plan.gaps,
                    limit);
-  AddRefusals(lines, plan.refusals, every_action);
+  AddRefusals(lines, plan.refusals, every_action, "--verbose");
   lines.AddReasons("Blocked: the plan depends on nodes that could not be read.", plan.blockers,
                    limit);
   if (!ready || plan.actions.empty()) {
@@ -137,7 +139,7 @@ std::string OutcomeText(const Plan& plan, const Outcome& outcome, std::string_vi
   };
   const bool refused = absl::IsFailedPrecondition(outcome.status);
   for (const std::string& note : outcome.notes) lines.Add(0, "{}", note);
-  AddRefusals(lines, outcome.refusals, /*every=*/false);
+  AddRefusals(lines, outcome.refusals, /*every=*/false, "--format json");
   lines.Break();
   if (outcome.status.ok()) {
     lines.Add(0, "Done: {}, {} changed.", Count(outcome.actions_done, "action"),

@@ -129,6 +129,19 @@ TEST_F(UndoTest, RefusesAnotherEnsemble) {
   ExpectRefusal("another ensemble");
 }
 
+TEST_F(UndoTest, RefusesAnotherEnsembleAfterAReconnection) {
+  AddUsedTable(/*r1_active=*/false);
+  DropTable();
+  const Outcome outcome = Revert([&](size_t step, const Transaction&) {
+    if (step > 0) return Fault::kNone;
+    RemoveAll(tree, "/clickhouse");
+    Put(tree, "/clickhouse");
+    return Fault::kLostRequest;
+  });
+  EXPECT_THAT(outcome.status, FailsWith(kRefused, "another ensemble"));
+  EXPECT_FALSE(Exists(tree, kTable));
+}
+
 TEST_F(UndoTest, NeverRestoresATaskAndSaysWhoNeverRanIt) {
   AddUsedTable(/*r1_active=*/true);
   const std::string task = AddTask(tree, 1, "DROP TABLE db.x", {"h1", "h2"}, {"h1"});
