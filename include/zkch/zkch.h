@@ -13,6 +13,7 @@
 
 #include "zkch/check/orphans.h"
 #include "zkch/cluster/scan.h"
+#include "zkch/cluster/usage.h"
 #include "zkch/keeper/connection.h"
 #include "zkch/keeper/dump.h"
 #include "zkch/repair/executor.h"
@@ -29,6 +30,11 @@ struct Source {
 
   // The longest wait for a connection, and for the next reply.
   absl::Duration timeout = absl::Seconds(10);
+
+  // As in ConnectOptions.
+  Reader reader = Reader::kAutomatic;
+  double max_rate = 0;
+  std::function<void(const std::string& note)> on_note;
 };
 
 // Owns one connection, or one loaded dump. Thread-safe; calls on one client share its connection.

@@ -28,7 +28,10 @@ absl::StatusOr<Client> Client::Open(const Source& source, const Control& control
     ZKCH_ASSIGN_OR_RETURN(std::unique_ptr<MemoryTree> dump, LoadDump(source.from, control));
     return Client(std::move(dump), std::nullopt);
   }
-  ConnectOptions options{.timeout = source.timeout};
+  ConnectOptions options{.timeout = source.timeout,
+                         .reader = source.reader,
+                         .max_rate = source.max_rate,
+                         .on_note = source.on_note};
   ZKCH_ASSIGN_OR_RETURN(options.address, ParseEnsembleAddress(source.server));
   ZKCH_ASSIGN_OR_RETURN(std::unique_ptr<TreeWriter> tree, Connect(options));
   return Client(std::move(tree), std::move(options));

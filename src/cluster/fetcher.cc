@@ -25,6 +25,7 @@ absl::Status Fetcher::RunBatch(Requests<T>& requests,
   if (paths.empty()) return absl::OkStatus();
   for (size_t i = 0; i < paths.size(); ++i) paths[i] = std::move(requests[i].path);
   std::vector<absl::StatusOr<T>> results = (tree_.*fetch)(paths);
+  for (size_t i = results.size(); i < paths.size(); ++i) requests[i].path = std::move(paths[i]);
   for (size_t i = 0; i < results.size(); ++i) {
     const Fetch<T> request = std::move(requests.front());
     requests.pop_front();
@@ -47,8 +48,8 @@ absl::Status Fetcher::RunBatch(Requests<T>& requests,
 
 absl::Status Fetcher::Run() {
   while (!reads_.empty() || !listings_.empty()) {
-    ZKCH_RETURN_IF_ERROR(RunBatch(reads_, &TreeReader::Read));
-    ZKCH_RETURN_IF_ERROR(RunBatch(listings_, &TreeReader::List));
+    ZKCH_RETURN_IF_ERROR(RunBatch(reads_, &TreeReader::ReadSome));
+    ZKCH_RETURN_IF_ERROR(RunBatch(listings_, &TreeReader::ListSome));
   }
   for (std::vector<Gap>* gaps : {&cluster_.gaps, &cluster_.not_understood}) {
     std::ranges::stable_sort(*gaps, {}, &Gap::path);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/status.h"
+#include "keeper/bulk_reader.h"
 #include "keeper/dial.h"
 
 namespace zkch {
@@ -18,16 +19,25 @@ class LiveTree final : public TreeWriter {
   LiveTree(ConnectOptions options, std::unique_ptr<Session> session)
       : options_(std::move(options)),
         chroot_(options_.address.chroot),
-        session_(std::move(session)) {}
+        session_(std::move(session)),
+        pacer_(options_.max_rate) {
+    if (options_.reader != Reader::kClassic) bulk_.emplace(options_);
+  }
 
   std::vector<absl::StatusOr<Node>> Read(Paths paths) override {
-    return Fetch(paths, &Session::Read);
+    return Fetch<Node>(paths, value_sizes_, /*may_stop_early=*/false);
+  }
+  std::vector<absl::StatusOr<Node>> ReadSome(Paths paths) override {
+    return Fetch<Node>(paths, value_sizes_, /*may_stop_early=*/true);
   }
   std::vector<absl::StatusOr<Names>> List(Paths paths) override {
-    return Fetch(paths, &Session::List);
+    return Fetch<Names>(paths, list_sizes_, /*may_stop_early=*/false);
+  }
+  std::vector<absl::StatusOr<Names>> ListSome(Paths paths) override {
+    return Fetch<Names>(paths, list_sizes_, /*may_stop_early=*/true);
   }
   std::vector<absl::StatusOr<Acl>> ReadAcl(Paths paths) override {
-    return Fetch(paths, &Session::ReadAcl);
+    return Fetch<Acl>(paths, acl_sizes_, /*may_stop_early=*/false);
   }
   absl::Time Now() const override { return absl::Now(); }
   std::string chroot() const override { return chroot_; }
@@ -37,11 +47,19 @@ class LiveTree final : public TreeWriter {
     if (const absl::Status status = EnsureSession(); !status.ok()) {
       return {transactions.size(), {CommitResult::Outcome::kNotSent, {}, Message(status)}};
     }
-    return session_->Commit(transactions);
+    if (bulk_) bulk_->RequireSync();
+    if (!pacer_.limited()) return session_->Commit(transactions);
+    std::vector<CommitResult> results;
+    for (const Transaction& transaction : transactions) {
+      absl::SleepFor(pacer_.Reserve(transaction.operations().size(), absl::Now()));
+      results.push_back(session_->Commit({&transaction, 1}).front());
+    }
+    return results;
   }
 
   absl::StatusOr<SessionInfo> Sync() override {
     const std::lock_guard lock(mutex_);
+    if (bulk_) bulk_->RequireSync();
     for (int attempt = 0; attempt < kFruitlessSessions; ++attempt) {
       ZKCH_RETURN_IF_ERROR(EnsureSession());
       if (session_->Sync()) return session_->info();
@@ -65,27 +83,59 @@ class LiveTree final : public TreeWriter {
   }
 
   template <typename T>
-  std::vector<absl::StatusOr<T>> Fetch(Paths paths,
-                                       size_t (Session::*call)(Paths, absl::StatusOr<T>*)) {
+  std::vector<absl::StatusOr<T>> Fetch(Paths paths, SizeForecast& forecast, bool may_stop_early) {
     const std::lock_guard lock(mutex_);
-    std::vector<absl::StatusOr<T>> results(paths.size());
-    for (size_t done = 0, fruitless = 0; done < paths.size();) {
-      const absl::Status status = fruitless < kFruitlessSessions ? EnsureSession() : KeepsFailing();
+    Batches<T> batches(paths, pacer_, forecast, chroot_.size(), may_stop_early);
+    for (int fruitless = 0; batches.more();) {
+      absl::Status status = fruitless < kFruitlessSessions ? EnsureSession() : KeepsFailing();
+      const size_t before = batches.answered();
+      if (status.ok()) status = FetchInSession(batches);
       if (!status.ok()) {
-        for (; done < paths.size(); ++done) results[done] = status;
-        break;
+        batches.FailRest(status);
+      } else if (batches.answered() > before) {
+        fruitless = 0;
+      } else if (!session_->alive()) {
+        ++fruitless;
       }
-      const size_t answered = (*session_.*call)(paths.subspan(done), &results[done]);
-      fruitless = answered == 0 ? fruitless + 1 : 0;
-      done += answered;
     }
-    return results;
+    return batches.Take();
+  }
+
+  template <typename T>
+  absl::Status FetchInSession(Batches<T>& batches) {
+    if constexpr (!std::is_same_v<T, Acl>) {
+      if (bulk_ && bulk_->failure().ok()) {
+        bulk_->Fetch(*session_, batches);
+        return absl::OkStatus();
+      }
+      if (bulk_) ZKCH_RETURN_IF_ERROR(FallBack());
+    }
+    const Paths paths = batches.Next();
+    batches.Accept(session_->Fetch(paths, batches.slots()));
+    batches.Rewind();
+    return absl::OkStatus();
+  }
+
+  absl::Status FallBack() {
+    const std::string reason = Message(bulk_->failure());
+    if (options_.reader == Reader::kBulk) {
+      return absl::UnavailableError("the bulk reader cannot be used: " + reason);
+    }
+    bulk_.reset();
+    pacer_.Reset();
+    if (options_.on_note) options_.on_note("using the slower classic reader: " + reason);
+    return absl::OkStatus();
   }
 
   std::mutex mutex_;
   ConnectOptions options_;
   const std::string chroot_;
   std::unique_ptr<Session> session_;
+  std::optional<BulkReader> bulk_;
+  Pacer pacer_;
+  SizeForecast value_sizes_;
+  SizeForecast list_sizes_;
+  SizeForecast acl_sizes_;
 };
 
 }  // namespace
@@ -93,9 +143,12 @@ class LiveTree final : public TreeWriter {
 absl::StatusOr<std::unique_ptr<TreeWriter>> Connect(const ConnectOptions& options) {
   if (options.address.members.empty()) return BadInput("no server is given");
   if (options.timeout <= absl::ZeroDuration()) return BadInput("the timeout must be above zero");
+  if (!(options.max_rate >= 0)) return BadInput("the rate cannot be negative");
   ZKCH_ASSIGN_OR_RETURN(std::unique_ptr<Session> session, Dial(options, /*patient=*/false));
   auto tree = std::make_unique<LiveTree>(options, std::move(session));
-  if (absl::IsNotFound(tree->ReadOne("/").status())) {
+  const absl::Status root = tree->ReadOne("/").status();
+  if (absl::IsUnavailable(root)) return root;
+  if (absl::IsNotFound(root)) {
     return Error(absl::StatusCode::kUnavailable, "the chroot {} does not exist on the server",
                  options.address.chroot);
   }

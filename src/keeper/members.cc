@@ -67,6 +67,7 @@ absl::StatusOr<MemberComparison> CompareMembers(const ConnectOptions& options, P
   for (const Endpoint& member : members) {
     ConnectOptions one = options;
     one.address = {{member}};
+    one.on_note = nullptr;
     dialling.push_back(std::async(std::launch::async, [one] { return Connect(one); }));
   }
   std::vector<std::pair<std::string, std::unique_ptr<TreeWriter>>> trees;

@@ -48,7 +48,9 @@ NodeStat FromClient(const Stat& stat) {
 Acl FromClient(const ACL_vector& list) {
   Acl acl;
   for (const ACL& entry : absl::MakeConstSpan(list.data, static_cast<size_t>(list.count))) {
-    if (entry.perms == ZOO_PERM_ALL && std::string_view(entry.id.scheme) == "world") return {};
+    if (list.count == 1 && entry.perms == ZOO_PERM_ALL &&
+        std::string_view(entry.id.scheme) == "world")
+      return {};
     acl.push_back({entry.perms, entry.id.scheme, entry.id.id});
   }
   return acl;
@@ -138,6 +140,7 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(const Endpoint& endpoint,
   static std::once_flag silenced;
   std::call_once(silenced, [] { zoo_set_debug_level(static_cast<ZooLogLevel>(0)); });
 
+  const absl::Time start = absl::Now();
   std::unique_ptr<Session> session(new Session(std::move(chroot), deadline - absl::Now()));
   const auto on_event = [](zhandle_t*, int type, int state, const char*, void* context) {
     if (type != ZOO_SESSION_EVENT || state == ZOO_CONNECTED_STATE) return;
@@ -157,10 +160,13 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(const Endpoint& endpoint,
 
   // A Keeper without a leader completes the handshake, so only an answer proves the session.
   if (!session->Sync()) {
-    if (session->timed_out_) return absl::DeadlineExceededError("no answer in time");
+    // The client gives up by itself after two thirds of the session timeout.
+    if (session->timed_out_ || absl::Now() - start >= timeout / 2)
+      return absl::DeadlineExceededError("no answer in time");
     return absl::UnavailableError("the connection was closed");
   }
   session->timeout_ = timeout;
+  session->endpoint_ = endpoint;
   session->info_ = {zoo_client_id(session->handle_)->client_id,
                     absl::Milliseconds(zoo_recv_timeout(session->handle_))};
   return session;
@@ -227,7 +233,7 @@ size_t Session::ReadEach(Paths paths, absl::StatusOr<T>* results, const Call& ca
   return requests.size();
 }
 
-size_t Session::Read(Paths paths, absl::StatusOr<Node>* results) {
+size_t Session::Fetch(Paths paths, absl::StatusOr<Node>* results) {
   const auto done = [](int code, const char* data, int size, const Stat* stat,
                        const void* context) {
     auto* request = static_cast<Request*>(const_cast<void*>(context));
@@ -243,7 +249,7 @@ size_t Session::Read(Paths paths, absl::StatusOr<Node>* results) {
   });
 }
 
-size_t Session::List(Paths paths, absl::StatusOr<Names>* results) {
+size_t Session::Fetch(Paths paths, absl::StatusOr<Names>* results) {
   const auto done = [](int code, const String_vector* children, const void* context) {
     auto* request = static_cast<Request*>(const_cast<void*>(context));
     if (code == ZOK) {
@@ -258,7 +264,7 @@ size_t Session::List(Paths paths, absl::StatusOr<Names>* results) {
   });
 }
 
-size_t Session::ReadAcl(Paths paths, absl::StatusOr<Acl>* results) {
+size_t Session::Fetch(Paths paths, absl::StatusOr<Acl>* results) {
   const auto done = [](int code, ACL_vector* acl, Stat*, const void* context) {
     auto* request = static_cast<Request*>(const_cast<void*>(context));
     if (code == ZOK) *static_cast<absl::StatusOr<Acl>*>(request->result) = FromClient(*acl);

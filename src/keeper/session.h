@@ -27,13 +27,14 @@ class Session {
   ~Session();
 
   bool alive();
+  const Endpoint& endpoint() const { return endpoint_; }
   const SessionInfo& info() const { return info_; }
 
   // Each fills `results` in order, and returns how many paths were answered before the session
   // failed, if it did.
-  size_t Read(Paths paths, absl::StatusOr<Node>* results);
-  size_t List(Paths paths, absl::StatusOr<Names>* results);
-  size_t ReadAcl(Paths paths, absl::StatusOr<Acl>* results);
+  size_t Fetch(Paths paths, absl::StatusOr<Node>* results);
+  size_t Fetch(Paths paths, absl::StatusOr<Names>* results);
+  size_t Fetch(Paths paths, absl::StatusOr<Acl>* results);
 
   std::vector<CommitResult> Commit(absl::Span<const Transaction> transactions);
   bool Sync();
@@ -63,6 +64,7 @@ class Session {
   const std::string chroot_;
   absl::Duration timeout_;
   _zhandle* handle_ = nullptr;
+  Endpoint endpoint_;
   SessionInfo info_;
 
   std::mutex mutex_;

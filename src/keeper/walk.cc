@@ -8,34 +8,32 @@
 namespace zkch {
 namespace {
 
-constexpr size_t kWalkBatch = 4096;
+constexpr size_t kWalkBatch = 8192;
 
+// Depth first, so that it holds only the lists of children along one path, and a batch beside it.
 class Walker {
  public:
   Walker(TreeReader& tree, const WalkOptions& options) : tree_(tree), options_(options) {}
 
   absl::Status Run(const std::string& root, const Visitor& visit) {
-    for (Names paths{root}; !paths.empty(); paths = NextPaths()) {
-      std::vector<absl::StatusOr<Node>> nodes = tree_.Read(paths);
+    for (Names paths{root}; !paths.empty();) {
+      std::vector<absl::StatusOr<Node>> nodes = tree_.ReadSome(paths);
       std::vector<WalkedNode> batch;
-      Names parents;
-      for (size_t i = 0; i < paths.size(); ++i) {
+      batch.reserve(nodes.size());
+      const size_t first_new = stack_.size();
+      for (size_t i = 0; i < nodes.size(); ++i) {
         if (!nodes[i].ok()) {
           ZKCH_RETURN_IF_ERROR(Tolerate(paths[i], nodes[i].status()));
           continue;
         }
-        if (nodes[i]->stat.num_children > 0) parents.push_back(paths[i]);
+        const int32_t children = nodes[i]->stat.num_children;
+        if (children > 0) stack_.push_back({paths[i], static_cast<size_t>(children)});
         batch.push_back({std::move(paths[i]), *std::move(nodes[i])});
       }
+      std::reverse(stack_.begin() + static_cast<ptrdiff_t>(first_new), stack_.end());
+      paths.erase(paths.begin(), paths.begin() + static_cast<ptrdiff_t>(nodes.size()));
       ZKCH_RETURN_IF_ERROR(visit(batch));
-      std::vector<absl::StatusOr<Names>> lists = tree_.List(parents);
-      for (size_t i = parents.size(); i-- > 0;) {
-        if (lists[i].ok()) {
-          stack_.push_back({std::move(parents[i]), *std::move(lists[i])});
-        } else {
-          ZKCH_RETURN_IF_ERROR(Tolerate(parents[i], lists[i].status()));
-        }
-      }
+      ZKCH_RETURN_IF_ERROR(Refill(paths));
     }
     return absl::OkStatus();
   }
@@ -43,22 +41,41 @@ class Walker {
  private:
   struct Directory {
     std::string path;
-    Names children;
+    size_t expected = 0;
+    std::optional<Names> children;
     size_t next = 0;
   };
 
-  Names NextPaths() {
-    Names paths;
+  absl::Status Refill(Names& paths) {
     while (!stack_.empty() && paths.size() < kWalkBatch) {
+      if (!stack_.back().children) ZKCH_RETURN_IF_ERROR(ListTop());
       Directory& top = stack_.back();
-      if (top.next == top.children.size()) {
+      if (top.next == top.children->size()) {
         stack_.pop_back();
         continue;
       }
-      std::string path = ChildPath(top.path, top.children[top.next++]);
+      std::string path = ChildPath(top.path, (*top.children)[top.next++]);
       if (std::ranges::count(options_.exclude, path) == 0) paths.push_back(std::move(path));
     }
-    return paths;
+    return absl::OkStatus();
+  }
+
+  // Lists as many directories as are needed for about one batch.
+  absl::Status ListTop() {
+    Names paths;
+    size_t names = 0;
+    for (auto next = stack_.rbegin(); next != stack_.rend() && !next->children; ++next) {
+      names += next->expected;
+      if (!paths.empty() && names > kWalkBatch) break;
+      paths.push_back(next->path);
+    }
+    std::vector<absl::StatusOr<Names>> lists = tree_.ListSome(paths);
+    for (size_t i = 0; i < lists.size(); ++i) {
+      if (!lists[i].ok()) ZKCH_RETURN_IF_ERROR(Tolerate(paths[i], lists[i].status()));
+      if (lists[i].ok() && options_.on_listed) options_.on_listed(paths[i], *lists[i]);
+      stack_[stack_.size() - 1 - i].children = std::move(lists[i]).value_or(Names());
+    }
+    return absl::OkStatus();
   }
 
   absl::Status Tolerate(const std::string& path, const absl::Status& error) const {

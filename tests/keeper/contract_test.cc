@@ -75,6 +75,13 @@ OpenedReader ThroughDump(const Stage& stage) {
   return Must(LoadDump(files / "dump"));
 }
 
+template <Reader kReader>
+OpenedReader WithReader(const Stage& stage) {
+  ConnectOptions options = stage.options();
+  options.reader = kReader;
+  return Must(Connect(options));
+}
+
 constexpr TreeKind kInMemory{"Memory", Store::kMemory, TheWriter};
 constexpr TreeKind kOnServer{"Live", Store::kLive, TheWriter};
 constexpr TreeKind kInChroot{"Chroot", Store::kChroot, TheWriter};
@@ -84,6 +91,8 @@ constexpr std::array kReaderKinds{
     kOnServer,
     kInChroot,
     TreeKind{"Dump", Store::kChroot, ThroughDump},
+    TreeKind{"Bulk", Store::kChroot, WithReader<Reader::kBulk>},
+    TreeKind{"Classic", Store::kChroot, WithReader<Reader::kClassic>},
 };
 
 class TreeContract : public ::testing::TestWithParam<TreeKind> {

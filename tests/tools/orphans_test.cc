@@ -73,7 +73,8 @@ TEST(OrphansToolTest, WhatCannotBeReadExitsWithFour) {
 
   ZooKeeperProxy proxy(live.server());
   proxy.BlackHole();
-  EXPECT_THAT(Orphans({"--server", proxy.address(), "--timeout", "1s"}), Exits(4, proxy.address()));
+  EXPECT_THAT(Orphans({"--server", proxy.address(), "--timeout", "1s"}),
+              Exits(4, proxy.address() + ": no answer in time"));
 }
 
 // Runs each command that a text report suggests, and returns how many there were.

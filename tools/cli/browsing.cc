@@ -3,6 +3,7 @@
 #include "cli/common.h"
 #include "cli/programs.h"
 #include "zkch/report/browse.h"
+#include "zkch/report/usage.h"
 
 namespace zkch::cli {
 namespace {
@@ -41,12 +42,35 @@ int Dump(const Client& client, const Control& control, const ScanOptions& scope,
                                           JoinSome(summary->unreadable)));
 }
 
+void AddDu(Command& program) {
+  const auto common = std::make_shared<Common>();
+  const auto path = std::make_shared<std::string>();
+  const auto top = std::make_shared<size_t>(10);
+  Command command = program.Subcommand("du", "What fills the tree: by kind, table and subtree");
+  command.Option("PATH", "", Times::kOptional, Path(*path), "Default: --root");
+  command.Option("--top", "N", Times::kOptional, Parsed(*top, ParsePositive),
+                 "How many tables and subtrees; default 10");
+  common->DeclareSource(command);
+  common->DeclareScope(command);
+  common->DeclareFormat(command);
+  command.Action([common, path, top] {
+    return common->WithClient([&](const Client& client, const Control& control) {
+      const ScanOptions scope{path->empty() ? common->scan.root : *path, common->scan.exclude};
+      const absl::StatusOr<Usage> usage = MeasureUsage(client.tree(), scope, *top, control);
+      if (!usage.ok()) return Fail(usage.status());
+      return Finish(RenderUsage(*usage, common->format),
+                    usage->gaps.empty() ? kClean : kIncomplete);
+    });
+  });
+}
+
 }  // namespace
 
 void DeclareBrowsing(Command& program) {
   program.Section("Look");
   AddNodeView(program, "show", "One node, decoded", ShowNode);
   AddNodeView(program, "ls", "The children of a node", ListNode);
+  AddDu(program);
 
   const auto common = std::make_shared<Common>();
   const auto output = std::make_shared<std::string>();

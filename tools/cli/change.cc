@@ -54,7 +54,9 @@ int Change::Conclude(const absl::StatusOr<Plan>& plan, const Control& control, c
   if (!apply) {
     const std::string next =
         plan_file.empty()
-            ? "Add --apply to carry it out."
+            ? fmt::format(
+                  "{} --apply to carry it out.",
+                  common.source.from.empty() ? "Add" : "Give --server in place of --from, and add")
             : fmt::format("To carry it out: zkch apply {} {}", ShellQuote(plan_file),
                           common.source.from.empty() ? common.SourceFlags() : "--server ADDRESS");
     return Finish(

@@ -14,6 +14,12 @@ absl::StatusOr<Format> ParseFormat(std::string_view text) {
   return BadInput("'{}' is neither text nor json", text);
 }
 
+absl::StatusOr<Reader> ParseReader(std::string_view text) {
+  if (text == "bulk") return Reader::kBulk;
+  if (text == "classic") return Reader::kClassic;
+  return BadInput("'{}' is neither bulk nor classic", text);
+}
+
 void AddFlag(std::vector<std::string>& flags, std::string_view name, std::string_view value) {
   flags.push_back(fmt::format("{} {}", name, ShellQuote(value)));
 }
@@ -33,6 +39,12 @@ const char* const kExitCodeHelp =
     "Exit codes: 0 nothing found, or done; 1 findings; 2 bad usage or input;\n"
     "3 refused by a guard; 4 could not read or finish.";
 
+absl::StatusOr<uint32_t> ParsePositive(std::string_view text) {
+  const uint32_t number = ParseInt<uint32_t>(text).value_or(0);
+  if (number == 0) return BadInput("'{}' is not a whole number above zero", text);
+  return number;
+}
+
 Setter Path(std::string& target) { return Parsed(target, NormalizePath); }
 
 Setter Path(std::vector<std::string>& target) { return Parsed(target, NormalizePath); }
@@ -44,6 +56,10 @@ void Common::DeclareSource(Command& command) {
   command.Option("--from", "FILE", Times::kOptional, Text(source.from), "Read a dump instead");
   command.Option("--timeout", "DURATION", Times::kOptional, Parsed(source.timeout, ParseDuration),
                  "Longest wait for the server; default 10s");
+  command.Option("--max-rate", "NODES_PER_S", Times::kOptional,
+                 Parsed(source.max_rate, ParsePositive), "Go no faster than this");
+  command.Option("--reader", "bulk|classic", Times::kOptional, Parsed(source.reader, ParseReader),
+                 "Default: bulk where the server has MultiRead");
 }
 
 void Common::DeclareScope(Command& command) {
@@ -103,6 +119,7 @@ int Common::WithClient(const std::function<int(const Client&, const Control&)>& 
     }
     chosen.server = server;
   }
+  chosen.on_note = [](const std::string& note) { Tell("note: " + note); };
   check.command_flags = CommandFlags(*this);
   const Control control = TerminalControl();
   const absl::StatusOr<Client> client = Client::Open(chosen, control);

@@ -29,6 +29,8 @@ struct Common {
   std::string SourceFlags() const;
 };
 
+absl::StatusOr<uint32_t> ParsePositive(std::string_view text);
+
 Setter Path(std::string& target);
 Setter Path(std::vector<std::string>& target);
 

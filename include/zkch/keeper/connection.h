@@ -1,6 +1,7 @@
 // A connection to ZooKeeper or ClickHouse Keeper.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "zkch/keeper/address.h"
@@ -8,11 +9,25 @@
 
 namespace zkch {
 
+enum class Reader : uint8_t {
+  // Bulk, or classic if the server lacks MultiRead or its answers differ from the C client's.
+  kAutomatic,
+  kBulk,     // Many reads to a request, on a second connection to the same server.
+  kClassic,  // One read to a request, through libzookeeper_mt.
+};
+
 struct ConnectOptions {
   EnsembleAddress address;
 
   // The longest wait for a connection, and for the next reply. Also the session timeout asked for.
   absl::Duration timeout = absl::Seconds(10);
+
+  Reader reader = Reader::kAutomatic;
+  // Nodes read, listed or changed per second. Zero means no limit.
+  double max_rate = 0;
+
+  // Told once if the reader falls back. It runs inside a read, and must not use the tree or throw.
+  std::function<void(const std::string& note)> on_note;
 };
 
 // Connects to the first member that answers. Unavailable, with each member's reason, if none

@@ -30,6 +30,11 @@ class TreeReader {
   // The names of each node's children, sorted.
   virtual std::vector<absl::StatusOr<Names>> List(Paths paths) = 0;
 
+  // The same for a leading part of the paths, at least one: a server's tree stops once the results
+  // are large or have been long in coming. For callers that bound their memory.
+  virtual std::vector<absl::StatusOr<Node>> ReadSome(Paths paths) { return Read(paths); }
+  virtual std::vector<absl::StatusOr<Names>> ListSome(Paths paths) { return List(paths); }
+
   // The moment from which ages count back: the clock, or the time of a capture.
   virtual absl::Time Now() const = 0;
 

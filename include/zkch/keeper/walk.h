@@ -20,6 +20,9 @@ struct WalkOptions {
   // Told of each node that could not be read or listed; the walk then goes on without it. If
   // unset, the first such node ends the walk with its error. A lost server always ends it.
   std::function<void(const std::string& path, const absl::Status& error)> on_unreadable;
+
+  // Told each list of children, after the parent is visited and before any child is.
+  std::function<void(const std::string& path, const Names& children)> on_listed;
 };
 
 // Gets each batch, and may move from it. An error ends the walk and is returned by it.

@@ -1,0 +1,7 @@
+add_executable(zkch-bench)
+zkch_add_sources(zkch-bench ${CMAKE_CURRENT_SOURCE_DIR})
+set(ZKCH_PCH OFF)
+zkch_configure_target(zkch-bench)
+target_link_libraries(zkch-bench PRIVATE zkch_test_support ZooKeeper::mt)
+set_target_properties(zkch-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_dependencies(zkch-bench zkch_program zkch_orphans_program)

@@ -1,0 +1,10 @@
+// Each starts what it needs, and prints its figures. `scale` multiplies the sizes of the inputs.
+#pragma once
+
+namespace zkch::bench {
+
+void BenchDump(double scale);
+void BenchTables(double scale);
+void BenchRemoval(double scale);
+
+}  // namespace zkch::bench
