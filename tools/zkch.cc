@@ -4,6 +4,8 @@ int main(int argc, char** argv) {
   return zkch::cli::Main(argc, argv, "zkch",
                          "Inspects and repairs ClickHouse's state in ZooKeeper or Keeper.",
                          [](zkch::cli::Command& program) {
+                           program.Section("Diagnose");
+                           zkch::cli::DeclareDoctor(program);
                            zkch::cli::DeclareBrowsing(program);
                            zkch::cli::DeclareRepairs(program);
                          });

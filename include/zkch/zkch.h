@@ -11,6 +11,7 @@
 
 #include <memory>
 
+#include "zkch/check/doctor.h"
 #include "zkch/check/orphans.h"
 #include "zkch/cluster/scan.h"
 #include "zkch/cluster/usage.h"
@@ -37,6 +38,11 @@ struct Source {
   std::function<void(const std::string& note)> on_note;
 };
 
+struct Diagnosis {
+  Report report;
+  Cluster cluster;  // What the report rests on, with the details that the checks needed.
+};
+
 // Owns one connection, or one loaded dump. Thread-safe; calls on one client share its connection.
 // Only Apply, Resume and Undo write.
 class Client {
@@ -50,6 +56,10 @@ class Client {
   absl::StatusOr<Cluster> Scan(const ScanOptions& scan = {}, const Control& control = {}) const;
 
   absl::StatusOr<Report> FindOrphans(const CheckOptions& check = {}, const ScanOptions& scan = {},
+                                     const Control& control = {}) const;
+
+  // The leftovers, and all else that is stuck or about to be.
+  absl::StatusOr<Diagnosis> Diagnose(const CheckOptions& check = {}, const ScanOptions& scan = {},
                                      const Control& control = {}) const;
 
   // Scans until none of the hosts shows a sign of life, or `patience` is over, and says which.

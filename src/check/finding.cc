@@ -1,5 +1,6 @@
 #include "zkch/check/finding.h"
 
+#include <algorithm>
 #include <array>
 
 namespace zkch {
@@ -10,6 +11,11 @@ std::string_view ToString(Severity severity) {
 
 std::string_view ToString(Verdict verdict) {
   return std::array{"suspect", "orphan", "owned"}.at(static_cast<size_t>(verdict));
+}
+
+bool Report::alarming() const {
+  return std::ranges::any_of(findings,
+                             [](const Finding& f) { return f.severity != Severity::kInfo; });
 }
 
 }  // namespace zkch

@@ -12,4 +12,9 @@ bool CheckOptions::Covers(std::string_view path) const {
          });
 }
 
+bool CheckOptions::AsksAbout(std::string_view path) const {
+  const auto inside = [&](const std::string& given) { return IsAtOrUnder(given, path); };
+  return Covers(path) || std::ranges::any_of(paths, inside);
+}
+
 }  // namespace zkch

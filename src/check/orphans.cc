@@ -7,16 +7,9 @@
 #include "base/text.h"
 #include "check/leftovers.h"
 #include "check/phrases.h"
-#include "zkch/keeper/path.h"
 
 namespace zkch {
 namespace {
-
-// A path inside a finding, such as one replica of an abandoned table, asks about it too.
-bool AsksAbout(const CheckOptions& options, std::string_view path) {
-  const auto inside = [&](const std::string& given) { return IsAtOrUnder(given, path); };
-  return options.Covers(path) || std::ranges::any_of(options.paths, inside);
-}
 
 std::vector<NextStep> NextSteps(const CheckOptions& options, const Leftovers& leftovers) {
   std::set<std::pair<std::string, std::string>> wanted;
@@ -57,7 +50,7 @@ Leftovers FindLeftovers(const Judge& judge) {
   FindTaskLeftovers(judge, leftovers);
   FindNodeLeftovers(judge, leftovers);
   std::erase_if(leftovers.findings,
-                [&](const Finding& f) { return !AsksAbout(judge.options(), f.path); });
+                [&](const Finding& f) { return !judge.options().AsksAbout(f.path); });
   std::ranges::sort(leftovers.findings, {},
                     [](const Finding& f) { return std::tie(f.path, f.kind); });
   return leftovers;
@@ -91,7 +84,7 @@ std::vector<DetailRequest> DetailsForOrphans(const Cluster& cluster, const Check
   for (const Table& table : cluster.tables) {
     const ReplicaList orphans = OrphanReplicas(judge, table);
     const auto reported = [&](const Replica* replica) {
-      return AsksAbout(options, table.active_replicas() == 0 ? table.path : replica->path);
+      return options.AsksAbout(table.active_replicas() == 0 ? table.path : replica->path);
     };
     if (std::ranges::none_of(orphans, reported)) continue;
     if (auto needs = CoverageWithout(judge, table, orphans).needs) requests.push_back(*needs);

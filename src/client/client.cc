@@ -6,6 +6,7 @@
 #include "repair/journal.h"
 #include "zkch/cluster/servers.h"
 #include "zkch/keeper/members.h"
+#include "zkch/keeper/path.h"
 #include "zkch/zkch.h"
 
 namespace zkch {
@@ -53,6 +54,26 @@ absl::StatusOr<Report> Client::FindOrphans(const CheckOptions& check, const Scan
     ZKCH_RETURN_IF_ERROR(LoadDetails(*tree_, needs, cluster, control));
   }
   return zkch::FindOrphans(cluster, check);
+}
+
+absl::StatusOr<Diagnosis> Client::Diagnose(const CheckOptions& check, const ScanOptions& scan,
+                                           const Control& control) const {
+  ZKCH_RETURN_IF_ERROR(CheckNarrowing(*tree_, check.paths, scan));
+  ZKCH_ASSIGN_OR_RETURN(Cluster cluster, Scan(scan, control));
+  ZKCH_RETURN_IF_ERROR(LoadDdlDetails(*tree_, cluster, control));
+  for (auto needs = DetailsForDoctor(cluster, check); !needs.empty();
+       needs = DetailsForDoctor(cluster, check)) {
+    ZKCH_RETURN_IF_ERROR(LoadDetails(*tree_, needs, cluster, control));
+  }
+  MemberComparison members;
+  if (live_) {
+    Names sample;
+    for (const DdlQueue& queue : cluster.queues) sample.push_back(queue.path);
+    for (const Table& table : cluster.tables) sample.push_back(ChildPath(table.path, "log"));
+    ZKCH_ASSIGN_OR_RETURN(members, CompareMembers(*live_, sample));
+  }
+  Report report = zkch::Diagnose(cluster, check, members);
+  return Diagnosis{std::move(report), std::move(cluster)};
 }
 
 absl::StatusOr<bool> Client::AwaitSilence(const Request& request, absl::Duration patience,

@@ -101,6 +101,19 @@ std::string_view OwnerPath(std::string_view replica_path) {
   return ParentPath(ParentPath(replica_path));
 }
 
+std::vector<const Table*> TablesNamed(const Cluster& cluster, std::string_view name) {
+  if (const Table* table = cluster.FindTable(name)) return {table};
+  const auto bears_name = [&](const Replica& replica) {
+    return replica.address && (replica.address->table == name ||
+                               replica.address->database + "." + replica.address->table == name);
+  };
+  std::vector<const Table*> tables;
+  for (const Table& table : cluster.tables) {
+    if (std::ranges::any_of(table.replicas, bears_name)) tables.push_back(&table);
+  }
+  return tables;
+}
+
 std::multimap<std::string_view, const Table*> TablesByLockKey(const Cluster& cluster) {
   std::multimap<std::string_view, const Table*> tables;
   for (const Table& table : cluster.tables) {

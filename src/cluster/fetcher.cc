@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "keeper/batches.h"
+
 namespace zkch {
 
 void Fetcher::Read(std::string path, std::function<void(Node&)> found,
@@ -12,6 +14,16 @@ void Fetcher::Read(std::string path, std::function<void(Node&)> found,
 void Fetcher::List(std::string path, std::function<void(Names&)> found,
                    std::function<void()> absent) {
   listings_.push_back({std::move(path), std::move(found), std::move(absent)});
+}
+
+void Fetcher::ReadChildren(const std::string& directory,
+                           const std::function<void(const std::string& name, Node&)>& found) {
+  List(directory, [this, directory, found](const Names& names) {
+    const auto shared = std::make_shared<std::decay_t<decltype(found)>>(found);
+    for (const std::string& name : names) {
+      Read(ChildPath(directory, name), [name, shared](Node& node) { (*shared)(name, node); });
+    }
+  });
 }
 
 void Fetcher::AddGap(std::string path, std::string reason, bool may_hide_life) {
@@ -31,6 +43,9 @@ absl::Status Fetcher::RunBatch(Requests<T>& requests,
     requests.pop_front();
     const absl::Status& status = results[i].status();
     if (status.ok()) {
+      if (const uint64_t bytes = PayloadBytes(*results[i]); bytes >= Cluster::kLargeNodeBytes) {
+        cluster_.large_nodes.push_back({paths[i], bytes, std::is_same_v<T, Names>});
+      }
       request.found(*results[i]);
     } else if (absl::IsUnavailable(status)) {
       return status;

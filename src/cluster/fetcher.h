@@ -23,6 +23,10 @@ class Fetcher {
   void Read(std::string path, std::function<void(Node&)> found, std::function<void()> absent = {});
   void List(std::string path, std::function<void(Names&)> found, std::function<void()> absent = {});
 
+  // Lists `directory`, and reads each child.
+  void ReadChildren(const std::string& directory,
+                    const std::function<void(const std::string& name, Node&)>& found);
+
   // Returns when nothing is left to fetch, with the cluster's gaps sorted.
   absl::Status Run();
 

@@ -7,25 +7,15 @@
 namespace zkch {
 namespace {
 
-template <typename Function>
-void ReadChildren(Fetcher& fetcher, const std::string& directory, Function found) {
-  fetcher.List(directory, [&fetcher, directory, found](const Names& names) {
-    for (const std::string& name : names) {
-      fetcher.Read(ChildPath(directory, name),
-                   [name, found](const Node& node) { found(name, node); });
-    }
-  });
-}
-
 void LoadStatuses(Fetcher& fetcher, DdlTask& task) {
   // A host moves from `active` to `finished`, so in this order it cannot be missed in both.
   if (HasChild(task.children, "active")) {
-    ReadChildren(fetcher, task.path + "/active", [&](const std::string& host, const Node& node) {
+    fetcher.ReadChildren(task.path + "/active", [&](const std::string& host, const Node& node) {
       task.executing.push_back({host, node.stat, ServerUuidOf(node.data).value_or("")});
     });
   }
   if (HasChild(task.children, "finished")) {
-    ReadChildren(fetcher, task.path + "/finished", [&](const std::string& host, const Node& node) {
+    fetcher.ReadChildren(task.path + "/finished", [&](const std::string& host, const Node& node) {
       const std::string path = task.path + "/finished/" + host;
       task.finished.push_back({host, node.stat, fetcher.Parsed(path, ParseDdlStatus(node.data))});
     });

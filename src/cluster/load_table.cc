@@ -1,9 +1,6 @@
-#include <algorithm>
-
 #include "base/text.h"
 #include "cluster/loaders.h"
 #include "cluster/shapes.h"
-#include "zkch/cluster/scan.h"
 #include "zkch/keeper/path.h"
 
 namespace zkch {
@@ -19,19 +16,6 @@ void ConfirmHalfDropped(Fetcher& fetcher, Replica& replica) {
       fetcher.AddChanged(replica.path);
     } else if (!MayBeReplica(children)) {
       fetcher.AddGap(replica.path, "it is not shaped like a replica");
-    }
-  });
-}
-
-void LoadEntries(Fetcher& fetcher, const std::string& directory, std::vector<LogNode>& entries) {
-  fetcher.List(directory, [&fetcher, &entries, directory](const Names& names) {
-    for (const std::string& name : names) {
-      std::string path = ChildPath(directory, name);
-      fetcher.Read(path, [&fetcher, &entries, path](const Node& node) {
-        if (std::optional<LogEntry> entry = fetcher.Parsed(path, ParseLogEntry(node.data))) {
-          entries.push_back({std::string(BaseName(path)), node.stat, *std::move(entry)});
-        }
-      });
     }
   });
 }
@@ -91,30 +75,6 @@ void LoadTable(Fetcher& fetcher, Table& table) {
       }
     });
   });
-}
-
-absl::Status LoadDetails(TreeReader& tree, const std::vector<DetailRequest>& requests,
-                         Cluster& cluster, const Control& control) {
-  Fetcher fetcher(tree, cluster, control);
-  for (const DetailRequest& request : requests) {
-    const Table* found = cluster.FindTable(request.table);
-    if (found == nullptr) return BadInput("{} is not a table of this scan", request.table);
-    Table& table = cluster.tables[static_cast<size_t>(found - cluster.tables.data())];
-    if (request.log && !table.log) {
-      LoadEntries(fetcher, ChildPath(table.path, "log"), table.log.emplace());
-    }
-    for (Replica& replica : table.replicas) {
-      if (request.parts && !replica.parts) {
-        fetcher.List(replica.path + "/parts", [parts = &replica.parts.emplace()](Names& names) {
-          *parts = std::move(names);
-        });
-      }
-      if (!replica.queue && std::ranges::count(request.queues, replica.name) > 0) {
-        LoadEntries(fetcher, replica.path + "/queue", replica.queue.emplace());
-      }
-    }
-  }
-  return fetcher.Run();
 }
 
 }  // namespace zkch

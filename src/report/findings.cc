@@ -1,6 +1,7 @@
 #include "zkch/report/findings.h"
 
 #include <algorithm>
+#include <set>
 
 #include "repair/plan_json.h"
 #include "report/lines.h"
@@ -17,6 +18,9 @@ json::object EncodeFinding(const Finding& finding) {
   object["summary"] = finding.summary;
   object["evidence"] = JsonStrings(finding.evidence);
   object["remedy"] = JsonStrings(finding.remedy);
+  object["cause"] = nullptr;
+  if (finding.cause)
+    object["cause"] = {{"kind", finding.cause->kind}, {"path", finding.cause->path}};
   return object;
 }
 
@@ -35,27 +39,88 @@ std::string_view LabelOf(const Finding& finding) {
   return finding.verdict ? ToString(*finding.verdict) : ToString(finding.severity);
 }
 
-void AddFinding(Lines& lines, const Finding& finding) {
-  lines.Add(2, "[{}] {} {}", LabelOf(finding), finding.kind, finding.path);
-  lines.Add(6, "{}", finding.summary);
-  for (const std::string& evidence : finding.evidence) lines.Add(6, "- {}", evidence);
-  for (size_t i = 0; i < finding.remedy.size(); ++i) {
-    lines.Add(6, "{:7} {}", i == 0 ? "Remedy:" : "", finding.remedy[i]);
-  }
-}
+using FindingList = std::vector<const Finding*>;
 
-// The findings of one cause, by kind and verdict.
-using Alike = std::map<std::pair<std::string_view, std::string_view>, std::vector<const Finding*>>;
-
-void AddGroup(Lines& lines, const Alike& group, bool every_finding) {
-  for (const auto& [key, findings] : group) {
-    const bool all = every_finding || findings.size() <= kFindingsInFull;
-    for (size_t i = 0; i < (all ? findings.size() : 1); ++i) AddFinding(lines, *findings[i]);
-    if (all) continue;
-    lines.Add(2, "[{}] {} ... and {} more like it (--verbose lists them)", key.second, key.first,
-              findings.size() - 1);
+// Prints findings with their symptoms below them.
+class StoryTeller {
+ public:
+  StoryTeller(const Report& report, bool every_finding, Lines& lines)
+      : every_finding_(every_finding), lines_(lines) {
+    std::set<FindingId> present;
+    for (const Finding& finding : report.findings) present.insert({finding.kind, finding.path});
+    for (const Finding& finding : report.findings) {
+      const bool symptom = finding.cause && present.contains(*finding.cause);
+      (symptom ? symptoms_[*finding.cause] : groups_[finding.group]).push_back(&finding);
+    }
   }
-}
+
+  // The worst story comes first.
+  void Tell() {
+    std::multimap<Severity, std::string_view, std::greater<>> order;
+    for (const auto& [heading, findings] : groups_) order.emplace(Worst(findings), heading);
+    for (const auto& [severity, heading] : order) {
+      lines_.Break();
+      lines_.Add(0, "{}", heading);
+      AddAll(groups_[heading], 2);
+    }
+  }
+
+ private:
+  const FindingList& SymptomsOf(const Finding& finding) {
+    return symptoms_[{finding.kind, finding.path}];
+  }
+
+  Severity Worst(const FindingList& findings) {
+    Severity worst = Severity::kInfo;
+    for (const Finding* finding : findings) {
+      worst = std::max({worst, finding->severity, Worst(SymptomsOf(*finding))});
+    }
+    return worst;
+  }
+
+  void CountSymptoms(const Finding& finding, std::map<std::string_view, size_t>& counts) {
+    for (const Finding* symptom : SymptomsOf(finding)) {
+      ++counts[symptom->kind];
+      CountSymptoms(*symptom, counts);
+    }
+  }
+
+  void AddAll(const FindingList& findings, size_t indent) {
+    std::map<std::pair<std::string_view, std::string_view>, FindingList> alike;
+    for (const Finding* finding : findings)
+      alike[{finding->kind, LabelOf(*finding)}].push_back(finding);
+    for (auto& [key, list] : alike) {
+      std::ranges::stable_sort(list, std::greater<>(),
+                               [&](const Finding* f) { return Worst({f}); });
+      const size_t shown = every_finding_ || list.size() <= kFindingsInFull ? list.size() : 1;
+      std::map<std::string_view, size_t> hidden;
+      for (size_t i = 0; i < list.size(); ++i)
+        i < shown ? Add(*list[i], indent) : CountSymptoms(*list[i], hidden);
+      if (shown == list.size()) continue;
+      std::string with;
+      for (const auto& [kind, count] : hidden) with += fmt::format(", {} {}", count, kind);
+      lines_.Add(indent, "[{}] {} ... and {} more like it{} (--verbose lists them)", key.second,
+                 key.first, list.size() - 1, with.empty() ? "" : ", causing" + with.substr(1));
+    }
+  }
+
+  void Add(const Finding& finding, size_t indent) {
+    lines_.Add(indent, "[{}] {} {}", LabelOf(finding), finding.kind, finding.path);
+    lines_.Add(indent + 4, "{}", finding.summary);
+    for (const std::string& evidence : finding.evidence) lines_.Add(indent + 4, "- {}", evidence);
+    for (size_t i = 0; i < finding.remedy.size(); ++i) {
+      lines_.Add(indent + 4, "{:7} {}", i == 0 ? "Remedy:" : "", finding.remedy[i]);
+    }
+    if (SymptomsOf(finding).empty()) return;
+    lines_.Add(indent + 4, "Because of it:");
+    AddAll(SymptomsOf(finding), indent + 6);
+  }
+
+  const bool every_finding_;
+  Lines& lines_;
+  std::map<std::string_view, FindingList> groups_;
+  std::map<FindingId, FindingList> symptoms_;
+};
 
 std::string Tally(const Report& report) {
   std::map<std::string_view, size_t> counts;
@@ -77,15 +142,7 @@ std::string ReportText(const Report& report, bool every_finding) {
     lines.AddReasons("Refused: the tree contradicts the evidence.", report.contradictions);
     return lines.Take();
   }
-  std::map<std::string_view, Alike> groups;
-  for (const Finding& finding : report.findings) {
-    groups[finding.group][{finding.kind, LabelOf(finding)}].push_back(&finding);
-  }
-  for (const auto& [heading, group] : groups) {
-    lines.Break();
-    lines.Add(0, "{}", heading);
-    AddGroup(lines, group, every_finding);
-  }
+  StoryTeller(report, every_finding, lines).Tell();
   lines.AddReasons("Incomplete: these could not be read, so findings may be missing.", report.gaps,
                    every_finding ? SIZE_MAX : 10);
   lines.Break();

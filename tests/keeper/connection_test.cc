@@ -29,7 +29,8 @@ TEST_F(ConnectionTest, FinishesABatchAcrossReconnections) {
     create.Create(paths.back(), paths.back());
   }
   ASSERT_TRUE(direct_->CommitOne(create).applied());
-  const auto tree = Proxied();
+  const auto tree = Must(Connect({Must(ParseEnsembleAddress(proxy_.address() + direct_.chroot())),
+                                  absl::Seconds(30), Reader::kClassic}));
   const int64_t session = Must(tree->Sync()).id;
   proxy_.LoseReply(Opcode::kGetData, 300);
   proxy_.LoseRequest(Opcode::kGetData, 800);

@@ -103,7 +103,7 @@ TEST_F(LiveRepair, DropHostWaitsForTheSessionToEnd) {
   ASSERT_TRUE(Activate(*live, kR2, "ch2"));
   ZooKeeperProxy proxy(live.server());
   Names args = DropHostArgs(proxy.address() + live.chroot());
-  args.insert(args.end(), {"--wait", "1s"});
+  args.insert(args.end(), {"--reader", "classic", "--wait", "1s"});
   const RunResult impatient = Tool("zkch", args);
   EXPECT_EQ(impatient.exit_code, 3) << impatient;
 

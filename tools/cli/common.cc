@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "zkch/keeper/path.h"
 #include "zkch/model/duration.h"
+#include "zkch/report/findings.h"
 
 namespace zkch::cli {
 namespace {
@@ -87,6 +88,26 @@ void Common::DeclareAges(Command& command) {
                  "Leave younger tasks and nodes alone; default 1h");
   command.Option("--tables-root", "PATH", Times::kOptional, Path(check.tables_root),
                  "Parent of {uuid} paths; default /clickhouse/tables");
+}
+
+void Common::DeclareDiagnosis(Command& command) {
+  DeclareSource(command);
+  DeclareScope(command);
+  DeclareEvidence(command);
+  DeclareAges(command);
+  command.Option("--stuck-after", "DURATION", Times::kOptional,
+                 Parsed(check.stuck_after, ParseDuration),
+                 "The age at which waiting counts; default 10m");
+  command.Option("--max-buffer", "BYTES", Times::kOptional, Parsed(check.max_buffer, ParsePositive),
+                 "The servers' jute.maxbuffer; default 1048575");
+}
+
+int Common::Conclude(const Report& report, bool has_findings) const {
+  Warn(report.warnings);
+  int code = has_findings ? kFindings : kClean;
+  if (!report.complete()) code = kIncomplete;
+  if (!report.contradictions.empty()) code = kRefused;
+  return Finish(RenderReport(report, format, verbose), code);
 }
 
 void Common::DeclareFormat(Command& command) {

@@ -19,11 +19,16 @@ struct Common {
   void DeclareScope(Command& command);
   void DeclareEvidence(Command& command);
   void DeclareAges(Command& command);
+  // The source, scope, evidence and thresholds of Client::Diagnose.
+  void DeclareDiagnosis(Command& command);
   void DeclareFormat(Command& command);
   void DeclareVerbose(Command& command);
 
   // Opens the source, and runs `body` on it. Returns its exit code, or that of the failure.
   int WithClient(const std::function<int(const Client&, const Control&)>& body);
+
+  // Prints the report, and returns its exit code.
+  int Conclude(const Report& report, bool has_findings) const;
 
   // The flags that name the source, for suggested commands.
   std::string SourceFlags() const;

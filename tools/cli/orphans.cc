@@ -1,6 +1,5 @@
 #include "cli/common.h"
 #include "cli/programs.h"
-#include "zkch/report/findings.h"
 
 namespace zkch::cli {
 
@@ -20,11 +19,7 @@ void DeclareOrphans(Command& program) {
       const absl::StatusOr<Report> report =
           client.FindOrphans(common->check, common->scan, control);
       if (!report.ok()) return Fail(report.status());
-      Warn(report->warnings);
-      int code = report->findings.empty() ? kClean : kFindings;
-      if (!report->complete()) code = kIncomplete;
-      if (!report->contradictions.empty()) code = kRefused;
-      return Finish(RenderReport(*report, common->format, common->verbose), code);
+      return common->Conclude(*report, !report->findings.empty());
     });
   });
 }

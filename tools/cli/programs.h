@@ -9,6 +9,7 @@ void DeclareOrphans(Command& program);
 void DeclareRmtask(Command& program);
 
 // The commands of zkch.
+void DeclareDoctor(Command& program);
 void DeclareBrowsing(Command& program);
 void DeclareRepairs(Command& program);
 

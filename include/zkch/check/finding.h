@@ -24,6 +24,13 @@ enum class Verdict : uint8_t {
 std::string_view ToString(Severity severity);
 std::string_view ToString(Verdict verdict);
 
+struct FindingId {
+  std::string kind;
+  std::string path;
+
+  auto operator<=>(const FindingId&) const = default;
+};
+
 struct Finding {
   std::string kind;
   std::string path;
@@ -36,6 +43,9 @@ struct Finding {
 
   // A heading that findings with one cause share.
   std::string group;
+
+  // The finding of which this one is a symptom.
+  std::optional<FindingId> cause;
 };
 
 // Why something is not done, and the node that shows it.
@@ -66,6 +76,8 @@ struct Report {
   size_t databases = 0;
   size_t tasks = 0;
 
+  // Whether any finding is above info.
+  bool alarming() const;
   bool complete() const { return gaps.empty(); }
 };
 

@@ -17,11 +17,18 @@ struct CheckOptions {
   absl::Duration min_age = absl::Hours(1);
   std::string tables_root = "/clickhouse/tables";
 
+  // The age at which waiting counts as being stuck.
+  absl::Duration stuck_after = absl::Minutes(10);
+  // The servers' jute.maxbuffer.
+  uint64_t max_buffer = 1'048'575;
+
   // Flags that suggested commands repeat, quoted for a shell: "--server keeper-1:9181".
   std::string command_flags;
 
   // Whether `path` is at or under one of `paths`, or there are none.
   bool Covers(std::string_view path) const;
+  // The same, or one of `paths` is inside it: naming a replica asks about its table too.
+  bool AsksAbout(std::string_view path) const;
 };
 
 }  // namespace zkch

@@ -25,6 +25,12 @@ struct NodeRef {
   NodeStat stat;
 };
 
+struct LargeNode {
+  std::string path;
+  uint64_t bytes = 0;
+  bool children = false;  // The size is that of its list of children, not of its value.
+};
+
 // Something that the scan could not read or make sense of.
 struct Gap {
   std::string path;
@@ -54,6 +60,10 @@ struct Cluster {
   // Roots of ClickHouse's other users of Keeper, such as KeeperMap and S3Queue.
   std::vector<std::string> other_residents;
 
+  // The values and lists of at least kLargeNodeBytes among those that were read. Not sorted.
+  static constexpr uint64_t kLargeNodeBytes = uint64_t{64} << 10;
+  std::vector<LargeNode> large_nodes;
+
   std::vector<Gap> gaps;
   // Values of a newer format, used as far as they were understood.
   std::vector<Gap> not_understood;
@@ -78,6 +88,10 @@ struct Cluster {
 
 // The table or database that the replica at `replica_path` belongs to.
 std::string_view OwnerPath(std::string_view replica_path);
+
+// The table at this path; or all whose replicas call themselves "database.table", one for each
+// shard. A name without a database matches in any. Points into `cluster`.
+std::vector<const Table*> TablesNamed(const Cluster& cluster, std::string_view name);
 
 // The tables that share each key of ZeroCopyLock. Points into `cluster`.
 std::multimap<std::string_view, const Table*> TablesByLockKey(const Cluster& cluster);

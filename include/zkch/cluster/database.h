@@ -1,6 +1,7 @@
 // A Replicated database, as read from Keeper. Plain values.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,9 @@ struct DatabaseReplica {
   std::string active_uuid;
   std::optional<int64_t> log_ptr;
   int64_t log_ptr_mtime_ms = 0;
+
+  // Filled by LoadDdlDetails: the first entry of the log that it has not run.
+  std::optional<NodeStat> next_entry;
 };
 
 struct Database {
@@ -28,6 +32,10 @@ struct Database {
   std::vector<DatabaseReplica> replicas;  // Sorted by name.
   std::optional<int64_t> max_log_ptr;
   int32_t table_count = 0;
+
+  // Filled by LoadDdlDetails. Definitions are by table name, and hold secrets.
+  std::string name;  // Empty if Keeper does not say.
+  std::map<std::string, std::string> definitions;
 
   // Children that ClickHouse does not make and that have children of their own.
   std::vector<std::string> foreign_children;

@@ -31,6 +31,13 @@ struct TaskExecutor {
   std::string server_uuid;
 };
 
+// For a query that one replica of each shard runs.
+struct TaskShard {
+  std::string name;
+  int64_t tries = 0;
+  bool executed = false;
+};
+
 struct DdlTask {
   std::string path;
   std::string name;
@@ -43,6 +50,9 @@ struct DdlTask {
 
   std::vector<TaskExecutor> executing;
   std::vector<TaskResult> finished;  // Sorted by host. A failure counts as finished.
+
+  // Filled by LoadDdlDetails, for tasks that have not succeeded everywhere.
+  std::vector<TaskShard> shards;
 
   // Its removal was begun: no host can start it, and those that owe it wait for it to go.
   bool tombstone() const;

@@ -34,10 +34,21 @@ struct DetailRequest {
   bool parts = false;
   bool log = false;
   std::vector<std::string> queues;  // Names of replicas.
+  bool log_names = false;
+  bool mutations = false;
+  bool schemas = false;
+  bool quorums = false;
+  bool block_numbers = false;
+  // Lists the deduplication hashes where there are many, so that Cluster::large_nodes has them.
+  bool hash_sizes = false;
+  std::vector<std::pair<std::string, std::string>> part_stats;  // Names of replica and part.
 };
 
 // Adds the details to `cluster`, with any new gaps. After a failure some may be missing.
 absl::Status LoadDetails(TreeReader& tree, const std::vector<DetailRequest>& requests,
                          Cluster& cluster, const Control& control = {});
+
+// Adds the shards of DDL tasks, and the definitions and pending entries of Replicated databases.
+absl::Status LoadDdlDetails(TreeReader& tree, Cluster& cluster, const Control& control = {});
 
 }  // namespace zkch

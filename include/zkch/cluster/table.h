@@ -1,12 +1,15 @@
 // A ReplicatedMergeTree table and its replicas, as read from Keeper. Plain values.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "zkch/keeper/node.h"
 #include "zkch/model/log_entry.h"
+#include "zkch/model/mutation.h"
+#include "zkch/model/quorum.h"
 #include "zkch/model/replica_address.h"
 #include "zkch/model/table_metadata.h"
 
@@ -17,6 +20,25 @@ struct LogNode {
   std::string name;
   NodeStat stat;
   LogEntry entry;
+};
+
+struct MutationNode {
+  std::string name;
+  NodeStat stat;
+  Mutation mutation;
+};
+
+struct QuorumNode {
+  std::string path;
+  NodeStat stat;
+  QuorumStatus status;
+};
+
+// The values of `metadata` and `columns`, unparsed. Empty if the node is absent.
+struct Schema {
+  Node metadata;
+  Node columns;
+  std::optional<int64_t> version;  // A replica's `metadata_version`, since ClickHouse 20.4.
 };
 
 struct Replica {
@@ -42,6 +64,9 @@ struct Replica {
   // Filled by LoadDetails.
   std::optional<std::vector<std::string>> parts;
   std::optional<std::vector<LogNode>> queue;
+  std::optional<Schema> schema;
+  std::optional<std::string> mutation_pointer;  // The last finished one. Loaded with mutations.
+  std::map<std::string, std::optional<NodeStat>> part_stats;
 
   bool half_dropped() const { return !host && !active; }
   int32_t part_count() const { return parts_stat ? parts_stat->num_children : 0; }
@@ -70,6 +95,12 @@ struct Table {
 
   // Filled by LoadDetails.
   std::optional<std::vector<LogNode>> log;
+  std::optional<std::vector<std::string>> log_names;
+  std::optional<std::vector<MutationNode>> mutations;
+  std::optional<NodeStat> mutations_stat;
+  std::optional<Schema> schema;
+  std::optional<std::vector<QuorumNode>> quorums;
+  std::optional<std::map<std::string, NodeStat>> block_numbers;  // By partition id.
 
   size_t active_replicas() const;
 

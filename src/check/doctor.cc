@@ -1,0 +1,146 @@
+#include "zkch/check/doctor.h"
+
+#include <algorithm>
+
+#include "check/doctor_checks.h"
+#include "check/leftovers.h"
+#include "check/phrases.h"
+#include "zkch/check/orphans.h"
+
+namespace zkch {
+namespace {
+
+bool WorthChecking(const Table& table) { return !table.being_dropped && !table.replicas.empty(); }
+
+void CheckTable(Chart& chart, const Table& table) {
+  // With a list missing, a part or a counter would seem absent.
+  const Gap* gap = chart.cluster().FindGapIn(table.path);
+  if (!WorthChecking(table) || !table.block_numbers || gap != nullptr) return;
+  for (const auto check :
+       {CheckLostReplicas, CheckPinnedLog, CheckFetches, CheckQuorums, CheckIntersections,
+        CheckSchemas, CheckMutations, CheckMerges, CheckLag, CheckCounters}) {
+    check(chart, table);
+  }
+}
+
+void CheckMembers(Chart& chart, const MemberComparison& members) {
+  if (members.differences.empty()) return;
+  Finding& finding = chart.Add("members-disagree", "/", Severity::kCritical, "The ensemble",
+                               "The given servers do not hold the same tree, even after a sync.");
+  finding.evidence = members.differences;
+  finding.remedy = {
+      "Check that the list names one ensemble, and that `srvr` shows one leader. ClickHouse "
+      "servers "
+      "that use different members see different states. zkch changes nothing until they agree."};
+}
+
+// Only the findings asked about, with the causes that explain them.
+void KeepAskedAbout(const CheckOptions& options, std::vector<Finding>& findings) {
+  std::map<FindingId, const Finding*> by_id;
+  for (const Finding& finding : findings) by_id[{finding.kind, finding.path}] = &finding;
+  std::set<FindingId> kept;
+  for (const Finding& finding : findings) {
+    if (!options.AsksAbout(finding.path)) continue;
+    std::optional<FindingId> id = FindingId{finding.kind, finding.path};
+    while (id && kept.insert(*id).second) id = by_id.at(*id)->cause;
+  }
+  std::erase_if(findings, [&](const Finding& f) { return !kept.contains({f.kind, f.path}); });
+}
+
+std::optional<NextStep> LookCloser(const Cluster& cluster, const CheckOptions& options,
+                                   const std::vector<Finding>& findings) {
+  const auto worst = std::ranges::max_element(findings, {}, &Finding::severity);
+  if (worst == findings.end() || worst->severity == Severity::kInfo) return std::nullopt;
+  for (const Table& table : cluster.tables) {
+    if (worst->path != table.path && !worst->path.starts_with(table.path + "/")) continue;
+    const char* view = worst->kind == "mutation-stuck" ? "mutations" : "replicas";
+    return NextStep{"To look closer", Command(options, "zkch", {view, table.path})};
+  }
+  return NextStep{"To look closer",
+                  Command(options, "zkch", {worst->kind.starts_with("ddl-") ? "ddl" : "hosts"})};
+}
+
+DetailRequest FirstDetails(const Table& table) {
+  DetailRequest request{.table = table.path,
+                        .parts = true,
+                        .log_names = true,
+                        .mutations = true,
+                        .schemas = true,
+                        .quorums = true,
+                        .block_numbers = true,
+                        .hash_sizes = true};
+  for (const Replica& replica : table.replicas) request.queues.push_back(replica.name);
+  return request;
+}
+
+// What only a table in trouble needs.
+DetailRequest FurtherDetails(const Cluster& cluster, const CheckOptions& options,
+                             const Table& table) {
+  DetailRequest request{table.path};
+  for (const Replica& replica : table.replicas) {
+    if (!replica.active) continue;
+    request.log |= IsBehindLog(table, replica);
+    for (const LogNode& node : *replica.queue) {
+      if (!IsStuckMerge(cluster, options, node)) continue;
+      request.log = true;
+      for (const std::string& part : node.entry.source_parts) {
+        if (replica.part_stats.contains(part) || !std::ranges::binary_search(*replica.parts, part))
+          continue;
+        request.part_stats.emplace_back(replica.name, part);
+      }
+    }
+  }
+  request.log &= !table.log;
+  return request;
+}
+
+}  // namespace
+
+std::vector<DetailRequest> DetailsForDoctor(const Cluster& cluster, const CheckOptions& options) {
+  std::vector<DetailRequest> requests;
+  for (const Table& table : cluster.tables) {
+    if (!WorthChecking(table) || !options.AsksAbout(table.path)) continue;
+    DetailRequest request =
+        table.block_numbers ? FurtherDetails(cluster, options, table) : FirstDetails(table);
+    if (request.parts || request.log || !request.part_stats.empty())
+      requests.push_back(std::move(request));
+  }
+  return requests.empty() ? DetailsForOrphans(cluster, options) : requests;
+}
+
+Report Diagnose(const Cluster& cluster, const CheckOptions& options,
+                const MemberComparison& members) {
+  Report report = FindOrphans(cluster, options);
+  for (const std::string& reason : members.unreachable) {
+    report.warnings.push_back("One server was not compared with the others: " + reason);
+  }
+  if (!report.contradictions.empty()) return report;
+
+  const Judge judge(cluster, options);
+  // A cause may lie outside the paths that were asked about.
+  Leftovers leftovers;
+  FindReplicaLeftovers(judge, leftovers);
+  FindTaskLeftovers(judge, leftovers);
+  FindNodeLeftovers(judge, leftovers);
+  Chart chart(judge, std::move(leftovers.findings));
+  CheckMembers(chart, members);
+  for (const Table& table : cluster.tables) CheckTable(chart, table);
+  for (const Database& database : cluster.databases) CheckDatabaseLag(chart, database);
+  for (const DdlQueue& queue : cluster.queues) {
+    if (queue.database_log) continue;
+    CheckDdlResults(chart, queue);
+    CheckDdlProgress(chart, queue);
+    CheckQueueCounter(chart, queue);
+  }
+  CheckSizes(chart);
+
+  report.findings = chart.Take();
+  KeepAskedAbout(options, report.findings);
+  if (const auto step = LookCloser(cluster, options, report.findings);
+      step && report.next.empty()) {
+    report.next.push_back(*step);
+  }
+  return report;
+}
+
+}  // namespace zkch

@@ -1,0 +1,81 @@
+// The doctor's checks, a file for each family. They run in the order below, so that each can name
+// as its cause a finding of those before it.
+#pragma once
+
+#include <deque>
+
+#include "check/judge.h"
+#include "check/part_index.h"
+
+namespace zkch {
+
+// The findings so far.
+class Chart {
+ public:
+  Chart(const Judge& judge, std::vector<Finding> leftovers);
+
+  const Judge& judge() const { return judge_; }
+  const Cluster& cluster() const { return judge_.cluster(); }
+  const CheckOptions& options() const { return judge_.options(); }
+
+  bool Stuck(int64_t since_ms) const { return cluster().Age(since_ms) >= options().stuck_after; }
+  // "3m20s"
+  std::string Age(int64_t since_ms) const;
+
+  // The reference lasts as long as the chart.
+  Finding& Add(std::string_view kind, const std::string& path, Severity severity,
+               std::string_view group, std::string summary);
+
+  // The first of `kinds` that has been found at `path`.
+  std::optional<FindingId> Find(const std::string& path,
+                                std::initializer_list<std::string_view> kinds) const;
+  // The finding that says why the replica is not there.
+  std::optional<FindingId> AbsenceOf(const Replica& replica) const;
+
+  // "On ch-1:9000, run:" and the query, which picks the replica's table out of a system table.
+  void AskServer(Finding& finding, const Replica& replica, std::string_view select_from,
+                 std::string_view condition = {}) const;
+  std::string ServerLabel(const Replica& replica) const;
+
+  std::vector<Finding> Take();
+
+ private:
+  const Judge& judge_;
+  std::deque<Finding> findings_;
+  std::set<FindingId> ids_;
+};
+
+inline constexpr std::string_view kDdlHeading = "ON CLUSTER queries";
+inline constexpr std::string_view kReplicationHeading = "Replication";
+inline constexpr std::string_view kLimitsHeading = "Counters and sizes";
+
+// "`db`.`table`" as the replica's server calls it.
+std::string SqlNameOf(const Replica& replica);
+
+// The replica's parts that no other part of it contains, sorted. Patches are left out.
+std::vector<PartName> CurrentParts(const Replica& replica, PartNameFormat format);
+
+// Whether the entry is a merge or mutation that has waited too long.
+bool IsStuckMerge(const Cluster& cluster, const CheckOptions& options, const LogNode& node);
+// Whether an active replica has entries of the log still to copy.
+bool IsBehindLog(const Table& table, const Replica& replica);
+
+// All take tables whose details are loaded.
+void CheckLostReplicas(Chart& chart, const Table& table);
+void CheckPinnedLog(Chart& chart, const Table& table);
+void CheckFetches(Chart& chart, const Table& table);
+void CheckQuorums(Chart& chart, const Table& table);
+void CheckIntersections(Chart& chart, const Table& table);
+void CheckSchemas(Chart& chart, const Table& table);
+void CheckMutations(Chart& chart, const Table& table);
+void CheckMerges(Chart& chart, const Table& table);
+void CheckLag(Chart& chart, const Table& table);
+void CheckCounters(Chart& chart, const Table& table);
+
+void CheckDatabaseLag(Chart& chart, const Database& database);
+void CheckDdlProgress(Chart& chart, const DdlQueue& queue);
+void CheckDdlResults(Chart& chart, const DdlQueue& queue);
+void CheckQueueCounter(Chart& chart, const DdlQueue& queue);
+void CheckSizes(Chart& chart);
+
+}  // namespace zkch

@@ -1,0 +1,154 @@
+// Counters and nodes that are near a limit, behind, or no longer needed.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "check/doctor_checks.h"
+#include "check/phrases.h"
+#include "zkch/keeper/path.h"
+#include "zkch/model/sequence.h"
+
+namespace zkch {
+namespace {
+
+constexpr int64_t kCounterLimit = INT32_MAX;
+
+void CheckNearLimit(Chart& chart, const std::string& path, int64_t next, std::string_view effect) {
+  // Only Keeper's 64-bit counter gets well past the limit, and then there is none.
+  if (next < kCounterLimit / 10 * 9 || next > kCounterLimit + 1) return;
+  Finding& finding = chart.Add(
+      "counter-near-limit", path,
+      next >= kCounterLimit / 100 * 99 ? Severity::kCritical : Severity::kWarning, kLimitsHeading,
+      fmt::format("Its sequence counter is at {}, and ZooKeeper's ends at {}.", next,
+                  kCounterLimit));
+  finding.evidence = {
+      fmt::format("At the limit {}. Recent releases of ClickHouse Keeper count further.", effect)};
+  finding.remedy = {"A counter cannot be reset in place. Move to a new path before it runs out."};
+}
+
+// A restored or copied directory counts from zero, but its children's names still tell.
+int64_t NextNumber(const std::optional<NodeStat>& stat, std::string_view first,
+                   std::string_view last) {
+  if (SequenceNumber(first).value_or(0) < 0) return kCounterLimit;
+  const int64_t by_name = std::min(SequenceNumber(last).value_or(-1), INT64_MAX - 1) + 1;
+  return std::max(stat ? stat->next_sequence() : 0, by_name);
+}
+
+template <typename T>
+int64_t NextNumber(const std::optional<NodeStat>& stat, const std::vector<T>& items) {
+  return items.empty() ? NextNumber(stat, "", "")
+                       : NextNumber(stat, items.front().name, items.back().name);
+}
+
+// For each partition that is in use, its highest block, and a part that names it.
+std::map<std::string, std::pair<int64_t, std::string>> HighestBlocks(const Table& table,
+                                                                     PartNameFormat format) {
+  std::map<std::string, std::pair<int64_t, std::string>> highest;
+  for (const Replica& replica : table.replicas) {
+    for (const std::string& name : *replica.parts) {
+      const absl::StatusOr<PartName> part = ParsePartName(name, format);
+      if (!part.ok()) continue;
+      auto& best = highest.try_emplace(part->partition_id, -1, "").first->second;
+      if (!part->IsPatch() && part->max_block > best.first) best = {part->max_block, name};
+    }
+    for (const LogNode& node : *replica.queue) {
+      for (const PartName& part : VirtualParts(node.entry, format))
+        highest.try_emplace(part.partition_id, -1, "");
+    }
+  }
+  return highest;
+}
+
+void AddStalePartitions(Chart& chart, const Table& table,
+                        const std::vector<std::string>& partitions) {
+  const auto live = std::ranges::find(table.replicas, true, &Replica::active);
+  const auto behind = [&](const Replica& replica) { return IsBehindLog(table, replica); };
+  if (partitions.empty() || live == table.replicas.end() ||
+      std::ranges::any_of(table.replicas, behind))
+    return;
+  Finding& finding = chart.Add(
+      "stale-block-numbers", table.path, Severity::kInfo, kLimitsHeading,
+      fmt::format("Keeper counts blocks for {} of {} without any part: {}.",
+                  Count(partitions.size(), "partition"), TableLabel(table), JoinSome(partitions)));
+  finding.remedy = {
+      "Each costs one node. For a partition that will never be written again (ClickHouse 24.2 and "
+      "later):"};
+  for (const std::string& partition : absl::MakeSpan(partitions).subspan(0, 3)) {
+    finding.remedy.push_back(fmt::format("ALTER TABLE {} FORGET PARTITION ID {}", SqlNameOf(*live),
+                                         SqlString(partition)));
+  }
+}
+
+}  // namespace
+
+void CheckCounters(Chart& chart, const Table& table) {
+  const Names& log = *table.log_names;
+  CheckNearLimit(
+      chart, ChildPath(table.path, "log"),
+      NextNumber(table.log_stat, log.empty() ? "" : log.front(), log.empty() ? "" : log.back()),
+      "inserts and merges fail");
+  CheckNearLimit(chart, ChildPath(table.path, "mutations"),
+                 NextNumber(table.mutations_stat, *table.mutations), "mutations fail");
+  for (const Replica& replica : table.replicas) {
+    CheckNearLimit(chart, replica.path + "/queue", NextNumber(replica.queue_stat, *replica.queue),
+                   "the replica stops following the log");
+  }
+  const std::optional<PartNameFormat> format = PartFormatOf(table);
+  if (!format) return;
+  const std::string directory = ChildPath(table.path, "block_numbers");
+  const auto highest = HighestBlocks(table, *format);
+  std::vector<std::string> stale;
+  for (const auto& [partition, stat] : *table.block_numbers) {
+    CheckNearLimit(chart, ChildPath(directory, partition), stat.next_sequence(),
+                   "inserts into the partition fail");
+    if (!highest.contains(partition) && stat.num_children == 0) stale.push_back(partition);
+  }
+  AddStalePartitions(chart, table, stale);
+
+  for (const auto& [partition, best] : highest) {
+    const auto counter = table.block_numbers->find(partition);
+    const int64_t next =
+        counter == table.block_numbers->end() ? 0 : counter->second.next_sequence();
+    if (next > best.first) continue;
+    Finding& finding = chart.Add(
+        "counter-behind", ChildPath(directory, partition), Severity::kCritical, kLimitsHeading,
+        fmt::format("The next insert into this partition of {} gets block {}, but the "
+                    "part {} exists. Its rows may vanish, or parts may collide.",
+                    TableLabel(table), next, best.second));
+    finding.evidence = {
+        counter == table.block_numbers->end()
+            ? "The node is missing, so TRUNCATE and mutations also miss the partition."
+            : "The node was created anew, as by copying the tree or by a recursive delete."};
+    finding.remedy = {
+        "Stop inserts into it. SYSTEM RESTORE REPLICA, after the table is dropped from Keeper, "
+        "numbers all parts anew."};
+  }
+}
+
+void CheckQueueCounter(Chart& chart, const DdlQueue& queue) {
+  CheckNearLimit(chart, queue.path, NextNumber(std::nullopt, queue.tasks),
+                 "ON CLUSTER queries fail");
+}
+
+void CheckSizes(Chart& chart) {
+  const uint64_t limit = chart.options().max_buffer;
+  for (const LargeNode& node : chart.cluster().large_nodes) {
+    if (node.bytes < limit / 10 * 8 || chart.Find(node.path, {"oversized-node"})) continue;
+    Finding& finding =
+        chart.Add("oversized-node", node.path, Severity::kWarning, kLimitsHeading,
+                  fmt::format("Its {} takes {} bytes, and jute.maxbuffer is taken to be {}.",
+                              node.children ? "list of children" : "value", node.bytes, limit));
+    finding.evidence = {
+        node.children ? "Past the limit zkCli and other Java clients cannot list it, and each "
+                        "listing by ClickHouse burdens the server."
+                      : "Past the limit ZooKeeper drops the connection of whoever writes it."};
+    finding.remedy = {
+        "Raise jute.maxbuffer on every member, and say so with --max-buffer; or find what fills "
+        "it:",
+        Command(chart.options(), "zkch", {node.children ? "du" : "show", node.path})};
+    finding.cause = chart.Find(std::string(ParentPath(node.path)), {"replica-lag"});
+  }
+}
+
+}  // namespace zkch

@@ -1,0 +1,214 @@
+// Mutations and merges that do not finish.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "check/doctor_checks.h"
+#include "check/phrases.h"
+#include "zkch/keeper/path.h"
+#include "zkch/model/duration.h"
+#include "zkch/sql/secrets.h"
+#include "zkch/sql/statement.h"
+
+namespace zkch {
+namespace {
+
+bool Needs(const PartName& part, const Mutation& mutation) {
+  const auto block = mutation.block_numbers.find(part.partition_id);
+  return block != mutation.block_numbers.end() && part.DataVersion() < block->second;
+}
+
+std::string CommandsOf(const MutationNode& node) {
+  return MaskSecrets(Trim(node.mutation.commands));
+}
+
+std::string MutationPath(const Table& table, const MutationNode& node) {
+  return ChildPath(table.path, "mutations/" + node.name);
+}
+
+// The parts that a replica has or is still to fetch.
+std::vector<PartName> PartsToMutate(const Replica& replica, PartNameFormat format) {
+  Replica future{.parts = replica.parts};
+  for (const LogNode& node : *replica.queue) {
+    if (node.entry.type == LogEntryType::kGet) future.parts->push_back(node.entry.new_part);
+  }
+  return CurrentParts(future, format);
+}
+
+struct Waiter {
+  const Replica* replica;
+  std::vector<std::string> parts;
+};
+
+void AddStuckMutation(Chart& chart, const Table& table, const MutationNode& node,
+                      const std::vector<Waiter>& waiters) {
+  const auto live =
+      std::ranges::find_if(waiters, [](const Waiter& w) { return w.replica->active; });
+  Finding& finding = chart.Add(
+      "mutation-stuck", MutationPath(table, node), Severity::kWarning, kReplicationHeading,
+      fmt::format("A mutation of {} is unfinished after {}: {}", TableLabel(table),
+                  chart.Age(node.stat.ctime_ms), CommandsOf(node)));
+  for (const Waiter& waiter : waiters) {
+    finding.evidence.push_back(fmt::format("It waits for {}{}: {}.",
+                                           waiter.replica->active ? "" : "the inactive ",
+                                           waiter.replica->name, JoinSome(waiter.parts)));
+  }
+  std::vector<std::string> behind;
+  for (const MutationNode& later : *table.mutations) {
+    if (later.name > node.name) behind.push_back(later.name);
+  }
+  if (!behind.empty()) finding.evidence.push_back(fmt::format("Behind it: {}.", JoinSome(behind)));
+  if (live == waiters.end()) {
+    finding.cause = chart.AbsenceOf(*waiters.front().replica);
+    return;
+  }
+  const Replica& replica = *live->replica;
+  const auto held = [&](const std::string& part) {
+    return std::ranges::binary_search(*replica.parts, part);
+  };
+  if (std::ranges::none_of(live->parts, held))
+    finding.cause = chart.Find(table.path, {"part-unavailable"});
+  if (finding.cause) return;
+  const std::string condition = "mutation_id = " + SqlString(node.name);
+  chart.AskServer(finding, replica, "* FROM system.mutations", condition);
+  if (!replica.address) return;
+  finding.remedy.emplace_back(
+      "If it can never succeed, end it (ClickHouse 19.4 and later). What it has changed stays "
+      "changed:");
+  finding.remedy.push_back(fmt::format("KILL MUTATION WHERE database = {} AND table = {} AND {}",
+                                       SqlString(replica.address->database),
+                                       SqlString(replica.address->table), condition));
+}
+
+// The last change of the schema, in the best words that Keeper has for it.
+std::string LastAlter(const Cluster& cluster, const Table& table, int64_t altered_ms) {
+  // A task is created, and the schema then changed, at about the same time.
+  const DdlTask* best = nullptr;
+  for (const DdlQueue& queue : cluster.queues) {
+    for (const DdlTask& task : queue.tasks) {
+      if (!task.entry || task.stat.ctime_ms > altered_ms ||
+          task.newest_result_ms().value_or(altered_ms) < altered_ms) {
+        continue;
+      }
+      const Statement statement = Summarize(task.entry->query);
+      if (statement.verb != "ALTER" || statement.targets.empty()) continue;
+      if (std::ranges::count(TablesNamed(cluster, statement.targets[0]), &table) > 0) best = &task;
+    }
+  }
+  if (best != nullptr) return QueryOf(*best);
+  const int32_t version = table.schema->metadata.stat.version;
+  for (const MutationNode& node : *table.mutations) {
+    if (node.mutation.alter_version == version) return CommandsOf(node);
+  }
+  return fmt::format("the change to schema version {}",
+                     std::max(version, table.schema->columns.stat.version));
+}
+
+// Whether the schema changed after one of the entry's source parts was written.
+bool PredatesAlter(const Replica& replica, const LogEntry& entry,
+                   std::optional<int64_t> altered_zxid) {
+  return altered_zxid && std::ranges::any_of(entry.source_parts, [&](const std::string& part) {
+           const auto found = replica.part_stats.find(part);
+           return found != replica.part_stats.end() && found->second &&
+                  found->second->czxid < *altered_zxid;
+         });
+}
+
+std::optional<FindingId> MutationBehind(const Chart& chart, const Table& table,
+                                        const LogEntry& entry, PartNameFormat format) {
+  if (entry.type != LogEntryType::kMutate || entry.source_parts.empty()) return std::nullopt;
+  const absl::StatusOr<PartName> source = ParsePartName(entry.source_parts[0], format);
+  for (const MutationNode& node : *table.mutations) {
+    if (!source.ok() || !Needs(*source, node.mutation)) continue;
+    if (auto id = chart.Find(MutationPath(table, node), {"mutation-stuck"})) return id;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool IsStuckMerge(const Cluster& cluster, const CheckOptions& options, const LogNode& node) {
+  return (node.entry.type == LogEntryType::kMerge || node.entry.type == LogEntryType::kMutate) &&
+         cluster.Age(node.stat.ctime_ms) >= options.stuck_after;
+}
+
+void CheckMutations(Chart& chart, const Table& table) {
+  const std::optional<PartNameFormat> format = PartFormatOf(table);
+  if (!format || table.active_replicas() == 0) return;
+  std::map<const Replica*, std::vector<PartName>> parts;
+  bool reported = false;
+  for (const MutationNode& node : *table.mutations) {
+    if (!chart.Stuck(node.stat.ctime_ms)) break;
+    std::vector<Waiter> waiters;
+    for (const Replica& replica : table.replicas) {
+      if (!replica.host || replica.lost || *replica.mutation_pointer >= node.name) continue;
+      if (!parts.contains(&replica)) parts[&replica] = PartsToMutate(replica, *format);
+      Waiter waiter{&replica};
+      for (const PartName& part : parts[&replica]) {
+        if (Needs(part, node.mutation)) waiter.parts.push_back(ToString(part));
+      }
+      if (!waiter.parts.empty()) waiters.push_back(std::move(waiter));
+    }
+    // One that waits only for the absent holds back nothing on the live, so look further.
+    const bool on_live =
+        std::ranges::any_of(waiters, [](const Waiter& w) { return w.replica->active; });
+    if (waiters.empty() || (reported && !on_live)) continue;
+    AddStuckMutation(chart, table, node, waiters);
+    if (on_live) return;
+    reported = true;
+  }
+}
+
+void CheckMerges(Chart& chart, const Table& table) {
+  const std::optional<PartNameFormat> format = PartFormatOf(table);
+  if (!format) return;
+  std::optional<int64_t> altered_zxid;
+  int64_t altered_ms = 0;
+  for (const Node* node : {&table.schema->metadata, &table.schema->columns}) {
+    if (node->stat.version == 0) continue;
+    altered_zxid = std::max(altered_zxid, {node->stat.mzxid});
+    altered_ms = std::max(altered_ms, node->stat.mtime_ms);
+  }
+  std::set<std::string> partitions;
+  std::vector<Finding*> across_alter;
+  for (const Replica& replica : table.replicas) {
+    for (const LogNode& node : *replica.queue) {
+      if (!replica.active || !IsStuckMerge(chart.cluster(), chart.options(), node)) continue;
+      const LogEntry& entry = node.entry;
+      Finding& finding =
+          chart.Add("merge-stuck", ChildPath(replica.path + "/queue", node.name),
+                    Severity::kWarning, kReplicationHeading,
+                    fmt::format("Replica {} of {} has not made {} by a {} in {}.", replica.name,
+                                TableLabel(table), entry.new_part,
+                                entry.type == LogEntryType::kMerge ? "merge" : "mutation",
+                                chart.Age(node.stat.ctime_ms)));
+      std::vector<std::string> missing = entry.source_parts;
+      std::erase_if(missing, [&](const auto& part) {
+        return std::ranges::binary_search(*replica.parts, part);
+      });
+      finding.evidence = {
+          missing.empty()
+              ? fmt::format("It has all source parts ({}), so it fails, is held back, or is slow.",
+                            JoinSome(entry.source_parts))
+              : fmt::format("It lacks source parts: {}.", JoinSome(missing))};
+      finding.cause = missing.empty() ? MutationBehind(chart, table, entry, *format)
+                                      : chart.Find(table.path, {"part-unavailable"});
+      chart.AskServer(finding, replica,
+                      "num_tries, last_exception, postpone_reason FROM system.replication_queue",
+                      "new_part_name = " + SqlString(entry.new_part));
+      const absl::StatusOr<PartName> part = ParsePartName(entry.new_part, *format);
+      if (!part.ok() || !PredatesAlter(replica, entry, altered_zxid)) continue;
+      partitions.insert(part->partition_id);
+      across_alter.push_back(&finding);
+    }
+  }
+  if (across_alter.empty()) return;
+  const std::string note = fmt::format(
+      "Its source parts are older than an ALTER of {}: {}. Partitions affected: {}.",
+      FormatUtc(absl::FromUnixMillis(altered_ms)), LastAlter(chart.cluster(), table, altered_ms),
+      JoinSome({partitions.begin(), partitions.end()}, 20));
+  for (Finding* finding : across_alter) finding->evidence.push_back(note);
+}
+
+}  // namespace zkch

@@ -1,0 +1,147 @@
+// Parts that cannot be had, or that cannot exist together.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "check/doctor_checks.h"
+#include "check/phrases.h"
+
+namespace zkch {
+namespace {
+
+using Overlap = std::pair<PartName, PartName>;
+
+// One pass over the parts, the widest first among those that start together.
+std::vector<PartName> Sweep(const Replica& replica, PartNameFormat format,
+                            std::vector<Overlap>* overlaps) {
+  std::vector<PartName> parts;
+  for (const std::string& name : *replica.parts) {
+    absl::StatusOr<PartName> part = ParsePartName(name, format);
+    if (part.ok() && !part->IsPatch()) parts.push_back(*std::move(part));
+  }
+  std::ranges::sort(parts, [](const PartName& a, const PartName& b) {
+    return std::tie(a.partition_id, a.min_block, b.max_block, b.level, b.mutation) <
+           std::tie(b.partition_id, b.min_block, a.max_block, a.level, a.mutation);
+  });
+  std::vector<PartName> current;
+  size_t widest = 0;  // Of those so far, the one that reaches furthest.
+  for (PartName& part : parts) {
+    const bool meets = !current.empty() && current[widest].Intersects(part);
+    if (meets && (current[widest].Contains(part) || current.back().Contains(part))) continue;
+    if (meets && overlaps != nullptr) overlaps->emplace_back(current[widest], part);
+    if (!meets || part.max_block > current[widest].max_block) widest = current.size();
+    current.push_back(std::move(part));
+  }
+  return current;
+}
+
+struct WantedPart {
+  int64_t since_ms = INT64_MAX;
+  std::vector<const Replica*> waiting;
+  std::vector<const Replica*> dead_holders;
+};
+
+// The fetches in live replicas' queues that no live replica can serve.
+std::map<std::string, WantedPart> UnservedFetches(const Table& table, PartNameFormat format) {
+  std::map<std::string, WantedPart> wanted;
+  for (const Replica& replica : table.replicas) {
+    for (const LogNode& node : *replica.queue) {
+      if (!replica.active || node.entry.type != LogEntryType::kGet) continue;
+      WantedPart& part = wanted[node.entry.new_part];
+      part.since_ms = std::min(part.since_ms, node.stat.ctime_ms);
+      if (std::ranges::count(part.waiting, &replica) == 0) part.waiting.push_back(&replica);
+    }
+  }
+  for (const Replica& replica : table.replicas) {
+    if (wanted.empty()) break;
+    const PartIndex held(*replica.parts, format);
+    for (auto item = wanted.begin(); item != wanted.end();) {
+      const absl::StatusOr<PartName> part = ParsePartName(item->first, format);
+      const bool holds = part.ok() && held.FindContaining(*part) != nullptr;
+      if (holds) item->second.dead_holders.push_back(&replica);
+      item = !part.ok() || (holds && replica.active) ? wanted.erase(item) : std::next(item);
+    }
+  }
+  return wanted;
+}
+
+}  // namespace
+
+std::vector<PartName> CurrentParts(const Replica& replica, PartNameFormat format) {
+  return Sweep(replica, format, nullptr);
+}
+
+void CheckIntersections(Chart& chart, const Table& table) {
+  const std::optional<PartNameFormat> format = PartFormatOf(table);
+  for (const Replica& replica : table.replicas) {
+    std::vector<Overlap> overlaps;
+    if (format && replica.host) Sweep(replica, *format, &overlaps);
+    if (overlaps.empty()) continue;
+    Finding& finding =
+        chart.Add("intersecting-parts", replica.path, Severity::kCritical, kReplicationHeading,
+                  fmt::format("Replica {} of {} lists parts that overlap without one containing "
+                              "the other. It will fail to start or to merge.",
+                              replica.name, TableLabel(table)));
+    for (const auto& [a, b] : absl::MakeSpan(overlaps).subspan(0, 5)) {
+      finding.evidence.push_back(fmt::format("{} and {}", ToString(a), ToString(b)));
+    }
+    if (overlaps.size() > 5)
+      finding.evidence.push_back(fmt::format("... and {} more", overlaps.size() - 5));
+    finding.remedy = {
+        "Both may hold rows that the other lacks. Compare with the peers before detaching one:",
+        Command(chart.options(), "zkch", {"parts", table.path})};
+  }
+}
+
+void CheckFetches(Chart& chart, const Table& table) {
+  const std::optional<PartNameFormat> format = PartFormatOf(table);
+  if (!format) return;
+  std::map<std::string, std::vector<std::string>> parts_by_place;
+  const Replica* dead_holder = nullptr;
+  std::set<std::string> waiting;
+  const Replica* first_waiting = nullptr;
+  int64_t since = INT64_MAX;
+  for (const auto& [name, part] : UnservedFetches(table, *format)) {
+    // A young fetch of a part that is nowhere may only be newer than the lists of parts.
+    if (part.dead_holders.empty() && !chart.Stuck(part.since_ms)) continue;
+    std::vector<std::string> holders;
+    for (const Replica* holder : part.dead_holders) holders.push_back(holder->name);
+    parts_by_place[holders.empty() ? "On no replica" : "Only on the inactive " + Join(holders)]
+        .push_back(name);
+    if (dead_holder == nullptr && !holders.empty()) dead_holder = part.dead_holders.front();
+    for (const Replica* replica : part.waiting) waiting.insert(replica->name);
+    if (holders.empty()) first_waiting = part.waiting.front();
+    since = std::min(since, part.since_ms);
+  }
+  if (parts_by_place.empty()) return;
+
+  Finding& finding =
+      chart.Add("part-unavailable", table.path,
+                chart.Stuck(since) ? Severity::kCritical : Severity::kInfo, kReplicationHeading,
+                fmt::format("{} of {} {} waited {} for parts that no live replica has.",
+                            JoinSome({waiting.begin(), waiting.end()}), TableLabel(table),
+                            waiting.size() == 1 ? "has" : "have", chart.Age(since)));
+  for (const auto& [place, parts] : parts_by_place) {
+    finding.evidence.push_back(fmt::format("{}: {}.", place, JoinSome(parts)));
+  }
+  if (dead_holder != nullptr) {
+    finding.cause = chart.AbsenceOf(*dead_holder);
+    finding.remedy.push_back(
+        fmt::format("Bring {} back to keep those rows. Dropping its replica ends the "
+                    "wait, and loses them for good.",
+                    chart.ServerLabel(*dead_holder)));
+  }
+  if (first_waiting == nullptr) return;
+  chart.AskServer(finding, *first_waiting,
+                  "new_part_name, num_tries, last_exception FROM system.replication_queue",
+                  "type = 'GET_PART'");
+  finding.remedy.emplace_back(
+      "ClickHouse replaces a part that is lost everywhere with an empty one. If it does not, "
+      "DETACH the "
+      "table there, remove the fetches, and ATTACH it:");
+  finding.remedy.push_back(
+      Command(chart.options(), "zkch-rmtask", {"--replica", first_waiting->path, "--type", "get"}));
+}
+
+}  // namespace zkch

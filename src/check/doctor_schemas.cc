@@ -1,0 +1,73 @@
+// Replicas whose schema is not the table's.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "check/doctor_checks.h"
+#include "check/phrases.h"
+#include "zkch/sql/secrets.h"
+
+namespace zkch {
+namespace {
+
+void AddLinesOnlyIn(std::string_view owner, const std::string& text, const std::string& other,
+                    std::vector<std::string>& evidence) {
+  const std::vector<std::string_view> theirs = Split(other, '\n');
+  for (const std::string_view line : Split(text, '\n')) {
+    if (line.empty() || line.ends_with(" columns:") || std::ranges::count(theirs, line) > 0)
+      continue;
+    std::string shown = MaskSecrets(line);
+    std::ranges::replace(shown, '\t', ' ');
+    evidence.push_back(fmt::format("Only the {} has: {}", owner, shown));
+  }
+}
+
+bool HasAlterPending(const Chart& chart, const Table& table, const Replica& replica) {
+  const auto is_alter = [](const LogNode& node) { return node.entry.type == LogEntryType::kAlter; };
+  if (std::ranges::any_of(*replica.queue, is_alter)) return true;
+  if (replica.schema->version) return IsBehindLog(table, replica);
+  // Before 20.4 an ALTER leaves no entry: replicas notice it by themselves, and that takes time.
+  const Schema& shared = *table.schema;
+  const bool altered = shared.metadata.stat.version > 0 || shared.columns.stat.version > 0;
+  return altered &&
+         !chart.Stuck(std::max(shared.metadata.stat.mtime_ms, shared.columns.stat.mtime_ms));
+}
+
+}  // namespace
+
+void CheckSchemas(Chart& chart, const Table& table) {
+  const Schema& shared = *table.schema;
+  for (const Replica& replica : table.replicas) {
+    // An inactive replica catches up when it returns.
+    if (!replica.active || replica.lost || HasAlterPending(chart, table, replica)) continue;
+    const Schema& own = *replica.schema;
+    std::vector<std::string> evidence;
+    if (own.version && *own.version != shared.metadata.stat.version) {
+      evidence.push_back(fmt::format("It has schema version {}, and the table {}.", *own.version,
+                                     shared.metadata.stat.version));
+    }
+    for (const auto member : {&Schema::metadata, &Schema::columns}) {
+      const std::string& ours = (own.*member).data;
+      const std::string& theirs = (shared.*member).data;
+      if (ours.empty() || ours == theirs) continue;
+      const size_t before = evidence.size();
+      AddLinesOnlyIn("table", theirs, ours, evidence);
+      AddLinesOnlyIn("replica", ours, theirs, evidence);
+      if (evidence.size() == before) evidence.emplace_back("The same lines are in another order.");
+    }
+    if (evidence.empty()) continue;
+    Finding& finding =
+        chart.Add("metadata-mismatch", replica.path, Severity::kWarning, kReplicationHeading,
+                  fmt::format("The schema of replica {} differs from that of {}, and no ALTER "
+                              "is pending. ALTERs sent to it will fail.",
+                              replica.name, TableLabel(table)));
+    finding.evidence = std::move(evidence);
+    finding.remedy = {"Never set the table's `metadata` node by hand. If the following, on " +
+                          chart.ServerLabel(replica) +
+                          ", does not help, drop the table there and create it again:",
+                      "SYSTEM RESTART REPLICA " + SqlNameOf(replica)};
+  }
+}
+
+}  // namespace zkch

@@ -1,0 +1,166 @@
+#include <algorithm>
+
+#include "base/text.h"
+#include "cluster/fetcher.h"
+#include "cluster/shapes.h"
+#include "zkch/cluster/scan.h"
+#include "zkch/keeper/path.h"
+#include "zkch/model/escape.h"
+#include "zkch/model/sequence.h"
+
+namespace zkch {
+namespace {
+
+// A hash's name is shorter than this.
+constexpr uint64_t kHashNameBytes = 128;
+
+// `Item` is a name, a stat and a parsed value.
+template <typename Item, typename Parse>
+void LoadParsed(Fetcher& fetcher, const std::string& directory, std::vector<Item>& items,
+                Parse parse) {
+  fetcher.ReadChildren(
+      directory, [&fetcher, &items, directory, parse](const std::string& name, const Node& node) {
+        if (auto value = fetcher.Parsed(ChildPath(directory, name), parse(node.data))) {
+          items.push_back({name, node.stat, *std::move(value)});
+        }
+      });
+}
+
+void LoadNames(Fetcher& fetcher, const std::string& directory, Names& names) {
+  fetcher.List(directory, [&names](Names& found) { names = std::move(found); });
+}
+
+void LoadSchema(Fetcher& fetcher, const std::string& path, Schema& schema) {
+  fetcher.Read(ChildPath(path, "metadata"), [&](Node& node) { schema.metadata = std::move(node); });
+  fetcher.Read(ChildPath(path, "columns"), [&](Node& node) { schema.columns = std::move(node); });
+}
+
+void LoadQuorums(Fetcher& fetcher, const std::string& directory, std::vector<QuorumNode>& quorums) {
+  const auto add = [&fetcher, &quorums](const std::string& path, const Node& node) {
+    if (auto status = fetcher.Parsed(path, ParseQuorumStatus(node.data))) {
+      quorums.push_back({path, node.stat, *std::move(status)});
+    }
+  };
+  fetcher.Read(directory + "/status",
+               [add, directory](const Node& node) { add(directory + "/status", node); });
+  fetcher.ReadChildren(directory + "/parallel",
+                       [add, directory](const std::string& name, const Node& node) {
+                         add(directory + "/parallel/" + name, node);
+                       });
+}
+
+void LoadReplicaDetails(Fetcher& fetcher, const DetailRequest& request, Replica& replica) {
+  if (request.parts && !replica.parts)
+    LoadNames(fetcher, replica.path + "/parts", replica.parts.emplace());
+  if (!replica.queue && std::ranges::count(request.queues, replica.name) > 0) {
+    LoadParsed(fetcher, replica.path + "/queue", replica.queue.emplace(), ParseLogEntry);
+  }
+  if (request.schemas && !replica.schema) {
+    LoadSchema(fetcher, replica.path, replica.schema.emplace());
+    fetcher.Read(replica.path + "/metadata_version",
+                 [&](const Node& node) { replica.schema->version = ParseInt(node.data); });
+  }
+  if (request.mutations && !replica.mutation_pointer) {
+    replica.mutation_pointer.emplace();
+    fetcher.Read(replica.path + "/mutation_pointer",
+                 [&](Node& node) { replica.mutation_pointer = std::move(node.data); });
+  }
+  for (const auto& [name, part] : request.part_stats) {
+    if (name != replica.name || replica.part_stats.contains(part)) continue;
+    fetcher.Read(ChildPath(replica.path + "/parts", part),
+                 [stat = &replica.part_stats[part]](const Node& node) { *stat = node.stat; });
+  }
+}
+
+void LoadTableDetails(Fetcher& fetcher, const DetailRequest& request, Table& table) {
+  const auto child = [&](std::string_view name) { return ChildPath(table.path, name); };
+  // Before the replicas' copies: an ALTER between the two then leaves a replica ahead, not behind.
+  if (request.schemas && !table.schema) LoadSchema(fetcher, table.path, table.schema.emplace());
+  for (Replica& replica : table.replicas) LoadReplicaDetails(fetcher, request, replica);
+  if (request.log && !table.log)
+    LoadParsed(fetcher, child("log"), table.log.emplace(), ParseLogEntry);
+  if (request.log_names && !table.log_names)
+    LoadNames(fetcher, child("log"), table.log_names.emplace());
+  if (request.mutations && !table.mutations) {
+    fetcher.Read(child("mutations"), [&](const Node& node) { table.mutations_stat = node.stat; });
+    LoadParsed(fetcher, child("mutations"), table.mutations.emplace(), ParseMutation);
+  }
+  if (request.quorums && !table.quorums)
+    LoadQuorums(fetcher, child("quorum"), table.quorums.emplace());
+  // After the parts, so that no part is newer than its counter.
+  if (request.block_numbers && !table.block_numbers) {
+    table.block_numbers.emplace();
+    fetcher.ReadChildren(child("block_numbers"), [&](const std::string& name, const Node& node) {
+      (*table.block_numbers)[name] = node.stat;
+    });
+  }
+  for (const char* name : {"blocks", "async_blocks", "deduplication_hashes"}) {
+    if (!request.hash_sizes || !HasChild(table.children, name)) continue;
+    fetcher.Read(child(name), [&fetcher, path = child(name)](const Node& node) {
+      if (static_cast<uint64_t>(node.stat.num_children) * kHashNameBytes < Cluster::kLargeNodeBytes)
+        return;
+      fetcher.List(path, [](const Names&) {});
+    });
+  }
+}
+
+void LoadShards(Fetcher& fetcher, DdlTask& task) {
+  const auto failed = [](const TaskResult& result) {
+    return !result.status || result.status->code != 0;
+  };
+  if (!HasChild(task.children, "shards") ||
+      (task.OwedBy().empty() && std::ranges::none_of(task.finished, failed))) {
+    return;
+  }
+  fetcher.List(task.path + "/shards", [&](const Names& names) {
+    task.shards.assign(names.size(), {});
+    for (size_t i = 0; i < names.size(); ++i) {
+      TaskShard& shard = task.shards[i];
+      shard.name = names[i];
+      const std::string path = task.path + "/shards/" + shard.name;
+      fetcher.Read(path + "/tries_to_execute",
+                   [&shard](const Node& node) { shard.tries = ParseInt(node.data).value_or(0); });
+      fetcher.Read(path + "/executed", [&shard](const Node&) { shard.executed = true; });
+    }
+  });
+}
+
+void LoadDatabaseDetails(Fetcher& fetcher, Database& database) {
+  fetcher.Read(ChildPath(database.path, "first_replica_database_name"),
+               [&](Node& node) { database.name = std::move(node.data); });
+  fetcher.ReadChildren(ChildPath(database.path, "metadata"),
+                       [&](const std::string& name, Node& node) {
+                         database.definitions[UnescapeFileName(name)] = std::move(node.data);
+                       });
+  for (DatabaseReplica& replica : database.replicas) {
+    if (!replica.log_ptr || !database.max_log_ptr || *replica.log_ptr >= *database.max_log_ptr)
+      continue;
+    fetcher.Read(ChildPath(database.path, "log/" + SequenceName("query-", *replica.log_ptr + 1)),
+                 [&](const Node& node) { replica.next_entry = node.stat; });
+  }
+}
+
+}  // namespace
+
+absl::Status LoadDetails(TreeReader& tree, const std::vector<DetailRequest>& requests,
+                         Cluster& cluster, const Control& control) {
+  Fetcher fetcher(tree, cluster, control);
+  for (const DetailRequest& request : requests) {
+    const Table* found = cluster.FindTable(request.table);
+    if (found == nullptr) return BadInput("{} is not a table of this scan", request.table);
+    LoadTableDetails(fetcher, request,
+                     cluster.tables[static_cast<size_t>(found - cluster.tables.data())]);
+  }
+  return fetcher.Run();
+}
+
+absl::Status LoadDdlDetails(TreeReader& tree, Cluster& cluster, const Control& control) {
+  Fetcher fetcher(tree, cluster, control);
+  for (DdlQueue& queue : cluster.queues) {
+    for (DdlTask& task : queue.tasks) LoadShards(fetcher, task);
+  }
+  for (Database& database : cluster.databases) LoadDatabaseDetails(fetcher, database);
+  return fetcher.Run();
+}
+
+}  // namespace zkch
