@@ -6,6 +6,7 @@
 
 #include "check/judge.h"
 #include "check/part_index.h"
+#include "zkch/keeper/reader.h"
 
 namespace zkch {
 
