@@ -15,8 +15,10 @@
 #include "zkch/check/orphans.h"
 #include "zkch/cluster/scan.h"
 #include "zkch/cluster/usage.h"
+#include "zkch/config/inventory.h"
 #include "zkch/keeper/connection.h"
 #include "zkch/keeper/dump.h"
+#include "zkch/keeper/offline.h"
 #include "zkch/repair/executor.h"
 #include "zkch/repair/planner.h"
 
@@ -36,6 +38,10 @@ struct Source {
   Reader reader = Reader::kAutomatic;
   double max_rate = 0;
   std::function<void(const std::string& note)> on_note;
+  std::string identity;
+  TlsOptions tls;
+
+  OfflineOptions offline;  // For a data directory in `from`.
 };
 
 struct Diagnosis {

@@ -40,7 +40,9 @@ void KeepAskedAbout(const CheckOptions& options, std::vector<Finding>& findings)
   for (const Finding& finding : findings) by_id[{finding.kind, finding.path}] = &finding;
   std::set<FindingId> kept;
   for (const Finding& finding : findings) {
-    if (!options.AsksAbout(finding.path)) continue;
+    if (!options.AsksAbout(finding.path) ||
+        (finding.verdict == Verdict::kOwned && !options.include_owned))
+      continue;
     std::optional<FindingId> id = FindingId{finding.kind, finding.path};
     while (id && kept.insert(*id).second) id = by_id.at(*id)->cause;
   }
@@ -132,6 +134,7 @@ Report Diagnose(const Cluster& cluster, const CheckOptions& options,
     CheckDdlProgress(chart, queue);
     CheckQueueCounter(chart, queue);
   }
+  CheckMissingReplicas(chart);
   CheckSizes(chart);
 
   report.findings = chart.Take();

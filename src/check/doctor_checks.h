@@ -77,6 +77,7 @@ void CheckDatabaseLag(Chart& chart, const Database& database);
 void CheckDdlProgress(Chart& chart, const DdlQueue& queue);
 void CheckDdlResults(Chart& chart, const DdlQueue& queue);
 void CheckQueueCounter(Chart& chart, const DdlQueue& queue);
+void CheckMissingReplicas(Chart& chart);
 void CheckSizes(Chart& chart);
 
 }  // namespace zkch

@@ -74,11 +74,32 @@ void AddStuckMutation(Chart& chart, const Table& table, const MutationNode& node
   chart.AskServer(finding, replica, "* FROM system.mutations", condition);
   if (!replica.address) return;
   finding.remedy.emplace_back(
-      "If it can never succeed, end it (ClickHouse 19.4 and later). What it has changed stays "
+      "If it can never succeed, end it (not in ClickHouse 18). What it has changed stays "
       "changed:");
   finding.remedy.push_back(fmt::format("KILL MUTATION WHERE database = {} AND table = {} AND {}",
                                        SqlString(replica.address->database),
                                        SqlString(replica.address->table), condition));
+}
+
+// Keeper holds no statement, but an absent replica or an earlier entry may hold the old columns.
+std::string NewColumns(const Table& table) {
+  const std::string& now = table.schema->columns.data;
+  std::string_view before;
+  for (const Replica& replica : table.replicas) {
+    if (replica.schema->columns.data != now) before = replica.schema->columns.data;
+  }
+  for (size_t i = 0; table.log && i < table.log->size(); ++i) {
+    const LogEntry& entry = (*table.log)[i].entry;
+    if (entry.type == LogEntryType::kAlter && entry.columns != now) before = entry.columns;
+  }
+  std::vector<std::string> changed;
+  for (const std::string_view line : Split(now, '\n')) {
+    if (before.empty() || !line.starts_with('`') ||
+        std::ranges::count(Split(before, '\n'), line) > 0)
+      continue;
+    changed.emplace_back(line.substr(0, line.find('\t')));
+  }
+  return changed.empty() ? "" : ", which has the new or changed " + JoinSome(changed);
 }
 
 // The last change of the schema, in the best words that Keeper has for it.
@@ -101,8 +122,8 @@ std::string LastAlter(const Cluster& cluster, const Table& table, int64_t altere
   for (const MutationNode& node : *table.mutations) {
     if (node.mutation.alter_version == version) return CommandsOf(node);
   }
-  return fmt::format("the change to schema version {}",
-                     std::max(version, table.schema->columns.stat.version));
+  return fmt::format("the change to schema version {}{}",
+                     std::max(version, table.schema->columns.stat.version), NewColumns(table));
 }
 
 // Whether the schema changed after one of the entry's source parts was written.

@@ -72,6 +72,7 @@ Judge::Judge(const Cluster& cluster, const CheckOptions& options)
     : cluster_(cluster),
       options_(options),
       servers_(cluster, options.evidence.aliases),
+      claims_(cluster, servers_, options.evidence.inventories),
       tables_by_lock_key_(TablesByLockKey(cluster)) {
   for (const Server& server : servers_.all()) {
     const auto names_it = [&](const ServerName& name) { return server.Matches(name); };
@@ -84,8 +85,13 @@ bool Judge::NamedGone(std::string_view name, std::string_view path) const {
   return std::ranges::count(options_.evidence.gone_replicas, name) > 0 && options_.Covers(path);
 }
 
-Ruling Judge::RuleOnOwner(const Server* server, bool named_gone) const {
+Ruling Judge::RuleOnOwner(std::string_view path, const Server* server, bool named_gone) const {
+  const Ruling* listed = claims_.Find(path);
+  if (listed != nullptr &&
+      (listed->verdict == Verdict::kOwned || (listed->cleared && !blind_spot_)))
+    return *listed;
   if (!StatedGone(server) && !named_gone) {
+    if (listed != nullptr && !listed->cleared) return *listed;
     if (server == nullptr) return {Verdict::kSuspect, "Nothing in Keeper says who owns it."};
     if (server->alive()) {
       return {
@@ -109,16 +115,17 @@ Ruling Judge::Rule(const Replica& replica) const {
   if (replica.half_dropped()) {
     return {Verdict::kOrphan, "It has no `host` node, so no server can activate it again."};
   }
-  return RuleOnOwner(servers_.Of(replica), NamedGone(replica.name, replica.path));
+  return RuleOnOwner(replica.path, servers_.Of(replica), NamedGone(replica.name, replica.path));
 }
 
 Ruling Judge::Rule(const DatabaseReplica& replica) const {
-  return RuleOnOwner(servers_.Of(replica), NamedGone(replica.name, replica.path) ||
-                                               NamedGone(ShortName(replica), replica.path));
+  return RuleOnOwner(
+      replica.path, servers_.Of(replica),
+      NamedGone(replica.name, replica.path) || NamedGone(ShortName(replica), replica.path));
 }
 
 Ruling Judge::Rule(const ZeroCopyLock& lock) const {
-  return RuleOnOwner(nullptr, NamedGone(lock.replica, lock.path));
+  return RuleOnOwner(lock.path, nullptr, NamedGone(lock.replica, lock.path));
 }
 
 bool Judge::OwedOnlyByTheSilent(const DdlTask& task) const {
@@ -176,6 +183,22 @@ std::vector<Refusal> Judge::Contradictions() const {
                                     "Give paths to limit the statement.",
                                     name)});
   });
+  const auto check_claims = [&](const auto& owners) {
+    for (const auto& owner : owners) {
+      for (const auto& replica : owner.replicas) {
+        const Ruling* listed = claims_.Find(replica.path);
+        if (listed == nullptr || listed->verdict != Verdict::kOwned) continue;
+        const std::string_view short_name =
+            std::string_view(replica.name).substr(replica.name.find('|') + 1);
+        if (StatedGone(servers_.Of(replica)) || NamedGone(replica.name, replica.path) ||
+            NamedGone(short_name, replica.path)) {
+          refusals.push_back({replica.path, "It is stated gone, but: " + listed->reason});
+        }
+      }
+    }
+  };
+  check_claims(cluster_.tables);
+  check_claims(cluster_.databases);
   return refusals;
 }
 
@@ -185,6 +208,11 @@ std::vector<std::string> Judge::Warnings() const {
     if (Knows(servers_, name)) continue;
     warnings.push_back(
         fmt::format("--gone-host {} matches no server. {}", ToString(name), HostsNear(name)));
+  }
+  for (const ServerInventory& owner : options_.evidence.inventories) {
+    if (Knows(servers_, owner.server)) continue;
+    warnings.push_back(fmt::format("--inventory {} matches no server. {}", ToString(owner.server),
+                                   HostsNear(owner.server)));
   }
   std::ranges::move(AliasWarnings(cluster_, options_.evidence), std::back_inserter(warnings));
   if (options_.evidence.gone_replicas.empty()) return warnings;

@@ -3,16 +3,12 @@
 
 #include <set>
 
+#include "check/claims.h"
 #include "zkch/check/finding.h"
 #include "zkch/check/options.h"
 #include "zkch/cluster/servers.h"
 
 namespace zkch {
-
-struct Ruling {
-  Verdict verdict = Verdict::kSuspect;
-  std::string reason;  // A sentence.
-};
 
 // Both arguments must outlive it. Details may be loaded into the cluster meanwhile.
 class Judge {
@@ -22,6 +18,8 @@ class Judge {
   const Cluster& cluster() const { return cluster_; }
   const CheckOptions& options() const { return options_; }
   const Servers& servers() const { return servers_; }
+
+  const Claims& claims() const { return claims_; }
 
   bool StatedGone(const Server* server) const { return gone_.contains(server); }
 
@@ -39,7 +37,7 @@ class Judge {
   std::vector<const Replica*> Holders(const ZeroCopyLock& lock) const;
   std::vector<const Table*> TablesOf(const ZeroCopyLock& lock) const;
 
-  // Statements that a sign of life disproves.
+  // Statements that a sign of life or an inventory disproves.
   std::vector<Refusal> Contradictions() const;
   // One for each statement that matches nothing.
   std::vector<std::string> Warnings() const;
@@ -50,12 +48,13 @@ class Judge {
   std::string HostsNear(const ServerName& name) const;
 
  private:
-  Ruling RuleOnOwner(const Server* server, bool named_gone) const;
+  Ruling RuleOnOwner(std::string_view path, const Server* server, bool named_gone) const;
   bool NamedGone(std::string_view name, std::string_view path) const;
 
   const Cluster& cluster_;
   const CheckOptions& options_;
   Servers servers_;
+  Claims claims_;
   std::set<const Server*> gone_;
   std::multimap<std::string_view, const Table*> tables_by_lock_key_;
   std::optional<Gap> blind_spot_;

@@ -22,6 +22,14 @@ std::vector<NextStep> NextSteps(const CheckOptions& options, const Leftovers& le
   // One statement to a command: pasting must not vouch for several servers at once.
   for (const auto& [flag, value] : wanted) {
     if (steps.size() == 3) break;
+    if (flag == "--inventory") {
+      steps.push_back(
+          {fmt::format(
+               "To settle those of {0}, run this there, and add --inventory {0}=inventory.json",
+               value),
+           "zkch inventory-sql | clickhouse-client --format JSONEachRow > inventory.json"});
+      continue;
+    }
     std::vector<std::string> words = options.paths;
     words.insert(words.end(), {flag, value});
     steps.push_back({flag == "--gone-host"
@@ -49,11 +57,18 @@ Leftovers FindLeftovers(const Judge& judge) {
   FindReplicaLeftovers(judge, leftovers);
   FindTaskLeftovers(judge, leftovers);
   FindNodeLeftovers(judge, leftovers);
-  std::erase_if(leftovers.findings,
-                [&](const Finding& f) { return !judge.options().AsksAbout(f.path); });
+  std::erase_if(leftovers.findings, [&](const Finding& f) {
+    return !judge.options().AsksAbout(f.path) ||
+           (f.verdict == Verdict::kOwned && !judge.options().include_owned);
+  });
   std::ranges::sort(leftovers.findings, {},
                     [](const Finding& f) { return std::tie(f.path, f.kind); });
   return leftovers;
+}
+
+absl::Status CheckInventories(const Cluster& cluster, const CheckOptions& options) {
+  return options.evidence.inventories.empty() ? absl::OkStatus()
+                                              : Judge(cluster, options).claims().status();
 }
 
 Report FindOrphans(const Cluster& cluster, const CheckOptions& options) {

@@ -24,6 +24,9 @@ std::string CommandWithEvidence(const CheckOptions& options, std::string_view pr
   for (const ServerName& name : options.evidence.gone_hosts) add("--gone-host", ToString(name));
   for (const std::string& name : options.evidence.gone_replicas) add("--gone-replica", name);
   for (const HostAlias& alias : options.evidence.aliases) add("--host-alias", ToString(alias));
+  for (const ServerInventory& owner : options.evidence.inventories) {
+    add("--inventory", ToString(owner.server) + "=" + owner.inventory.source);
+  }
   const CheckOptions defaults;
   if (options.min_age != defaults.min_age) {
     const int64_t ms = absl::ToInt64Milliseconds(options.min_age);

@@ -29,8 +29,14 @@ void AdviseOnSuspect(const Judge& judge, const Server* server, const std::string
   if (server != nullptr && server->alive()) {
     advice = fmt::format(
         "On {}, look for it in system.replicas, system.detached_tables and system.dropped_tables. "
-        "Leave it alone if it is in any of them.",
+        "Leave it alone if it is in any of them. --inventory does that for you.",
         server->label());
+    const auto its_own = [&](const ServerInventory& owner) {
+      return server->Matches(owner.server);
+    };
+    if (std::ranges::none_of(judge.options().evidence.inventories, its_own)) {
+      out.wanted.insert({finding.path, {"--inventory", server->label()}});
+    }
   } else if (server != nullptr && !server->names.empty()) {
     if (judge.StatedGone(server)) return;
     advice = fmt::format("Start {} again, or if it will never return, add --gone-host {}",
@@ -55,6 +61,16 @@ std::string DescribeReplica(const Judge& judge, const Replica& replica) {
                      FormatAge(judge.cluster().Age(replica.host->mtime_ms)));
 }
 
+// Naming the path is its own evidence, but only an inventory clears a server that is alive.
+std::string DropCommand(const Judge& judge, const std::string& verb, const std::string& path) {
+  CheckOptions options{.command_flags = judge.options().command_flags};
+  options.evidence.aliases = judge.options().evidence.aliases;
+  for (const ServerInventory& owner : judge.options().evidence.inventories) {
+    options.evidence.inventories.push_back({owner.server, {owner.inventory.source}});
+  }
+  return CommandWithEvidence(options, "zkch", {verb, path});
+}
+
 // SYSTEM DROP REPLICA checks neither data nor owners, so it comes with what the guards know.
 void AdviseRemoval(const Judge& judge, const Table& table, const ReplicaList& orphans,
                    std::string_view command, Finding& finding) {
@@ -67,7 +83,7 @@ void AdviseRemoval(const Judge& judge, const Table& table, const ReplicaList& or
   }
   const auto owner_alive = [&](const Replica* replica) {
     const Server* server = judge.servers().Of(*replica);
-    return replica->host && server != nullptr && server->alive();
+    return replica->host && server != nullptr && server->alive() && !judge.Rule(*replica).cleared;
   };
   const auto& locks = judge.cluster().lock_counts;
   const bool takes_locks = orphans.size() == table.replicas.size() &&
@@ -79,7 +95,7 @@ void AdviseRemoval(const Judge& judge, const Table& table, const ReplicaList& or
                                            SqlString(replica->name), SqlString(table.path)));
     }
   }
-  finding.remedy.push_back(Command(judge.options(), "zkch", {std::string(command), finding.path}));
+  finding.remedy.push_back(DropCommand(judge, std::string(command), finding.path));
 }
 
 void AddHalfDroppedTable(const Judge& judge, const Table& table, Leftovers& out) {
@@ -164,11 +180,11 @@ void AddDatabaseReplica(const Judge& judge, const Database& database,
   finding.evidence.push_back(ruling.reason);
   if (ruling.verdict == Verdict::kOrphan) {
     // On the last replica the statement would erase the whole database unasked.
-    if (database.replicas.size() > 1 && (server == nullptr || !server->alive())) {
+    if (database.replicas.size() > 1 && (server == nullptr || !server->alive() || ruling.cleared)) {
       finding.remedy.push_back(fmt::format("SYSTEM DROP DATABASE REPLICA {} FROM ZKPATH {}",
                                            SqlString(replica.name), SqlString(database.path)));
     }
-    finding.remedy.push_back(Command(judge.options(), "zkch", {"drop-replica", replica.path}));
+    finding.remedy.push_back(DropCommand(judge, "drop-replica", replica.path));
   } else if (ruling.verdict == Verdict::kSuspect) {
     AdviseOnSuspect(judge, server, replica.name, finding, out);
   }
@@ -207,6 +223,11 @@ void FindReplicaLeftovers(const Judge& judge, Leftovers& out) {
       if (replica.active || cluster.FindGapIn(replica.path) != nullptr) continue;
       AddDatabaseReplica(judge, database, replica, out);
     }
+  }
+  for (Finding& finding : out.findings) {
+    if (finding.verdict != Verdict::kOwned) continue;
+    finding.severity = Severity::kInfo;
+    finding.remedy = {"Leave it alone: its server still has it."};
   }
 }
 

@@ -21,23 +21,6 @@ absl::StatusOr<Plan> PlanInJournal(const std::string& path) {
 
 std::string_view Version() { return ZKCH_VERSION; }
 
-absl::StatusOr<Client> Client::Open(const Source& source, const Control& control) {
-  if (source.server.empty() == source.from.empty()) {
-    return BadInput("give one source: a server or a dump");
-  }
-  if (!source.from.empty()) {
-    ZKCH_ASSIGN_OR_RETURN(std::unique_ptr<MemoryTree> dump, LoadDump(source.from, control));
-    return Client(std::move(dump), std::nullopt);
-  }
-  ConnectOptions options{.timeout = source.timeout,
-                         .reader = source.reader,
-                         .max_rate = source.max_rate,
-                         .on_note = source.on_note};
-  ZKCH_ASSIGN_OR_RETURN(options.address, ParseEnsembleAddress(source.server));
-  ZKCH_ASSIGN_OR_RETURN(std::unique_ptr<TreeWriter> tree, Connect(options));
-  return Client(std::move(tree), std::move(options));
-}
-
 absl::StatusOr<Cluster> Client::Scan(const ScanOptions& scan, const Control& control) const {
   ZKCH_RETURN_IF_ERROR(tree_->Sync().status());
   ZKCH_ASSIGN_OR_RETURN(Cluster cluster, zkch::Scan(*tree_, scan, control));
@@ -49,6 +32,7 @@ absl::StatusOr<Report> Client::FindOrphans(const CheckOptions& check, const Scan
                                            const Control& control) const {
   ZKCH_RETURN_IF_ERROR(CheckNarrowing(*tree_, check.paths, scan));
   ZKCH_ASSIGN_OR_RETURN(Cluster cluster, Scan(scan, control));
+  ZKCH_RETURN_IF_ERROR(CheckInventories(cluster, check));
   for (auto needs = DetailsForOrphans(cluster, check); !needs.empty();
        needs = DetailsForOrphans(cluster, check)) {
     ZKCH_RETURN_IF_ERROR(LoadDetails(*tree_, needs, cluster, control));
@@ -60,6 +44,7 @@ absl::StatusOr<Diagnosis> Client::Diagnose(const CheckOptions& check, const Scan
                                            const Control& control) const {
   ZKCH_RETURN_IF_ERROR(CheckNarrowing(*tree_, check.paths, scan));
   ZKCH_ASSIGN_OR_RETURN(Cluster cluster, Scan(scan, control));
+  ZKCH_RETURN_IF_ERROR(CheckInventories(cluster, check));
   ZKCH_RETURN_IF_ERROR(LoadDdlDetails(*tree_, cluster, control));
   for (auto needs = DetailsForDoctor(cluster, check); !needs.empty();
        needs = DetailsForDoctor(cluster, check)) {

@@ -52,6 +52,12 @@ std::optional<int64_t> DdlTask::newest_result_ms() const {
   return newest;
 }
 
+bool Cluster::Scanned(std::string_view path) const {
+  return IsAtOrUnder(path, root) && std::ranges::none_of(excluded, [&](const std::string& other) {
+           return IsAtOrUnder(path, other);
+         });
+}
+
 bool Cluster::empty() const {
   return tables.empty() && queues.empty() && databases.empty() && registrations.empty() &&
          stray_replicas.empty() && lock_counts.empty() && empty_uuid_nodes.empty() &&

@@ -5,6 +5,18 @@
 #include "keeper/batches.h"
 
 namespace zkch {
+namespace {
+
+// A gap has the path already.
+std::string ReasonFor(const std::string& path, const absl::Status& error) {
+  std::string message = Message(error);
+  if (!absl::IsPermissionDenied(error)) return message;
+  const std::string start = "no permission to read " + path;
+  return "no permission to read it" +
+         (message.starts_with(start) ? message.substr(start.size()) : "");
+}
+
+}  // namespace
 
 void Fetcher::Read(std::string path, std::function<void(Node&)> found,
                    std::function<void()> absent) {
@@ -52,8 +64,7 @@ absl::Status Fetcher::RunBatch(Requests<T>& requests,
     } else if (absl::IsNotFound(status)) {
       if (request.absent) request.absent();
     } else {
-      AddGap(paths[i],
-             absl::IsPermissionDenied(status) ? "no permission to read it" : Message(status),
+      AddGap(paths[i], ReasonFor(paths[i], status),
              /*may_hide_life=*/true);
     }
   }

@@ -43,7 +43,9 @@ void LoadReplica(Fetcher& fetcher, Replica& replica) {
   });
   read("creator_info", [&](const Node& node) {
     const absl::StatusOr<CreatorInfo> creator = ParseCreatorInfo(node.data);
-    if (creator.ok()) replica.creator_uuid = ServerUuidOf(creator->server_uuid).value_or("");
+    if (!creator.ok()) return;
+    replica.creator_uuid = ServerUuidOf(creator->server_uuid).value_or("");
+    replica.table_uuid = ServerUuidOf(creator->table_uuid).value_or("");
   });
   read("log_pointer", [&](const Node& node) { replica.log_pointer = ParseInt(node.data); });
   read("parts", [&](const Node& node) { replica.parts_stat = node.stat; });

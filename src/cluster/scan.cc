@@ -28,7 +28,9 @@ void DropVanished(std::vector<T>& items) {
 class Scanner {
  public:
   Scanner(TreeReader& tree, const ScanOptions& options, const Control& control)
-      : options_(options), cluster_{tree.Now()}, fetcher_(tree, cluster_, control) {}
+      : options_(options),
+        cluster_{tree.Now(), options.root, options.exclude},
+        fetcher_(tree, cluster_, control) {}
 
   absl::StatusOr<Cluster> Run() {
     Visit(options_.root);
@@ -43,10 +45,7 @@ class Scanner {
   }
 
  private:
-  bool Excluded(const std::string& path) const {
-    return std::ranges::any_of(options_.exclude,
-                               [&](const std::string& root) { return IsAtOrUnder(path, root); });
-  }
+  bool Excluded(const std::string& path) const { return !cluster_.Scanned(path); }
 
   void Visit(const std::string& path, bool again = false) {
     if (Excluded(path)) return;

@@ -22,7 +22,7 @@ bool SameAnswer(const absl::StatusOr<T>& a, const absl::StatusOr<T>& b) {
 absl::Status BulkReader::Prepare(Session& classic, Pacer& pacer) {
   if (!session_ || session_->stale() || following_ != classic.info().id) {
     session_.reset();
-    ZKCH_ASSIGN_OR_RETURN(session_, BulkSession::Open(classic.endpoint(), options_));
+    ZKCH_ASSIGN_OR_RETURN(session_, BulkSession::Open(classic.route(), options_));
     following_ = classic.info().id;
     needs_sync_ = true;
   }

@@ -9,6 +9,8 @@ namespace zkch {
 namespace {
 
 constexpr int32_t kSyncOpcode = 9;
+constexpr int32_t kAuthOpcode = 100;
+constexpr int32_t kAuthXid = -4;
 constexpr int32_t kCloseOpcode = -11;
 constexpr int32_t kUnimplementedCode = -6;
 constexpr int32_t kMarshallingCode = -5;
@@ -21,11 +23,13 @@ constexpr size_t kMaxSingleFrame = size_t{1} << 30;
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<BulkSession>> BulkSession::Open(const Endpoint& endpoint,
+absl::StatusOr<std::unique_ptr<BulkSession>> BulkSession::Open(const Route& route,
                                                                const ConnectOptions& options) {
-  ZKCH_ASSIGN_OR_RETURN(std::unique_ptr<Channel> channel, Channel::Open(endpoint, options.timeout));
+  ZKCH_ASSIGN_OR_RETURN(std::unique_ptr<Channel> channel,
+                        Channel::Open(route, options.tls, options.timeout));
   std::unique_ptr<BulkSession> session(new BulkSession(std::move(channel), options.address.chroot));
   ZKCH_RETURN_IF_ERROR(session->Handshake(options));
+  if (!options.identity.empty()) ZKCH_RETURN_IF_ERROR(session->Authenticate(options.identity));
   return session;
 }
 
@@ -65,6 +69,16 @@ absl::Status BulkSession::Handshake(const ConnectOptions& options) {
   if (granted_ms <= 0) return absl::UnavailableError("the server grants no session");
   granted_timeout_ = absl::Milliseconds(granted_ms);
   return absl::OkStatus();
+}
+
+absl::Status BulkSession::Authenticate(const std::string& identity) {
+  out_.clear();
+  awaited_.push_back(kAuthXid);
+  JuteWriter(out_).Int(0).Int(kAuthXid).Int(kAuthOpcode).Int(0).String("digest").String(identity);
+  ZKCH_RETURN_IF_ERROR(SendFrame());
+  ZKCH_ASSIGN_OR_RETURN(const Reply reply, ReadReply(kMaxSmallFrame));
+  return reply.code == 0 ? absl::OkStatus()
+                         : absl::UnauthenticatedError("the server refuses the identity");
 }
 
 void BulkSession::BeginRequest(int32_t opcode) {

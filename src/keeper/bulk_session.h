@@ -15,8 +15,7 @@ namespace zkch {
 // failed.
 class BulkSession {
  public:
-  // `endpoint` holds a numeric address.
-  static absl::StatusOr<std::unique_ptr<BulkSession>> Open(const Endpoint& endpoint,
+  static absl::StatusOr<std::unique_ptr<BulkSession>> Open(const Route& route,
                                                            const ConnectOptions& options);
   BulkSession(const BulkSession&) = delete;
   BulkSession& operator=(const BulkSession&) = delete;
@@ -47,6 +46,7 @@ class BulkSession {
   };
 
   absl::Status Handshake(const ConnectOptions& options);
+  absl::Status Authenticate(const std::string& identity);
   void BeginRequest(int32_t opcode);
   absl::Status SendFrame();
   absl::Status ReadFrame(size_t max_bytes);

@@ -98,7 +98,15 @@ class LiveTree final : public TreeWriter {
         ++fruitless;
       }
     }
-    return batches.Take();
+    std::vector<absl::StatusOr<T>> results = batches.Take();
+    for (absl::StatusOr<T>& result : results) {
+      if (!absl::IsPermissionDenied(result.status())) continue;
+      result = absl::PermissionDeniedError(
+          Message(result.status()) +
+          (options_.identity.empty() ? " (no identity was given)"
+                                     : " (the password is wrong, or the user lacks the right)"));
+    }
+    return results;
   }
 
   template <typename T>
@@ -144,6 +152,11 @@ absl::StatusOr<std::unique_ptr<TreeWriter>> Connect(const ConnectOptions& option
   if (options.address.members.empty()) return BadInput("no server is given");
   if (options.timeout <= absl::ZeroDuration()) return BadInput("the timeout must be above zero");
   if (!(options.max_rate >= 0)) return BadInput("the rate cannot be negative");
+  if (!options.identity.empty() && options.identity.find(':') == std::string::npos) {
+    return BadInput("the identity is not of the form USER:PASSWORD");
+  }
+  if (const absl::Status files = CheckTlsFiles(options.tls); !files.ok())
+    return absl::UnavailableError(files.message());
   ZKCH_ASSIGN_OR_RETURN(std::unique_ptr<Session> session, Dial(options, /*patient=*/false));
   auto tree = std::make_unique<LiveTree>(options, std::move(session));
   const absl::Status root = tree->ReadOne("/").status();

@@ -87,14 +87,17 @@ absl::StatusOr<std::unique_ptr<Session>> DialMember(const ConnectOptions& option
   auto left = static_cast<int64_t>(addresses.size());
   for (const SocketAddress& address : addresses) {
     const absl::Time now = absl::Now();
-    auto session = Session::Open(address.numeric, options.address.chroot, options.timeout,
-                                 now + (deadline - now) / left--);
+    auto session =
+        Session::Open({address.numeric, member.host}, options, now + (deadline - now) / left--);
     if (session.ok()) return session;
     if (!absl::IsUnavailable(session.status())) {
       failure = session.status();
     } else if (const int error = ConnectError(address); error == 0) {
       failure = absl::UnavailableError(
-          "it closes the connection (no leader, too many connections, or not a Keeper port)");
+          options.tls.enabled ? "it closes the connection (no leader, too many connections, or a "
+                                "client certificate that is missing or not trusted)"
+                              : "it closes the connection (no leader, too many connections, or not "
+                                "a Keeper port without TLS)");
     } else if (absl::IsNotFound(failure)) {
       failure = absl::NotFoundError(Lower(std::generic_category().message(error)));
     }
@@ -121,7 +124,7 @@ absl::StatusOr<std::unique_ptr<Session>> Dial(const ConnectOptions& options, boo
       if (reasons[i].empty() || !absl::IsDeadlineExceeded(session.status())) {
         reasons[i] = fmt::format("{}: {}", ToString(members[i]), Message(session.status()));
       }
-      again |= !absl::IsNotFound(session.status());
+      again |= !absl::IsNotFound(session.status()) && !absl::IsUnauthenticated(session.status());
     }
     again &= absl::Now() + 2 * pause < deadline;
     if (again) absl::SleepFor(pause);

@@ -131,22 +131,31 @@ void Session::Request::Complete(int reply_code) {
   const std::lock_guard lock(session->mutex_);
   code = reply_code;
   if (!IsAnswer(reply_code)) session->failed_ = true;
+  session->auth_failed_ |= reply_code == ZAUTHFAILED;
   if (++session->completed_ >= session->wanted_ || session->failed_) session->changed_.notify_one();
 }
 
-absl::StatusOr<std::unique_ptr<Session>> Session::Open(const Endpoint& endpoint, std::string chroot,
-                                                       absl::Duration timeout,
+absl::StatusOr<std::unique_ptr<Session>> Session::Open(const Route& route,
+                                                       const ConnectOptions& options,
                                                        absl::Time deadline) {
   static std::once_flag silenced;
   std::call_once(silenced, [] { zoo_set_debug_level(static_cast<ZooLogLevel>(0)); });
 
   const absl::Time start = absl::Now();
-  std::unique_ptr<Session> session(new Session(std::move(chroot), deadline - absl::Now()));
+  std::unique_ptr<Session> session(new Session(options.address.chroot, deadline - start));
+  const absl::Duration timeout = options.timeout;
+  Endpoint endpoint = route.numeric;
+  if (options.tls.enabled) {
+    ZKCH_ASSIGN_OR_RETURN(session->relay_, Relay::Open(route, options.tls, (deadline - start) / 2));
+    endpoint = session->relay_->endpoint();
+    session->timeout_ = deadline - absl::Now();
+  }
   const auto on_event = [](zhandle_t*, int type, int state, const char*, void* context) {
     if (type != ZOO_SESSION_EVENT || state == ZOO_CONNECTED_STATE) return;
     auto* self = static_cast<Session*>(context);
     const std::lock_guard lock(self->mutex_);
     self->failed_ = true;
+    self->auth_failed_ |= state == ZOO_AUTH_FAILED_STATE;
     self->changed_.notify_one();
   };
   // The client wants IPv6 addresses without brackets.
@@ -158,15 +167,29 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(const Endpoint& endpoint,
   // Otherwise the client resolves the address again for every reply.
   zoo_set_servers_resolution_delay(session->handle_, -1);
 
+  const std::string& identity = options.identity;
+  if (!identity.empty() &&
+      zoo_add_auth(session->handle_, "digest", identity.data(), static_cast<int>(identity.size()),
+                   nullptr, nullptr) != ZOK) {
+    return absl::UnavailableError("the connection was closed");
+  }
+
   // A Keeper without a leader completes the handshake, so only an answer proves the session.
   if (!session->Sync()) {
+    session->Close();
+    if (session->auth_failed_) {
+      return absl::UnauthenticatedError(
+          "it refuses the identity (Keeper takes no colon in a password)");
+    }
+    if (session->relay_ && absl::IsUnauthenticated(session->relay_->failure()))
+      return session->relay_->failure();
     // The client gives up by itself after two thirds of the session timeout.
     if (session->timed_out_ || absl::Now() - start >= timeout / 2)
       return absl::DeadlineExceededError("no answer in time");
     return absl::UnavailableError("the connection was closed");
   }
   session->timeout_ = timeout;
-  session->endpoint_ = endpoint;
+  session->route_ = route;
   session->info_ = {zoo_client_id(session->handle_)->client_id,
                     absl::Milliseconds(zoo_recv_timeout(session->handle_))};
   return session;

@@ -9,8 +9,7 @@
 #include <memory>
 #include <mutex>
 
-#include "zkch/keeper/address.h"
-#include "zkch/keeper/writer.h"
+#include "keeper/net/relay.h"
 
 struct _zhandle;
 
@@ -19,15 +18,17 @@ namespace zkch {
 // Not thread-safe. Paths are validated by the caller, and get the chroot here.
 class Session {
  public:
-  // `endpoint` holds a numeric address. The session has synced with the leader on return.
-  static absl::StatusOr<std::unique_ptr<Session>> Open(const Endpoint& endpoint, std::string chroot,
-                                                       absl::Duration timeout, absl::Time deadline);
+  // The session has synced with the leader on return. Unauthenticated if TLS or the identity is
+  // refused.
+  static absl::StatusOr<std::unique_ptr<Session>> Open(const Route& route,
+                                                       const ConnectOptions& options,
+                                                       absl::Time deadline);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session();
 
   bool alive();
-  const Endpoint& endpoint() const { return endpoint_; }
+  const Route& route() const { return route_; }
   const SessionInfo& info() const { return info_; }
 
   // Each fills `results` in order, and returns how many paths were answered before the session
@@ -64,7 +65,8 @@ class Session {
   const std::string chroot_;
   absl::Duration timeout_;
   _zhandle* handle_ = nullptr;
-  Endpoint endpoint_;
+  Route route_;
+  std::unique_ptr<Relay> relay_;
   SessionInfo info_;
 
   std::mutex mutex_;
@@ -73,6 +75,7 @@ class Session {
   size_t wanted_ = 0;  // The count of completions at which the caller wants to be woken.
   bool failed_ = false;
   bool timed_out_ = false;
+  bool auth_failed_ = false;
 };
 
 }  // namespace zkch

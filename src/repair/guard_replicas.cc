@@ -56,11 +56,18 @@ class ReplicaGuard {
       return false;
     }
     if (BlockOnHiddenLife(cluster_, plan_)) return false;
+    const Ruling* listed = judge_.claims().Find(action.path);
+    if (listed != nullptr && listed->verdict == Verdict::kOwned) {
+      Refuse(action.path, listed->reason + " Drop it there instead.");
+      return false;
+    }
     if (server == nullptr) return true;
     action.details.push_back(
         fmt::format("It belongs to {}, {}.", owner,
                     server->alive() ? "which is alive" : judge_.LastSeen(*server)));
-    if (server->alive()) {
+    if (listed != nullptr && listed->cleared) {
+      action.details.push_back(listed->reason);
+    } else if (server->alive()) {
       needs_.push_back(
           {Risk::kOwnerAlive, unit, action.path,
            fmt::format("{} is alive ({}), so the table is probably detached or waiting "

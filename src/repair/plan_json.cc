@@ -51,6 +51,48 @@ absl::Status DecodeEach(const std::vector<Input>& inputs, std::vector<T>& out,
   return absl::OkStatus();
 }
 
+json::object EncodeInventory(const ServerInventory& owner) {
+  const auto encode_item = [](const InventoryItem& item) {
+    return json::object{{"state", ToString(item.state)},
+                        {"database", item.database},
+                        {"table", item.table},
+                        {"uuid", item.uuid},
+                        {"path", item.path},
+                        {"replica", item.replica}};
+  };
+  const Inventory& inventory = owner.inventory;
+  json::object object{{"server", ToString(owner.server)},
+                      {"source", inventory.source},
+                      {"taken_ms", inventory.taken_ms},
+                      {"items", EncodeEach(inventory.items, encode_item)}};
+  if (inventory.databases) object["databases"] = JsonStrings(*inventory.databases);
+  return object;
+}
+
+absl::StatusOr<InventoryItem> DecodeInventoryItem(const json::object* object) {
+  JsonFields fields(*object);
+  const std::optional<InventoryItem::State> state = ParseItemState(fields.String("state"));
+  if (!state) return BadInput("the state of an inventory's item is not known");
+  InventoryItem item{*state,
+                     fields.String("database"),
+                     fields.String("table"),
+                     fields.String("uuid"),
+                     fields.String("path"),
+                     fields.String("replica")};
+  ZKCH_RETURN_IF_ERROR(fields.status());
+  return item;
+}
+
+absl::StatusOr<ServerInventory> DecodeInventory(const json::object* object) {
+  JsonFields fields(*object);
+  Inventory inventory{fields.String("source"), fields.Int("taken_ms")};
+  if (fields.Has("databases")) inventory.databases = fields.Strings("databases");
+  ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Objects("items"), inventory.items, DecodeInventoryItem));
+  ZKCH_ASSIGN_OR_RETURN(ServerName server, ParseServerName(fields.String("server")));
+  ZKCH_RETURN_IF_ERROR(fields.status());
+  return ServerInventory{std::move(server), std::move(inventory)};
+}
+
 json::object EncodeRequest(const Request& request) {
   const Selector& select = request.select;
   const Evidence& evidence = request.check.evidence;
@@ -59,20 +101,23 @@ json::object EncodeRequest(const Request& request) {
                         {"tombstones", select.tombstones},
                         {"types", EncodeEach(select.types, TypeName)}};
   if (select.older_than) selector["older_than_ms"] = absl::ToInt64Milliseconds(*select.older_than);
-  return {{"command", ToString(request.repair)},
-          {"targets", JsonStrings(request.targets)},
-          {"hosts", EncodeAsText(request.hosts)},
-          {"queue", request.queue},
-          {"select", selector},
-          {"root", request.scan.root},
-          {"exclude", JsonStrings(request.scan.exclude)},
-          {"paths", JsonStrings(request.check.paths)},
-          {"min_age_ms", absl::ToInt64Milliseconds(request.check.min_age)},
-          {"tables_root", request.check.tables_root},
-          {"gone_hosts", EncodeAsText(evidence.gone_hosts)},
-          {"gone_replicas", JsonStrings(evidence.gone_replicas)},
-          {"host_aliases", EncodeAsText(evidence.aliases)},
-          {"accept", EncodeAsText(request.waivers)}};
+  json::object object{{"command", ToString(request.repair)},
+                      {"targets", JsonStrings(request.targets)},
+                      {"hosts", EncodeAsText(request.hosts)},
+                      {"queue", request.queue},
+                      {"select", selector},
+                      {"root", request.scan.root},
+                      {"exclude", JsonStrings(request.scan.exclude)},
+                      {"paths", JsonStrings(request.check.paths)},
+                      {"min_age_ms", absl::ToInt64Milliseconds(request.check.min_age)},
+                      {"tables_root", request.check.tables_root},
+                      {"gone_hosts", EncodeAsText(evidence.gone_hosts)},
+                      {"gone_replicas", JsonStrings(evidence.gone_replicas)},
+                      {"host_aliases", EncodeAsText(evidence.aliases)},
+                      {"accept", EncodeAsText(request.waivers)}};
+  if (!evidence.inventories.empty())
+    object["inventories"] = EncodeEach(evidence.inventories, EncodeInventory);
+  return object;
 }
 
 absl::StatusOr<Request> DecodeRequest(const json::object& object) {
@@ -100,6 +145,10 @@ absl::StatusOr<Request> DecodeRequest(const json::object& object) {
   ZKCH_RETURN_IF_ERROR(
       DecodeEach(fields.Strings("host_aliases"), evidence.aliases, ParseHostAlias));
   ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Strings("accept"), request.waivers, ParseWaiver));
+  if (fields.Has("inventories")) {
+    ZKCH_RETURN_IF_ERROR(
+        DecodeEach(fields.Objects("inventories"), evidence.inventories, DecodeInventory));
+  }
   const std::string command = fields.String("command");
   ZKCH_RETURN_IF_ERROR(fields.status());
   ZKCH_RETURN_IF_ERROR(selector.status());

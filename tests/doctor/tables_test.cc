@@ -47,8 +47,9 @@ TEST(CaptureDoctor, ADeadHostIsOneStory) {
   EXPECT_THAT(TheOnly(report, "ddl-unclaimed").path, ::testing::EndsWith("query-0000000003"));
   const std::string text = RenderReport(report, Format::kText);
   EXPECT_THAT(text, StartsWith("ch-3.lan:34509 shows no sign of life"));
-  EXPECT_THAT(text, AllOf(Not(HasSubstr("\nReplication\n")), Not(HasSubstr("\nON CLUSTER"))));
-  EXPECT_THAT(text, HasSubstr("Because of it:\n        [critical] part-unavailable"));
+  EXPECT_EQ(TheOnly(report, "log-pinned").cause, fetch.cause);
+  EXPECT_THAT(text, Not(HasSubstr("\nON CLUSTER")));
+  EXPECT_THAT(text, HasSubstr("\n        [critical] part-unavailable"));
   EXPECT_THAT(RenderReport(report, Format::kJson),
               HasSubstr("\"cause\": {\n        \"kind\": \"inactive-replica\""));
 }
@@ -61,6 +62,13 @@ TEST(CaptureDoctor, FailingMutationsAreFoundOnBothVersions) {
     EXPECT_EQ(CauseOf(OfKind(report, "merge-stuck").at(0)), "mutation-stuck");
     EXPECT_THAT(OfKind(Examine(*tree), "mutation-stuck"), IsEmpty());
   }
+}
+
+TEST(CaptureDoctor, NamesTheColumnThatAnAlterAdded) {
+  const Report report =
+      Examine(*LoadCapture("ch26-damaged"), {.stuck_after = absl::ZeroDuration()});
+  EXPECT_THAT(TextOf(OfKind(report, "merge-stuck").at(0)),
+              HasSubstr("new or changed `referrer` String"));
 }
 
 TEST_F(TableDoctor, LostReplicas) {

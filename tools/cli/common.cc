@@ -15,12 +15,6 @@ absl::StatusOr<Format> ParseFormat(std::string_view text) {
   return BadInput("'{}' is neither text nor json", text);
 }
 
-absl::StatusOr<Reader> ParseReader(std::string_view text) {
-  if (text == "bulk") return Reader::kBulk;
-  if (text == "classic") return Reader::kClassic;
-  return BadInput("'{}' is neither bulk nor classic", text);
-}
-
 void AddFlag(std::vector<std::string>& flags, std::string_view name, std::string_view value) {
   flags.push_back(fmt::format("{} {}", name, ShellQuote(value)));
 }
@@ -50,19 +44,6 @@ Setter Path(std::string& target) { return Parsed(target, NormalizePath); }
 
 Setter Path(std::vector<std::string>& target) { return Parsed(target, NormalizePath); }
 
-void Common::DeclareSource(Command& command) {
-  command.Section("Source");
-  command.Option("--server", "ADDRESS", Times::kOptional, Text(source.server),
-                 "HOST[:PORT][,...][/chroot]; default $ZKCH_SERVER");
-  command.Option("--from", "FILE", Times::kOptional, Text(source.from), "Read a dump instead");
-  command.Option("--timeout", "DURATION", Times::kOptional, Parsed(source.timeout, ParseDuration),
-                 "Longest wait for the server; default 10s");
-  command.Option("--max-rate", "NODES_PER_S", Times::kOptional,
-                 Parsed(source.max_rate, ParsePositive), "Go no faster than this");
-  command.Option("--reader", "bulk|classic", Times::kOptional, Parsed(source.reader, ParseReader),
-                 "Default: bulk where the server has MultiRead");
-}
-
 void Common::DeclareScope(Command& command) {
   command.Section("Source");
   command.Option("--root", "PATH", Times::kOptional, Path(scan.root),
@@ -80,6 +61,9 @@ void Common::DeclareEvidence(Command& command) {
                  "Nobody owns the replicas of this name");
   command.Option("--host-alias", "A=B", Times::kAny, Parsed(evidence.aliases, ParseHostAlias),
                  "Two names are one server");
+  command.Option("--inventory", "HOST[:PORT]=PATH", Times::kAny,
+                 Parsed(evidence.inventories, LoadServerInventory),
+                 "All that it has: its data directory, or see inventory-sql");
 }
 
 void Common::DeclareAges(Command& command) {
@@ -98,6 +82,7 @@ void Common::DeclareDiagnosis(Command& command) {
   command.Option("--stuck-after", "DURATION", Times::kOptional,
                  Parsed(check.stuck_after, ParseDuration),
                  "The age at which waiting counts; default 10m");
+  DeclareAll(command);
   command.Option("--max-buffer", "BYTES", Times::kOptional, Parsed(check.max_buffer, ParsePositive),
                  "The servers' jute.maxbuffer; default 1048575");
 }
@@ -108,6 +93,11 @@ int Common::Conclude(const Report& report, bool has_findings) const {
   if (!report.complete()) code = kIncomplete;
   if (!report.contradictions.empty()) code = kRefused;
   return Finish(RenderReport(report, format, verbose), code);
+}
+
+void Common::DeclareAll(Command& command) {
+  command.Section("Options");
+  command.Flag("--all", check.include_owned, "Also show what an inventory claims");
 }
 
 void Common::DeclareFormat(Command& command) {
@@ -121,29 +111,12 @@ void Common::DeclareVerbose(Command& command) {
   command.Flag("--verbose", verbose, "List every item, however many are alike");
 }
 
-std::string Common::SourceFlags() const {
-  std::vector<std::string> flags;
-  if (!source.server.empty()) AddFlag(flags, "--server", source.server);
-  if (!source.from.empty()) AddFlag(flags, "--from", source.from);
-  return Join(flags, " ");
-}
-
 int Common::WithClient(const std::function<int(const Client&, const Control&)>& body) {
-  if (!source.server.empty() && !source.from.empty()) {
-    return Fail(BadInput("give either --server or --from, not both"));
-  }
-  Source chosen = source;
-  if (chosen.server.empty() && chosen.from.empty()) {
-    const char* server = std::getenv("ZKCH_SERVER");
-    if (server == nullptr || *server == '\0') {
-      return Fail(BadInput("give --server HOST[:PORT], set ZKCH_SERVER, or give --from DUMP"));
-    }
-    chosen.server = server;
-  }
-  chosen.on_note = [](const std::string& note) { Tell("note: " + note); };
+  const absl::StatusOr<Source> chosen = ResolveSource();
+  if (!chosen.ok()) return Fail(chosen.status());
   check.command_flags = CommandFlags(*this);
   const Control control = TerminalControl();
-  const absl::StatusOr<Client> client = Client::Open(chosen, control);
+  const absl::StatusOr<Client> client = Client::Open(*chosen, control);
   return client.ok() ? body(*client, control) : Fail(client.status());
 }
 

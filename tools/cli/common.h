@@ -14,6 +14,7 @@ struct Common {
   CheckOptions check;
   Format format = Format::kText;
   bool verbose = false;
+  std::string identity_file;
 
   void DeclareSource(Command& command);
   void DeclareScope(Command& command);
@@ -21,8 +22,12 @@ struct Common {
   void DeclareAges(Command& command);
   // The source, scope, evidence and thresholds of Client::Diagnose.
   void DeclareDiagnosis(Command& command);
+  void DeclareAll(Command& command);
   void DeclareFormat(Command& command);
   void DeclareVerbose(Command& command);
+
+  // `source`, completed from the environment and from files.
+  absl::StatusOr<Source> ResolveSource() const;
 
   // Opens the source, and runs `body` on it. Returns its exit code, or that of the failure.
   int WithClient(const std::function<int(const Client&, const Control&)>& body);

@@ -20,6 +20,9 @@ void DeclareDoctor(Command& program) {
       return common->Conclude(diagnosis->report, diagnosis->report.alarming());
     });
   });
+  program.Subcommand("inventory-sql", "Print the query whose output --inventory takes").Action([] {
+    return Finish(InventoryQuery(), kClean);
+  });
 }
 
 }  // namespace zkch::cli

@@ -11,6 +11,7 @@ void DeclareOrphans(Command& program) {
   common->DeclareScope(program);
   common->DeclareEvidence(program);
   common->DeclareAges(program);
+  common->DeclareAll(program);
   common->DeclareFormat(program);
   common->DeclareVerbose(program);
   program.Footer(kExitCodeHelp);

@@ -25,6 +25,9 @@ struct CheckOptions {
   // Flags that suggested commands repeat, quoted for a shell: "--server keeper-1:9181".
   std::string command_flags;
 
+  // Also report the leftovers that an inventory claims.
+  bool include_owned = false;
+
   // Whether `path` is at or under one of `paths`, or there are none.
   bool Covers(std::string_view path) const;
   // The same, or one of `paths` is inside it: naming a replica asks about its table too.

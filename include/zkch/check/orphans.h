@@ -7,6 +7,10 @@
 
 namespace zkch {
 
+// InvalidArgument if an inventory lacks a replica that is active on its server, or could be that of
+// several. The checks let such a one make nothing an orphan.
+absl::Status CheckInventories(const Cluster& cluster, const CheckOptions& options);
+
 // A pure function.
 Report FindOrphans(const Cluster& cluster, const CheckOptions& options = {});
 

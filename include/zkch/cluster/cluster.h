@@ -41,6 +41,8 @@ struct Gap {
 // Every list is sorted by path.
 struct Cluster {
   absl::Time now;
+  std::string root = "/";
+  std::vector<std::string> excluded;
 
   std::vector<Table> tables;
   std::vector<DdlQueue> queues;
@@ -69,6 +71,8 @@ struct Cluster {
   std::vector<Gap> not_understood;
 
   bool complete() const { return gaps.empty(); }
+  // Whether the scan took in `path`.
+  bool Scanned(std::string_view path) const;
   // Whether nothing of ClickHouse's was found.
   bool empty() const;
 

@@ -54,6 +54,7 @@ struct Replica {
   // Of the server that holds it now, and of the one that created it. Empty if not known.
   std::string active_uuid;
   std::string creator_uuid;
+  std::string table_uuid;  // On the server that created it.
 
   bool lost = false;
   std::optional<NodeStat> is_lost;

@@ -16,6 +16,17 @@ enum class Reader : uint8_t {
   kClassic,  // One read to a request, through libzookeeper_mt.
 };
 
+// Files are in PEM. The server's certificate must bear the host name that was connected to.
+struct TlsOptions {
+  bool enabled = false;
+  std::string ca;             // A file or a hashed directory. If empty, the system's roots.
+  bool system_roots = false;  // Trust those beside `ca`.
+  std::string certificate;    // This client's, if the server wants one.
+  std::string key;            // If empty, it is in the certificate's file.
+  std::string key_passphrase;
+  bool verify = true;  // If not, anyone on the way can pose as the server.
+};
+
 struct ConnectOptions {
   EnsembleAddress address;
 
@@ -28,6 +39,11 @@ struct ConnectOptions {
 
   // Told once if the reader falls back. It runs inside a read, and must not use the tree or throw.
   std::function<void(const std::string& note)> on_note;
+
+  // USER:PASSWORD, for digest authentication. It never appears in a message. A server accepts a
+  // wrong password, and then denies access to nodes.
+  std::string identity;
+  TlsOptions tls;
 };
 
 // Connects to the first member that answers. Unavailable, with each member's reason, if none
@@ -38,5 +54,8 @@ struct ConnectOptions {
 //
 // Silences the log of libzookeeper_mt, which has one level for the whole process.
 absl::StatusOr<std::unique_ptr<TreeWriter>> Connect(const ConnectOptions& options);
+
+// The one line of a file that holds USER:PASSWORD.
+absl::StatusOr<std::string> ReadIdentityFile(const std::string& path);
 
 }  // namespace zkch

@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "zkch/model/inventory.h"
+
 namespace zkch {
 
 // A server by host name and TCP port. Without a port it means every server on that host.
@@ -37,10 +39,17 @@ struct HostAlias {
 absl::StatusOr<HostAlias> ParseHostAlias(std::string_view text);
 std::string ToString(const HostAlias& alias);
 
+// It says nothing about other servers.
+struct ServerInventory {
+  ServerName server;
+  Inventory inventory;
+};
+
 struct Evidence {
   std::vector<ServerName> gone_hosts;      // These servers will never return.
   std::vector<std::string> gone_replicas;  // Nobody owns the replicas of these names.
   std::vector<HostAlias> aliases;
+  std::vector<ServerInventory> inventories;
 };
 
 }  // namespace zkch

@@ -7,16 +7,21 @@
 #include <memory>
 #include <string_view>
 
-#include "zkch/keeper/address.h"
+#include "zkch/keeper/connection.h"
 
 namespace zkch {
 
-// Not thread-safe. After a failure it is of no further use: DeadlineExceeded for silence, and
-// Unavailable for anything else.
+// One address of one member.
+struct Route {
+  Endpoint numeric;
+  std::string server_name;  // As the operator gave it. The certificate must bear it.
+};
+
+// Not thread-safe. After a failure it is of no further use: DeadlineExceeded for silence,
+// Unauthenticated if TLS fails, and Unavailable for anything else.
 class Channel {
  public:
-  // `endpoint` holds a numeric address.
-  static absl::StatusOr<std::unique_ptr<Channel>> Open(const Endpoint& endpoint,
+  static absl::StatusOr<std::unique_ptr<Channel>> Open(const Route& route, const TlsOptions& tls,
                                                        absl::Duration timeout);
   virtual ~Channel() = default;
 
@@ -24,5 +29,8 @@ class Channel {
   // Fills the whole buffer. The timeout starts anew whenever something arrives.
   virtual absl::Status Read(char* buffer, size_t size) = 0;
 };
+
+// InvalidArgument, naming the file, if a certificate or key cannot be used.
+absl::Status CheckTlsFiles(const TlsOptions& tls);
 
 }  // namespace zkch

@@ -1,0 +1,43 @@
+// All that one server has, as it said or as its disk shows. Plain values, without secrets.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace zkch {
+
+// A replicated table or a Replicated database. What is not known is empty.
+struct InventoryItem {
+  enum class State : uint8_t { kAttached, kDetached, kDropped };
+
+  State state = State::kAttached;
+  std::string database;
+  std::string table;  // Empty for a database.
+  std::string uuid;
+  // The engine's first two arguments. They may hold macros, and the path may start with the name
+  // of an auxiliary ensemble and a colon.
+  std::string path;
+  std::string replica;
+};
+
+// "attached", "detached", "dropped"
+std::string_view ToString(InventoryItem::State state);
+std::optional<InventoryItem::State> ParseItemState(std::string_view text);
+
+struct Inventory {
+  std::string source;  // The file or directory, for messages and suggested commands.
+  int64_t taken_ms = 0;
+  std::vector<InventoryItem> items;
+
+  // If set, it says nothing about other databases. A server's system tables hide the tables of a
+  // detached database; its disk does not.
+  std::optional<std::vector<std::string>> databases;
+};
+
+// Whether `text` could be what `pattern` expands to, each {macro} standing for any text.
+bool MatchesMacros(std::string_view pattern, std::string_view text);
+
+}  // namespace zkch

@@ -1,0 +1,208 @@
+#include "check/claims.h"
+
+#include <algorithm>
+
+#include "base/status.h"
+#include "base/text.h"
+#include "zkch/keeper/path.h"
+#include "zkch/model/duration.h"
+
+namespace zkch {
+
+// A replica of a table or of a database, in the terms that an inventory can match.
+struct Claims::Subject {
+  std::string_view path;
+  std::string_view name;
+  const Server* server = nullptr;
+  bool of_database = false;
+  bool active = false;
+  std::string_view database;
+  std::string_view table;
+  std::string uuid;
+  int64_t created_ms = 0;
+  int64_t activated_ms = 0;
+};
+
+namespace {
+
+// An item with its path made comparable.
+struct Claimant {
+  const InventoryItem* item;
+  std::string pattern;
+  bool auxiliary = false;
+  bool in_use = false;  // By an active replica, so it can own no other.
+  bool found = false;
+};
+
+Claimant MakeClaimant(const InventoryItem& item) {
+  Claimant claimant{&item, item.path};
+  std::string& pattern = claimant.pattern;
+  if (const size_t colon = pattern.find(":/");
+      colon != std::string::npos && !pattern.starts_with('/')) {
+    claimant.auxiliary = !pattern.starts_with("default:");
+    pattern.erase(0, colon + 1);
+  }
+  // Left as a wildcard, the default path would claim every table.
+  for (const auto& [macro, value] :
+       {std::pair("{uuid}", item.uuid), std::pair("{database}", item.database),
+        std::pair("{table}", item.table)}) {
+    const size_t at = pattern.find(macro);
+    if (at != std::string::npos && !value.empty())
+      pattern.replace(at, std::string_view(macro).size(), value);
+  }
+  while (pattern.ends_with('/')) pattern.pop_back();
+  if (!pattern.empty() && !pattern.starts_with('/') && !pattern.starts_with('{'))
+    pattern.insert(0, "/");
+  return claimant;
+}
+
+// The server and zkch may differ in their chroot, so either path may have more in front.
+bool PathMayBe(const Claimant& claimant, std::string_view path) {
+  if (claimant.pattern.empty()) return false;
+  if (MatchesMacros("{}" + claimant.pattern, path)) return true;
+  return claimant.pattern.ends_with(path);
+}
+
+}  // namespace
+
+Claims::Claims(const Cluster& cluster, const Servers& servers,
+               const std::vector<ServerInventory>& inventories)
+    : cluster_(cluster) {
+  if (inventories.empty()) return;
+  std::vector<Subject> subjects;
+  for (const Table& table : cluster.tables) {
+    for (const Replica& replica : table.replicas) {
+      if (replica.half_dropped()) continue;
+      Subject& subject = subjects.emplace_back(
+          Subject{replica.path, replica.name, servers.Of(replica), false, replica.active});
+      if (replica.address)
+        std::tie(subject.database, subject.table) =
+            std::tie(replica.address->database, replica.address->table);
+      subject.uuid = replica.table_uuid;
+      subject.created_ms = replica.stat.ctime_ms;
+      subject.activated_ms = replica.host ? replica.host->mtime_ms : 0;
+    }
+  }
+  for (const Database& database : cluster.databases) {
+    for (const DatabaseReplica& replica : database.replicas) {
+      subjects.push_back({replica.path, replica.name, servers.Of(replica), true, replica.active, "",
+                          "", replica.id ? Lower(replica.id->database_uuid) : "",
+                          replica.stat.ctime_ms, replica.stat.mtime_ms});
+    }
+  }
+  for (const ServerInventory& owner : inventories) {
+    std::vector<const Server*> named;
+    for (const Server& server : servers.all()) {
+      if (server.Matches(owner.server)) named.push_back(&server);
+    }
+    // A secure port in DDL tasks is another name, but owns nothing.
+    std::erase_if(named, [&](const Server* server) {
+      return std::ranges::count(subjects, server, &Subject::server) == 0;
+    });
+    if (named.size() > 1) {
+      status_.Update(BadInput("--inventory {0} could be that of {1} or of {2}; give {0}:TCP_PORT",
+                              ToString(owner.server), named[0]->label(), named[1]->label()));
+      continue;
+    }
+    Weigh(owner, named.empty() ? nullptr : named.front(), subjects);
+  }
+}
+
+void Claims::Decide(const Subject& subject, Ruling ruling) {
+  // Of several inventories, the most careful one counts.
+  const auto [found, added] = rulings_.try_emplace(std::string(subject.path), ruling);
+  if (!added && found->second.verdict != Verdict::kOwned && ruling.verdict != Verdict::kOrphan) {
+    found->second = std::move(ruling);
+  }
+}
+
+void Claims::Weigh(const ServerInventory& owner, const Server* server,
+                   const std::vector<Subject>& subjects) {
+  const Inventory& inventory = owner.inventory;
+  const std::string whose = fmt::format("The inventory of {}", ToString(owner.server));
+  std::vector<Claimant> claimants;
+  std::ranges::transform(inventory.items, std::back_inserter(claimants), MakeClaimant);
+
+  const auto same_name = [](const InventoryItem& item, const Subject& subject) {
+    return !subject.table.empty() && item.database == subject.database &&
+           item.table == subject.table;
+  };
+  const auto may_own = [&](const Claimant& claimant, const Subject& subject) {
+    const InventoryItem& item = *claimant.item;
+    if (item.table.empty() != subject.of_database) return false;
+    if (subject.server == nullptr && !item.replica.empty() &&
+        !MatchesMacros(item.replica, subject.name))
+      return false;
+    const std::string_view path = OwnerPath(subject.path);
+    return same_name(item, subject) || PathMayBe(claimant, path) ||
+           (!item.uuid.empty() &&
+            (item.uuid == subject.uuid || path.find(item.uuid) != std::string_view::npos));
+  };
+
+  bool sound = true;
+  for (const Subject& subject : subjects) {
+    if (subject.server != server && subject.server != nullptr) continue;
+    bool listed = false;
+    for (Claimant& claimant : claimants) {
+      const InventoryItem& item = *claimant.item;
+      if (!may_own(claimant, subject)) continue;
+      listed = true;
+      const bool same_path =
+          claimant.pattern.empty() || PathMayBe(claimant, OwnerPath(subject.path));
+      claimant.found |= same_path;
+      claimant.in_use |= subject.active && item.state == InventoryItem::State::kAttached &&
+                         same_path && same_name(item, subject) &&
+                         subject.created_ms <= inventory.taken_ms &&
+                         (item.uuid.empty() || subject.uuid.empty() || item.uuid == subject.uuid);
+    }
+    if (listed || !subject.active || subject.server == nullptr) continue;
+    sound = false;
+    status_.Update(BadInput("{} lacks {}, which is active on {}: it is stale, or another server's",
+                            inventory.source, subject.path, server->label()));
+  }
+
+  for (const Subject& subject : subjects) {
+    if (subject.active || (subject.server != server && subject.server != nullptr)) continue;
+    const auto claim = std::ranges::find_if(
+        claimants, [&](const Claimant& c) { return !c.in_use && may_own(c, subject); });
+    if (claim != claimants.end()) {
+      const InventoryItem& item = *claim->item;
+      Decide(subject, {Verdict::kOwned, fmt::format("{} claims it for {}{}{}, which is {}.", whose,
+                                                    item.database, item.table.empty() ? "" : ".",
+                                                    item.table, ToString(item.state))});
+    } else if (subject.server == nullptr || !sound) {
+      continue;
+    } else if (std::max(subject.created_ms, subject.activated_ms) > inventory.taken_ms) {
+      Decide(subject,
+             {Verdict::kSuspect, fmt::format("{} lacks it, but is older than it ({}).", whose,
+                                             FormatUtc(absl::FromUnixMillis(inventory.taken_ms)))});
+    } else if (inventory.databases &&
+               std::ranges::count(*inventory.databases, subject.database) == 0) {
+      Decide(subject,
+             {Verdict::kSuspect, whose + " does not list its database, which may be detached. The "
+                                         "server's data directory would tell."});
+    } else {
+      Decide(subject, {Verdict::kOrphan, whose + " lacks it.", /*cleared=*/true});
+    }
+  }
+
+  for (const Claimant& claimant : claimants) {
+    const InventoryItem& item = *claimant.item;
+    if (claimant.found || claimant.auxiliary || claimant.pattern.empty() || item.table.empty() ||
+        item.state != InventoryItem::State::kAttached) {
+      continue;
+    }
+    std::vector<std::string> paths;
+    for (const Table& table : cluster_.tables) {
+      if (MatchesMacros(claimant.pattern, table.path)) paths.push_back(table.path);
+    }
+    missing_.push_back({&owner, &item, paths.size() == 1 ? paths.front() : claimant.pattern});
+  }
+}
+
+const Ruling* Claims::Find(std::string_view path) const {
+  const auto found = rulings_.find(path);
+  return found == rulings_.end() ? nullptr : &found->second;
+}
+
+}  // namespace zkch

@@ -1,0 +1,36 @@
+// Tables that a server has and Keeper does not.
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "check/doctor_checks.h"
+#include "zkch/keeper/path.h"
+#include "zkch/model/duration.h"
+
+namespace zkch {
+
+void CheckMissingReplicas(Chart& chart) {
+  // It may be in what was not read.
+  if (chart.cluster().FindGapHidingLife() != nullptr) return;
+  for (const MissingReplica& missing : chart.judge().claims().missing()) {
+    const InventoryItem& item = *missing.item;
+    const std::string path = ChildPath(missing.path, "replicas/" + item.replica);
+    if (!chart.cluster().Scanned(missing.path) || chart.Find(path, {"missing-in-keeper"})) continue;
+    const std::string server = ToString(missing.owner->server);
+    Finding& finding =
+        chart.Add("missing-in-keeper", path, Severity::kCritical, kReplicationHeading,
+                  fmt::format("{} has the table {}.{}, but Keeper has no replica for it, so it is "
+                              "read-only there.",
+                              server, item.database, item.table));
+    finding.evidence = {
+        fmt::format("So says its inventory of {}. A table dropped since would look the same.",
+                    FormatUtc(absl::FromUnixMillis(missing.owner->inventory.taken_ms)))};
+    finding.remedy = {
+        fmt::format("On {}, run the following. Remains of the replica must be dropped first. If no "
+                    "replica is left, the first one restored defines the data.",
+                    server),
+        fmt::format("SYSTEM RESTORE REPLICA {}.{}", SqlIdentifier(item.database),
+                    SqlIdentifier(item.table))};
+  }
+}
+
+}  // namespace zkch

@@ -1,0 +1,85 @@
+#include "base/rows.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "config/inventory_forms.h"
+
+namespace zkch {
+
+// Every row has the time and the number of rows, so a missing one shows wherever it was.
+std::string_view InventoryQuery() {
+  return R"(SELECT kind, database, table, uuid, path, replica,
+       toUnixTimestamp(now()) AS taken, count() OVER () AS total
+FROM
+(
+    SELECT 'database' AS kind, name AS database, '' AS table, toString(uuid) AS uuid,
+           '' AS path, '' AS replica
+    FROM system.databases
+    UNION ALL
+    SELECT 'attached', t.database, t.name, toString(t.uuid),
+           if(r.zookeeper_name IN ('', 'default'), '', r.zookeeper_name || ':') || r.zookeeper_path,
+           r.replica_name
+    FROM (SELECT database, name, uuid FROM system.tables
+          WHERE engine LIKE 'Replicated%' OR engine LIKE '%Proxy') AS t
+    LEFT JOIN (SELECT database, table, zookeeper_name, zookeeper_path, replica_name
+               FROM system.replicas) AS r ON r.database = t.database AND r.table = t.name
+    UNION ALL
+    SELECT 'detached', database, table, toString(uuid), '', '' FROM system.detached_tables
+    UNION ALL
+    SELECT 'dropped', database, table, toString(uuid), '', '' FROM system.dropped_tables
+    UNION ALL
+    SELECT 'end', '', '', '', '', ''
+)
+ORDER BY kind = 'end', kind, database, table
+)";
+}
+
+absl::StatusOr<Inventory> LoadInventoryExport(const std::string& path) {
+  ZKCH_ASSIGN_OR_RETURN(RowReader rows, RowReader::Open(path));
+  Inventory inventory{path};
+  inventory.databases.emplace();
+  std::optional<int64_t> total;
+  for (int64_t count = 0;; ++count) {
+    ZKCH_ASSIGN_OR_RETURN(std::optional<Row> row, rows.Next());
+    if (!row) {
+      if (count == 0) return BadInput("{} has no rows, or no line of column names", path);
+      if (!total) return rows.Problem("the inventory is cut short: its `end` row is missing");
+      if (total != count)
+        return BadInput("{} has {} rows, but says that it has {}", path, count, *total);
+      return inventory;
+    }
+    for (const char* column :
+         {"kind", "database", "table", "uuid", "path", "replica", "taken", "total"}) {
+      if (row->contains(column)) continue;
+      return rows.Problem(
+          fmt::format("there is no column '{}'; this is not the output of the query that "
+                      "`zkch inventory-sql` prints, with names",
+                      column));
+    }
+    const std::string& kind = row->at("kind");
+    const std::optional<uint32_t> taken = ParseInt<uint32_t>(Trim(row->at("taken")));
+    const std::optional<int64_t> stated = ParseInt(Trim(row->at("total")));
+    if (!taken || !stated) return rows.Problem("`taken` or `total` is not a number");
+    if (count > 0 && inventory.taken_ms != *taken * int64_t{1000}) {
+      return rows.Problem("the rows come from different runs of the query");
+    }
+    inventory.taken_ms = *taken * int64_t{1000};
+    InventoryItem item{.database = row->at("database"),
+                       .table = row->at("table"),
+                       .uuid = RealUuid(row->at("uuid")),
+                       .path = row->at("path"),
+                       .replica = row->at("replica")};
+    if (kind == "end") {
+      total = stated;
+    } else if (kind == "database") {
+      inventory.databases->push_back(item.database);
+      inventory.items.push_back(std::move(item));
+    } else if (const auto state = ParseItemState(kind); state && !item.table.empty()) {
+      item.state = *state;
+      inventory.items.push_back(std::move(item));
+    } else {
+      return rows.Problem("the kind of row is not known, or it names no table");
+    }
+  }
+}
+
+}  // namespace zkch

@@ -1,0 +1,23 @@
+#include "base/file.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "zkch/keeper/connection.h"
+
+namespace zkch {
+
+absl::StatusOr<std::string> ReadIdentityFile(const std::string& path) {
+  // The path is not echoed if it may be the identity itself, given by mistake.
+  if (path.find(':') != std::string::npos && !File::OpenToRead(path).ok()) {
+    return BadInput("cannot read that file; give the name of a file that holds USER:PASSWORD");
+  }
+  ZKCH_ASSIGN_OR_RETURN(const std::string text, ReadWholeFile(path, 64 << 10));
+  std::string_view identity = text;
+  if (identity.starts_with("\xEF\xBB\xBF")) identity.remove_prefix(3);
+  identity = Trim(identity);
+  if (identity.find(':') == std::string::npos || identity.find('\n') != std::string::npos) {
+    return BadInput("{} does not hold one line of the form USER:PASSWORD", path);
+  }
+  return std::string(identity);
+}
+
+}  // namespace zkch

@@ -1,0 +1,86 @@
+// Where a command's tree comes from.
+#include "base/status.h"
+#include "base/text.h"
+#include "cli/common.h"
+#include "zkch/model/duration.h"
+
+namespace zkch::cli {
+namespace {
+
+absl::StatusOr<Reader> ParseReader(std::string_view text) {
+  if (text == "bulk") return Reader::kBulk;
+  if (text == "classic") return Reader::kClassic;
+  return BadInput("'{}' is neither bulk nor classic", text);
+}
+
+std::string Environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+}  // namespace
+
+void Common::DeclareSource(Command& command) {
+  command.Section("Source");
+  command.Option("--server", "ADDRESS", Times::kOptional, Text(source.server),
+                 "HOST[:PORT][,...][/chroot]; default $ZKCH_SERVER");
+  command.Option("--from", "PATH", Times::kOptional, Text(source.from),
+                 "Read a dump or a ZooKeeper data directory instead");
+  command.Option("--log-dir", "DIR", Times::kOptional, Text(source.offline.log_dir),
+                 "Its transaction log, if apart");
+  command.Option("--at", "ZXID|TIME", Times::kOptional, Text(source.offline.at),
+                 "Stop replaying the log there");
+  command.Option("--timeout", "DURATION", Times::kOptional, Parsed(source.timeout, ParseDuration),
+                 "Longest wait for the server; default 10s");
+  command.Option("--max-rate", "NODES_PER_S", Times::kOptional,
+                 Parsed(source.max_rate, ParsePositive), "Go no faster than this");
+  command.Option("--reader", "bulk|classic", Times::kOptional, Parsed(source.reader, ParseReader),
+                 "Default: bulk where the server has MultiRead");
+  command.Section("Security");
+  command.Option("--identity-file", "FILE", Times::kOptional, Text(identity_file),
+                 "Holds USER:PASSWORD; default $ZKCH_IDENTITY");
+  command.Flag("--tls", source.tls.enabled, "Use TLS; the flags below imply it");
+  command.Option("--tls-ca", "PATH", Times::kOptional, Text(source.tls.ca),
+                 "Trust these, not the system's roots");
+  command.Option("--tls-cert", "FILE", Times::kOptional, Text(source.tls.certificate),
+                 "This client's certificate");
+  command.Option("--tls-key", "FILE", Times::kOptional, Text(source.tls.key),
+                 "Its key, if not in the same file");
+}
+
+std::string Common::SourceFlags() const {
+  std::vector<std::string> flags;
+  const auto add = [&](std::string_view name, const std::string& value) {
+    if (!value.empty()) flags.push_back(fmt::format("{} {}", name, ShellQuote(value)));
+  };
+  add("--server", source.server);
+  add("--from", source.from);
+  add("--log-dir", source.offline.log_dir);
+  add("--at", source.offline.at);
+  add("--identity-file", identity_file);
+  if (source.tls.enabled) flags.emplace_back("--tls");
+  add("--tls-ca", source.tls.ca);
+  add("--tls-cert", source.tls.certificate);
+  add("--tls-key", source.tls.key);
+  return Join(flags, " ");
+}
+
+absl::StatusOr<Source> Common::ResolveSource() const {
+  if (!source.server.empty() && !source.from.empty())
+    return BadInput("give either --server or --from, not both");
+  Source chosen = source;
+  if (chosen.server.empty() && chosen.from.empty()) chosen.server = Environment("ZKCH_SERVER");
+  if (chosen.server.empty() && chosen.from.empty()) {
+    return BadInput("give --server HOST[:PORT], set ZKCH_SERVER, or give --from DUMP");
+  }
+  chosen.identity = Environment("ZKCH_IDENTITY");
+  if (!identity_file.empty()) {
+    ZKCH_ASSIGN_OR_RETURN(chosen.identity, ReadIdentityFile(identity_file));
+  }
+  TlsOptions& tls = chosen.tls;
+  tls.enabled |= !tls.ca.empty() || !tls.certificate.empty() || !tls.key.empty();
+  chosen.on_note = [](const std::string& note) { Tell("note: " + note); };
+  return chosen;
+}
+
+}  // namespace zkch::cli
