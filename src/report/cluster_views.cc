@@ -1,0 +1,191 @@
+// Renders the views of a whole cluster.
+#include <algorithm>
+
+#include "report/view_frame.h"
+#include "zkch/keeper/path.h"
+
+namespace zkch {
+namespace {
+
+Names ServerNames(const Server& server) {
+  Names names;
+  for (const ServerName& name : server.names) names.push_back(ToString(name));
+  return names;
+}
+
+json::object EncodeHostRow(const HostRow& row) {
+  return {{"names", JsonStrings(ServerNames(row.server))},
+          {"uuid", row.server.uuid},
+          {"alive", row.server.alive()},
+          {"signs_of_life", JsonStrings(row.server.signs_of_life)},
+          {"last_seen_ms", OrNull(row.server.last_seen_ms)},
+          {"active_replicas", JsonStrings(row.active_replicas)},
+          {"inactive_replicas", JsonStrings(row.inactive_replicas)},
+          {"owed_tasks", JsonStrings(row.owed_tasks)}};
+}
+
+Names HostCells(const HostRow& row, absl::Time now) {
+  const Server& server = row.server;
+  Names names = ServerNames(server);
+  const bool known = !names.empty() || !server.uuid.empty();
+  if (!names.empty()) names.erase(names.begin());
+  const std::string life = server.alive() ? Count(server.signs_of_life.size(), "sign") : "none";
+  const size_t active = row.active_replicas.size();
+  return {known ? server.label() : "(not known)",
+          known ? life : "-",
+          server.alive() ? "now" : AgeCell(now, server.last_seen_ms, " ago"),
+          fmt::format("{}/{}", active, active + row.inactive_replicas.size()),
+          std::to_string(row.owed_tasks.size()),
+          row.owed_tasks.empty() ? "" : std::string(BaseName(row.owed_tasks.front())),
+          Join(names)};
+}
+
+json::object EncodeTableRow(const TableRow& row) {
+  return {{"name", row.name},         {"path", row.path},           {"state", ToString(row.state)},
+          {"replicas", row.replicas}, {"active", row.active},       {"lost", row.lost},
+          {"log_size", row.log_size}, {"max_queue", row.max_queue}, {"max_parts", row.max_parts}};
+}
+
+json::object EncodeTaskHostRow(const TaskHostRow& run) {
+  return {{"host", run.host},
+          {"state", ToString(run.state)},
+          {"alive", run.alive},
+          {"code", run.code},
+          {"error", run.error}};
+}
+
+json::object EncodeTaskRow(const TaskRow& row) {
+  return {{"path", row.path},
+          {"created_ms", row.created_ms},
+          {"query", row.query},
+          {"initiator", row.initiator},
+          {"finished", row.finished},
+          {"tombstone", row.tombstone},
+          {"hosts", EncodeViewRows(row.hosts, EncodeTaskHostRow)}};
+}
+
+void AddTaskRow(Lines& lines, const TaskRow& row, absl::Time now) {
+  lines.Break();
+  lines.Add(0, "{}  {}{}{}", row.path, AgeCell(now, row.created_ms, " ago"),
+            row.initiator.empty() ? "" : ", from " + row.initiator,
+            row.tombstone ? ", half removed" : "");
+  lines.Add(2, "{}", row.query.empty() ? "(no query could be read)" : Gist(row.query));
+  // Hosts that fared alike share a line.
+  std::map<std::pair<RunState, std::string>, Names> groups;
+  for (const TaskHostRow& run : row.hosts) {
+    std::string remark = run.state == RunState::kPending && !run.alive ? "no sign of life" : "";
+    if (run.state == RunState::kFailed)
+      remark = fmt::format("error {}: {}", run.code, Gist(run.error));
+    groups[{run.state, remark}].push_back(run.host);
+  }
+  Grid grid({"", ""});
+  for (const auto& [fate, hosts] : groups) {
+    const auto& [state, remark] = fate;
+    std::string names = JoinSome(hosts, state == RunState::kDone ? 5 : 20);
+    if (state == RunState::kPending && !remark.empty()) names += " (" + remark + ")";
+    grid.Add({fmt::format("{:7}", ToString(state)), names});
+    if (state == RunState::kFailed) grid.Note(remark);
+  }
+  grid.WriteTo(lines, 2);
+}
+
+json::object EncodeDifference(const Difference& item) {
+  return {{"kind", item.kind},
+          {"path", item.path},
+          {"owner", item.owner},
+          {"name", item.name},
+          {"summary", item.summary},
+          {"removed", JsonStrings(item.removed)},
+          {"added", JsonStrings(item.added)}};
+}
+
+void NoteSide(Grid& grid, char sign, const Names& items, bool one_line) {
+  if (one_line && !items.empty()) return grid.Note(fmt::format("{} {}", sign, JoinSome(items)));
+  for (const std::string& item : items) grid.Note(fmt::format("{} {}", sign, Gist(item)));
+}
+
+}  // namespace
+
+std::string RenderHosts(const View<HostRow>& view, Format format) {
+  if (format == Format::kJson) return ViewJson(view, "hosts", EncodeHostRow);
+  Grid grid({"HOST",
+             "LIFE",
+             "LAST SEEN",
+             {"ACTIVE REPLICAS", Grid::kRight},
+             {"OWED TASKS", Grid::kRight},
+             "FIRST OWED",
+             "OTHER NAMES"});
+  for (const HostRow& row : view.rows) grid.Add(HostCells(row, view.now));
+  Lines lines;
+  grid.WriteTo(lines);
+  if (view.rows.empty()) lines.Add(0, "The tree names no server.");
+  return ViewText(lines, view.gaps);
+}
+
+std::string RenderTables(const View<TableRow>& view, Format format) {
+  if (format == Format::kJson) return ViewJson(view, "tables", EncodeTableRow);
+  Grid grid({"TABLE",
+             "STATE",
+             {"ACTIVE", Grid::kRight},
+             {"LOST", Grid::kRight},
+             {"PARTS", Grid::kRight},
+             {"QUEUE", Grid::kRight},
+             {"LOG", Grid::kRight},
+             "PATH"});
+  for (const TableRow& row : view.rows) {
+    grid.Add({OrDash(row.name), std::string(ToString(row.state)),
+              fmt::format("{}/{}", row.active, row.replicas),
+              row.lost == 0 ? "" : std::to_string(row.lost), std::to_string(row.max_parts),
+              std::to_string(row.max_queue), std::to_string(row.log_size), row.path});
+  }
+  Lines lines;
+  grid.WriteTo(lines);
+  if (view.rows.empty()) lines.Add(0, "No replicated tables.");
+  return ViewText(lines, view.gaps);
+}
+
+std::string RenderDdl(const DdlView& view, Format format) {
+  if (format == Format::kJson) {
+    return ViewJson(view, "tasks", EncodeTaskRow,
+                    {{"hidden", view.hidden}, {"hidden_failed", view.hidden_failed}});
+  }
+  Lines lines;
+  for (const TaskRow& row : view.rows) AddTaskRow(lines, row, view.now);
+  const auto unfinished =
+      static_cast<size_t>(std::ranges::count(view.rows, false, &TaskRow::finished));
+  std::string tally = fmt::format("{}, {} finished", Count(unfinished, "unfinished task"),
+                                  view.rows.size() - unfinished + view.hidden);
+  if (view.hidden_failed > 0) tally += fmt::format(", {} of those with errors", view.hidden_failed);
+  lines.Break();
+  lines.Add(0, "{}{}.", tally, view.hidden > 0 ? " (--all lists them)" : "");
+  return ViewText(lines, view.gaps);
+}
+
+std::string RenderDiff(const ClusterDiff& diff, Format format) {
+  const std::vector<Difference>& items = diff.differences;
+  if (format == Format::kJson) {
+    return ViewJson({{"a_ms", absl::ToUnixMillis(diff.before)},
+                     {"b_ms", absl::ToUnixMillis(diff.after)},
+                     {"differences", EncodeViewRows(items, EncodeDifference)}},
+                    diff.gaps);
+  }
+  Lines lines;
+  for (size_t i = 0; i < items.size();) {
+    const Difference& first = items[i];
+    Grid grid({"", ""});
+    for (; i < items.size() && items[i].owner == first.owner; ++i) {
+      grid.Add({items[i].kind, Gist(items[i].summary)});
+      NoteSide(grid, '-', items[i].removed, items[i].kind == "parts-changed");
+      NoteSide(grid, '+', items[i].added, items[i].kind == "parts-changed");
+    }
+    AddOwnerHeading(lines, first.name, first.owner);
+    grid.WriteTo(lines, 2);
+  }
+  lines.Break();
+  lines.Add(0, "{} from A ({}) to B ({}).",
+            items.empty() ? "No difference" : Count(items.size(), "difference"),
+            FormatUtc(diff.before), FormatUtc(diff.after));
+  return ViewText(lines, diff.gaps);
+}
+
+}  // namespace zkch

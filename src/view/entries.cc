@@ -1,0 +1,112 @@
+// The entries of logs and queues, decoded.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "view/shared.h"
+#include "zkch/model/columns.h"
+#include "zkch/sql/secrets.h"
+
+namespace zkch {
+namespace {
+
+std::string SummarizeAlter(const LogEntry& entry) {
+  std::string summary = fmt::format("schema version {}{}", entry.alter_version.value_or(0),
+                                    entry.have_mutation ? ", with a mutation" : "");
+  const absl::StatusOr<Columns> columns = ParseColumns(entry.columns);
+  if (!columns.ok()) return summary;
+  Names names;
+  for (const Column& column : columns->columns) names.push_back(column.name);
+  return summary + "; columns " + JoinSome(names, 10);
+}
+
+std::string SummarizeEntry(const LogEntry& entry) {
+  using enum LogEntryType;
+  switch (entry.type) {
+    case kGet:
+    case kAttach:
+      return entry.new_part + (entry.quorum > 0 ? fmt::format(" (quorum {})", entry.quorum) : "");
+    case kMerge:
+    case kMutate:
+      return fmt::format("{} from {}{}{}", entry.new_part, JoinSome(entry.source_parts, 3),
+                         entry.merge_type == 1 ? "" : " (TTL)",
+                         entry.deduplicate ? " (deduplicate)" : "");
+    case kAlter:
+      return SummarizeAlter(entry);
+    case kDrop:
+    case kDetach:
+      return entry.new_part;
+    case kClearColumn:
+    case kClearIndex:
+      return fmt::format("{} in {}", entry.cleared_name, entry.new_part);
+    case kReplaceRange:
+      return fmt::format("{} by {} from {}.{}", entry.drop_range,
+                         entry.new_parts.empty() ? "nothing" : JoinSome(entry.new_parts, 3),
+                         entry.from_database, entry.from_table);
+    case kClonePartFromShard:
+      return fmt::format("{} from {}", entry.new_part, entry.source_shard);
+    case kSyncPinnedPartUuids:
+      return "reread the pinned parts";
+    case kUnknown:
+      break;
+  }
+  return "a type that this zkch does not know";
+}
+
+}  // namespace
+
+std::vector<std::string> SchemaLines(std::string_view columns, std::string_view metadata) {
+  Names lines;
+  for (const std::string_view text : {columns, metadata}) {
+    for (const std::string_view line : Split(text, '\n')) {
+      if (line.empty() || line.ends_with(": ") || line.ends_with(" columns:") ||
+          line.starts_with("columns format version") || line.starts_with("metadata format version"))
+        continue;
+      std::ranges::replace(lines.emplace_back(MaskSecrets(line)), '\t', ' ');
+    }
+  }
+  return lines;
+}
+
+EntryRow DescribeEntry(const LogNode& node) {
+  using enum LogEntryType;
+  const LogEntry& entry = node.entry;
+  EntryRow row{.name = node.name,
+               .created_ms = node.stat.ctime_ms,
+               .type = entry.type,
+               .source_replica = entry.source_replica,
+               .summary = SummarizeEntry(entry),
+               .new_parts = entry.new_parts,
+               .source_parts = entry.source_parts,
+               .drop_range = entry.drop_range,
+               .schema = SchemaLines(entry.columns, entry.metadata)};
+  if (entry.type == kDrop || entry.type == kDetach) {
+    row.drop_range = entry.new_part;
+  } else if (!entry.new_part.empty() && entry.type != kClearColumn && entry.type != kClearIndex) {
+    row.new_parts = {entry.new_part};
+  }
+  return row;
+}
+
+TableView<EntryRow> ViewQueue(const Cluster& cluster, const Selection& selection) {
+  return ViewShards<EntryRow>(cluster, selection, [](const Table& table) {
+    std::vector<EntryRow> rows;
+    for (const Replica& replica : table.replicas) {
+      for (const LogNode& node : Loaded(replica.queue)) {
+        rows.emplace_back(DescribeEntry(node)).replica = replica.name;
+      }
+    }
+    return rows;
+  });
+}
+
+TableView<EntryRow> ViewLog(const Cluster& cluster, const Selection& selection) {
+  return ViewShards<EntryRow>(cluster, selection, [](const Table& table) {
+    std::vector<EntryRow> rows;
+    std::ranges::transform(Loaded(table.log), std::back_inserter(rows), DescribeEntry);
+    return rows;
+  });
+}
+
+}  // namespace zkch

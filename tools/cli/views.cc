@@ -1,0 +1,223 @@
+#include "zkch/report/views.h"
+
+#include <filesystem>
+
+#include "base/status.h"
+#include "base/text.h"
+#include "cli/common.h"
+#include "cli/programs.h"
+#include "zkch/model/duration.h"
+
+namespace zkch::cli {
+namespace {
+
+struct ViewFlags {
+  Common common;
+  std::string table;
+  std::optional<std::string> lineage;
+  bool all = false;
+  bool follow = false;
+  absl::Duration interval = absl::Seconds(1);
+  std::string a;
+  std::string b;
+};
+
+// What a view is made from.
+struct Viewing {
+  const ViewFlags& flags;
+  TreeReader& tree;
+  Cluster& cluster;
+  const Control& control;
+
+  template <typename T>
+  int Show(const T& view, std::string (*render)(const T&, Format)) const {
+    return Finish(render(view, flags.common.format), view.gaps.empty() ? kClean : kIncomplete);
+  }
+
+  // `make` takes the cluster and the selection, and may fail.
+  template <typename T, typename Make>
+  int ShowTable(TableAspect aspect, Make make, std::string (*render)(const T&, Format)) const {
+    const absl::StatusOr<Selection> selection = SelectTables(cluster, flags.table);
+    if (!selection.ok()) return Fail(selection.status());
+    const absl::Status loaded = LoadFor(aspect, tree, *selection, cluster, control);
+    if (!loaded.ok()) return Fail(loaded);
+    const absl::StatusOr<T> view = make(cluster, *selection);
+    return view.ok() ? Show(*view, render) : Fail(view.status());
+  }
+};
+
+int FollowLog(const Viewing& v) {
+  if (!v.flags.common.source.from.empty()) {
+    return Fail(BadInput("--follow needs a server: a dump does not change"));
+  }
+  if (v.flags.interval <= absl::ZeroDuration()) return Fail(BadInput("--interval must be above 0"));
+  const absl::StatusOr<Selection> selection = SelectTables(v.cluster, v.flags.table);
+  if (!selection.ok()) return Fail(selection.status());
+  absl::StatusOr<LogFollower> follower = LogFollower::Start(v.tree, *selection, v.control);
+  if (!follower.ok()) return Fail(follower.status());
+  Tell(fmt::format("waiting for new entries in {}; Ctrl-C ends",
+                   Count(selection->tables.size(), "log")));
+  bool complete = true;
+  const auto print = [&](const LogPoll& poll) {
+    complete = complete && poll.gaps.empty();
+    return Print(RenderLogPoll(poll, v.flags.common.format, selection->tables.size() > 1));
+  };
+  absl::Status status = print({.gaps = GapsOf(v.cluster, *selection)});
+  if (status.ok()) status = follower->Run(v.flags.interval, print, v.control);
+  if (!status.ok()) return Fail(status);
+  return complete ? kClean : kIncomplete;
+}
+
+int ShowLog(const Viewing& v) {
+  return v.flags.follow ? FollowLog(v) : v.ShowTable(TableAspect::kLog, ViewLog, RenderLog);
+}
+
+int ShowParts(const Viewing& v) {
+  if (!v.flags.lineage) return v.ShowTable(TableAspect::kParts, ViewParts, RenderParts);
+  const auto trace = [&](const Cluster& cluster, const Selection& selection) {
+    return ViewLineage(cluster, selection, *v.flags.lineage);
+  };
+  return v.ShowTable(TableAspect::kLineage, trace, RenderLineage);
+}
+
+// A file if there is one of that name; else a server, if it has a port.
+Source SourceNamed(const std::string& name, Source source) {
+  std::error_code ignored;
+  const std::string_view hosts = std::string_view(name).substr(0, name.find('/'));
+  const bool server = !std::filesystem::exists(name, ignored) && hosts.find(':') != hosts.npos &&
+                      ParseInt(hosts.substr(hosts.rfind(':') + 1));
+  source.server = server ? name : "";
+  source.from = server ? "" : name;
+  return source;
+}
+
+int ShowDiff(const ViewFlags& flags) {
+  if (flags.a.empty()) return Fail(BadInput("A is empty; give a dump or HOST:PORT"));
+  if (!flags.b.empty() && !flags.common.SourceFlags().empty()) {
+    return Fail(BadInput("--server and --from stand for B; give only one of them and B"));
+  }
+  std::vector<Cluster> sides;
+  for (const std::string& name : {flags.a, flags.b}) {
+    Common side = flags.common;
+    if (!name.empty()) side.source = SourceNamed(name, side.source);
+    const int code = side.WithClient([&](const Client& client, const Control& control) -> int {
+      absl::StatusOr<Cluster> cluster = ScanForDiff(client.tree(), side.scan, control);
+      if (!cluster.ok()) return Fail(cluster.status());
+      sides.push_back(*std::move(cluster));
+      return kClean;
+    });
+    if (code != kClean) return code;
+  }
+  // One empty side is a difference; two are the wrong root.
+  const absl::Status found = RequireClickHouse(sides[sides[0].empty() ? 1 : 0], flags.common.scan);
+  if (!found.ok()) return Fail(found);
+  const ClusterDiff diff = DiffClusters(sides[0], sides[1]);
+  const int code = diff.differences.empty() ? kClean : kFindings;
+  return Finish(RenderDiff(diff, flags.common.format), diff.gaps.empty() ? code : kIncomplete);
+}
+
+class ViewCommands {
+ public:
+  explicit ViewCommands(Command& program) : program_(program) {}
+
+  // Only one command runs, so all share these.
+  ViewFlags& flags() { return *flags_; }
+
+  Command Add(const std::string& name, const std::string& help, int (*show)(const Viewing&)) {
+    Command command = Declare(name, help);
+    command.Action([flags = flags_, show] {
+      return flags->common.WithClient([&](const Client& client, const Control& control) {
+        absl::StatusOr<Cluster> cluster = client.Scan(flags->common.scan, control);
+        return cluster.ok() ? show({*flags, client.tree(), *cluster, control})
+                            : Fail(cluster.status());
+      });
+    });
+    return command;
+  }
+
+  Command AddOfTable(const std::string& name, const std::string& help,
+                     int (*show)(const Viewing&)) {
+    Command command = Add(name, help, show);
+    command.Option("TABLE", "", Times::kOnce, Text(flags_->table),
+                   "A path, or db.table for all its shards");
+    return command;
+  }
+
+  void AddAliases(Command& command) {
+    command.Option("--host-alias", "A=B", Times::kAny,
+                   Parsed(flags_->common.check.evidence.aliases, ParseHostAlias),
+                   "Two names are one server");
+  }
+
+  void AddDiff() {
+    Command command = Declare("diff", "What changed between two dumps, or a dump and a server");
+    command.Option("A", "", Times::kOnce, Text(flags_->a), "A dump, or HOST:PORT[/chroot]");
+    command.Option("B", "", Times::kOptional, Text(flags_->b), "Likewise; default --server");
+    command.Footer(
+        "Exit codes: 0 the same; 1 they differ; 2 bad usage or input; 4 could not read.");
+    command.Action([flags = flags_] { return ShowDiff(*flags); });
+  }
+
+ private:
+  Command Declare(const std::string& name, const std::string& help) {
+    Command command = program_.Subcommand(name, help);
+    flags_->common.DeclareSource(command);
+    flags_->common.DeclareScope(command);
+    flags_->common.DeclareFormat(command);
+    return command;
+  }
+
+  Command& program_;
+  std::shared_ptr<ViewFlags> flags_ = std::make_shared<ViewFlags>();
+};
+
+}  // namespace
+
+void DeclareViews(Command& program) {
+  program.Section("Views");
+  ViewCommands views(program);
+  ViewFlags& flags = views.flags();
+
+  Command hosts = views.Add(
+      "hosts", "Each server's signs of life, replicas and owed tasks", [](const Viewing& v) {
+        return v.Show(ViewHosts(v.cluster, v.flags.common.check.evidence.aliases), RenderHosts);
+      });
+  views.AddAliases(hosts);
+  views.Add("tables", "Every replicated table and its health",
+            [](const Viewing& v) { return v.Show(ViewTables(v.cluster), RenderTables); });
+  views.AddOfTable("replicas", "A table's replicas, and how far behind each is",
+                   [](const Viewing& v) {
+                     return v.ShowTable(TableAspect::kReplicas, ViewReplicas, RenderReplicas);
+                   });
+  views.AddOfTable("queue", "What each replica of a table has still to do", [](const Viewing& v) {
+    return v.ShowTable(TableAspect::kQueue, ViewQueue, RenderQueue);
+  });
+  views.AddOfTable("mutations", "A table's mutations, and what they wait for",
+                   [](const Viewing& v) {
+                     return v.ShowTable(TableAspect::kMutations, ViewMutations, RenderMutations);
+                   });
+
+  Command log = views.AddOfTable("log", "A table's replication log, decoded", ShowLog);
+  log.Flag("--follow", flags.follow, "Print new entries as they come, until Ctrl-C");
+  log.Option("--interval", "DURATION", Times::kOptional, Parsed(flags.interval, ParseDuration),
+             "Between polls of --follow; default 1s");
+
+  Command parts = views.AddOfTable("parts", "Which replica has which part", ShowParts);
+  parts.Option(
+      "--lineage", "PART", Times::kOptional,
+      [&flags](const std::string& part) {
+        flags.lineage = part;
+        return absl::OkStatus();
+      },
+      "The inserts, merges and mutations that made it");
+
+  Command ddl = views.Add("ddl", "Unfinished ON CLUSTER tasks, by host", [](const Viewing& v) {
+    return v.Show(ViewDdl(v.cluster, v.flags.all, v.flags.common.check.evidence.aliases),
+                  RenderDdl);
+  });
+  ddl.Flag("--all", flags.all, "Finished tasks too");
+  views.AddAliases(ddl);
+  views.AddDiff();
+}
+
+}  // namespace zkch::cli
