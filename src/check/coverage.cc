@@ -2,13 +2,15 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "check/part_index.h"
 
 namespace zkch {
 namespace {
 
-void RemoveCovered(std::vector<std::string>& names, const PartIndex& index, PartNameFormat format) {
-  std::erase_if(names, [&](const std::string& name) {
+void RemoveCovered(std::vector<std::string_view>& names, const PartIndex& index,
+                   PartNameFormat format) {
+  std::erase_if(names, [&](std::string_view name) {
     const absl::StatusOr<PartName> part = ParsePartName(name, format);
     return part.ok() && index.FindContaining(*part) != nullptr;
   });
@@ -16,10 +18,11 @@ void RemoveCovered(std::vector<std::string>& names, const PartIndex& index, Part
 
 // Removes what `peer` covers from the sorted `names`, and says whether that was anything.
 bool RemoveHeldBy(const Replica& peer, std::optional<PartNameFormat> format,
-                  std::vector<std::string>& names) {
+                  std::vector<std::string_view>& names) {
   const size_t before = names.size();
-  std::erase_if(names,
-                [&](const auto& name) { return std::ranges::binary_search(*peer.parts, name); });
+  std::erase_if(names, [&](const auto& name) {
+    return std::binary_search(peer.parts->begin(), peer.parts->end(), name);
+  });
   if (format && !names.empty()) RemoveCovered(names, PartIndex(*peer.parts, *format), *format);
   return names.size() < before;
 }
@@ -33,6 +36,14 @@ void AddDropRanges(const std::vector<LogNode>& entries, PartNameFormat format,
 }
 
 }  // namespace
+
+std::string SomeParts(const std::vector<std::string_view>& parts, size_t limit) {
+  const auto shown = absl::MakeSpan(parts).subspan(0, limit);
+  const std::string text = Join({shown.begin(), shown.end()});
+  return shown.size() == parts.size()
+             ? text
+             : text + " and " + std::to_string(parts.size() - limit) + " more";
+}
 
 Coverage CoverageWithout(const Judge& judge, const Table& table, const ReplicaList& removed) {
   ReplicaList healthy;
@@ -56,11 +67,11 @@ Coverage CoverageWithout(const Judge& judge, const Table& table, const ReplicaLi
     return coverage;
   }
 
-  std::vector<std::string>& lost = coverage.lost_parts;
+  std::vector<std::string_view>& lost = coverage.lost_parts;
   for (const Replica* replica : removed) {
-    lost.insert(lost.end(), replica->parts->begin(), replica->parts->end());
+    const auto added = lost.insert(lost.end(), replica->parts->begin(), replica->parts->end());
+    std::inplace_merge(lost.begin(), added, lost.end());
   }
-  std::ranges::sort(lost);
   lost.erase(std::ranges::unique(lost).begin(), lost.end());
   const std::optional<PartNameFormat> format = PartFormatOf(table);
   for (const Replica* peer : healthy) {
@@ -81,7 +92,7 @@ Coverage CoverageWithout(const Judge& judge, const Table& table, const ReplicaLi
     }
   }
   if (needs.log || !needs.queues.empty()) coverage.needs = needs;
-  RemoveCovered(lost, PartIndex(std::move(ranges)), *format);
+  if (!ranges.empty()) RemoveCovered(lost, PartIndex(std::move(ranges)), *format);
   return coverage;
 }
 

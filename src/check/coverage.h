@@ -11,13 +11,16 @@ using ReplicaList = std::vector<const Replica*>;
 struct Coverage {
   // The surviving replicas that the answer rests on. Empty if there is no healthy one.
   ReplicaList peers;
-  // Parts that no peer covers and no logged drop discards. Sorted.
-  std::vector<std::string> lost_parts;
+  // Parts that no peer covers and no logged drop discards. Sorted; they point into the table.
+  std::vector<std::string_view> lost_parts;
   // Replicas would remain, but none that they could clone from.
   bool strands_others = false;
   // What must be loaded before the answer is final. Until then it overstates the loss.
   std::optional<DetailRequest> needs;
 };
+
+// "a, b and 7 more"
+std::string SomeParts(const std::vector<std::string_view>& parts, size_t limit);
 
 // A replica that is lost, or is an orphan itself, does not count as holding anything.
 Coverage CoverageWithout(const Judge& judge, const Table& table, const ReplicaList& removed);

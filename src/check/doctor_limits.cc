@@ -72,8 +72,8 @@ void AddStalePartitions(Chart& chart, const Table& table,
       fmt::format("Keeper counts blocks for {} of {} without any part: {}.",
                   Count(partitions.size(), "partition"), TableLabel(table), JoinSome(partitions)));
   finding.remedy = {
-      "Each costs one node. For a partition that will never be written again (ClickHouse 24.2 and "
-      "later):"};
+      "Each costs one node. For a partition that will never be written again (not in "
+      "ClickHouse 18):"};
   for (const std::string& partition : absl::MakeSpan(partitions).subspan(0, 3)) {
     finding.remedy.push_back(fmt::format("ALTER TABLE {} FORGET PARTITION ID {}", SqlNameOf(*live),
                                          SqlString(partition)));

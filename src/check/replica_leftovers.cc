@@ -78,7 +78,7 @@ void AdviseRemoval(const Judge& judge, const Table& table, const ReplicaList& or
   if (!coverage.needs && !coverage.lost_parts.empty()) {
     finding.evidence.push_back(fmt::format("No healthy replica covers {}: {}.",
                                            Count(coverage.lost_parts.size(), "part"),
-                                           JoinSome(coverage.lost_parts)));
+                                           SomeParts(coverage.lost_parts, 5)));
     finding.remedy.emplace_back("Removing it gives up those parts for good.");
   }
   const auto owner_alive = [&](const Replica* replica) {

@@ -145,12 +145,15 @@ class ReplicaGuard {
       if (peer->is_lost)
         action.premises.push_back(SameVersion(peer->path + "/is_lost", *peer->is_lost));
     }
-    std::ranges::set_intersection(*replica.parts, coverage.lost_parts,
-                                  std::back_inserter(action.lost_parts));
-    if (!action.lost_parts.empty()) {
-      const std::string parts =
-          fmt::format("{} that no surviving, healthy replica covers: {}.",
-                      Count(action.lost_parts.size(), "part"), JoinSome(action.lost_parts, 20));
+    std::vector<std::string_view> lost;
+    std::set_intersection(coverage.lost_parts.begin(), coverage.lost_parts.end(),
+                          replica.parts->begin(), replica.parts->end(), std::back_inserter(lost));
+    const auto listed = absl::MakeSpan(lost).subspan(0, Action::kMaxListedParts);
+    action.lost_parts = {listed.begin(), listed.end()};
+    action.unlisted_lost_parts = std::ssize(lost) - std::ssize(listed);
+    if (!lost.empty()) {
+      const std::string parts = fmt::format("{} that no surviving, healthy replica covers: {}.",
+                                            Count(lost.size(), "part"), SomeParts(lost, 20));
       action.details.push_back("This gives up " + parts);
       needs_.push_back({Risk::kDataLoss, table.path, replica.path, "It holds " + parts});
     } else if (!peers.empty()) {

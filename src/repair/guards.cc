@@ -25,16 +25,16 @@ std::vector<Refusal> UnmetNeeds(const std::vector<Need>& needs, const Plan& plan
       covered |= waiver.path.empty() ? count == 1 : IsAtOrUnder(need.path, waiver.path);
     }
     if (covered) continue;
+    const std::string accept = ToString(Waiver{need.risk, count == 1 ? "" : need.unit});
     std::string reason =
-        fmt::format("{} To go ahead: --accept {}", need.reason,
-                    ShellQuote(ToString(Waiver{need.risk, count == 1 ? "" : need.unit})));
+        fmt::format("{} To go ahead: --accept {}", need.reason, ShellQuote(accept));
     if (bare) {
       reason += fmt::format(
           " ({} tables or tasks run this risk, so the waiver needs a path; one "
           "above them all covers them all)",
           count);
     }
-    refusals.push_back({need.path, std::move(reason)});
+    refusals.push_back({need.path, std::move(reason), accept});
   }
   return refusals;
 }

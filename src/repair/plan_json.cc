@@ -161,17 +161,19 @@ json::object EncodeAction(const Action& action) {
     return json::object{
         {"path", premise.path}, {"czxid", premise.czxid}, {"version", premise.version}};
   };
-  return {{"type", ToString(action.type)},
-          {"path", action.path},
-          {"summary", action.summary},
-          {"details", JsonStrings(action.details)},
-          {"hosts", JsonStrings(action.hosts)},
-          {"nodes", JsonStrings(action.nodes)},
-          {"tables", JsonStrings(action.tables)},
-          {"lost_parts", JsonStrings(action.lost_parts)},
-          {"czxid", action.czxid},
-          {"judged_zxid", action.judged_zxid},
-          {"premises", EncodeEach(action.premises, encode_premise)}};
+  json::object object{{"type", ToString(action.type)},
+                      {"path", action.path},
+                      {"summary", action.summary},
+                      {"details", JsonStrings(action.details)},
+                      {"hosts", JsonStrings(action.hosts)},
+                      {"nodes", JsonStrings(action.nodes)},
+                      {"tables", JsonStrings(action.tables)},
+                      {"lost_parts", JsonStrings(action.lost_parts)},
+                      {"czxid", action.czxid},
+                      {"judged_zxid", action.judged_zxid},
+                      {"premises", EncodeEach(action.premises, encode_premise)}};
+  if (action.unlisted_lost_parts > 0) object["unlisted_lost_parts"] = action.unlisted_lost_parts;
+  return object;
 }
 
 absl::StatusOr<Premise> DecodePremise(const json::object* object) {
@@ -193,6 +195,8 @@ absl::StatusOr<Action> DecodeAction(const json::object* object) {
                 .summary = fields.String("summary"),
                 .details = fields.Strings("details")};
   ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Objects("premises"), action.premises, DecodePremise));
+  if (fields.Has("unlisted_lost_parts"))
+    action.unlisted_lost_parts = fields.Int("unlisted_lost_parts");
   const std::string type = fields.String("type");
   ZKCH_RETURN_IF_ERROR(fields.status());
   ZKCH_RETURN_IF_ERROR(ValidatePath(action.path));

@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "repair/survey.h"
+#include "zkch/check/orphans.h"
 #include "zkch/keeper/path.h"
 
 namespace zkch {
@@ -92,6 +93,8 @@ absl::StatusOr<Plan> MakePlan(TreeReader& tree, const Request& request, const Co
   if (!checked.queue.empty()) ZKCH_RETURN_IF_ERROR(tree.ReadOne(checked.queue).status());
   ZKCH_RETURN_IF_ERROR(CheckNarrowing(tree, checked.check.paths, checked.scan));
   ZKCH_ASSIGN_OR_RETURN(const std::unique_ptr<Survey> survey, Survey::Take(tree, checked, control));
+  // Only here: an inventory that goes stale later stops clearing, but must not strand a run.
+  ZKCH_RETURN_IF_ERROR(CheckInventories(survey->cluster(), checked.check));
   Plan plan = survey->EmptyPlan();
   if (checked.targets.empty() && checked.queue.empty()) {
     ZKCH_RETURN_IF_ERROR(RequireClickHouse(survey->cluster(), checked.scan));

@@ -65,6 +65,18 @@ bool IsSubset(std::vector<std::string> part, std::vector<std::string> whole) {
   return std::ranges::includes(whole, part);
 }
 
+// Past the end of a list that was cut, only the count can be compared.
+bool LosesMore(const Action& fresh, const Action& saved) {
+  std::vector<std::string> comparable = fresh.lost_parts;
+  if (saved.unlisted_lost_parts > 0 && !saved.lost_parts.empty()) {
+    std::erase_if(comparable,
+                  [&](const std::string& part) { return part > saved.lost_parts.back(); });
+  }
+  return !IsSubset(comparable, saved.lost_parts) ||
+         std::ssize(fresh.lost_parts) + fresh.unlisted_lost_parts - std::ssize(saved.lost_parts) >
+             saved.unlisted_lost_parts;
+}
+
 const Action* FindAction(const Plan& sorted, const Action& like) {
   const auto key = [](const Action& action) { return std::tie(action.type, action.path); };
   const auto found = std::ranges::lower_bound(sorted.actions, key(like), {}, key);
@@ -75,7 +87,7 @@ std::optional<std::string> Difference(const Action& saved, const Action* fresh) 
   if (fresh == nullptr) return "It is no longer what the plan took it for.";
   if (fresh->czxid != saved.czxid) return "It has been created anew since the plan was made.";
   if (fresh->hosts != saved.hosts) return "A host has run it since the plan was made.";
-  if (!IsSubset(fresh->lost_parts, saved.lost_parts)) {
+  if (LosesMore(*fresh, saved)) {
     return "More parts would be lost than the plan lists: its peers no longer hold them.";
   }
   if (!IsSubset(fresh->nodes, saved.nodes) ||

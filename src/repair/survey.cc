@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "repair/contents.h"
 #include "repair/guards.h"
-#include "zkch/check/orphans.h"
 #include "zkch/keeper/path.h"
 
 namespace zkch {
@@ -60,7 +59,6 @@ Survey::Survey(TreeReader& tree, Request request, const Control& control, Cluste
 absl::StatusOr<std::unique_ptr<Survey>> Survey::Take(TreeReader& tree, const Request& request,
                                                      const Control& control) {
   ZKCH_ASSIGN_OR_RETURN(Cluster cluster, Scan(tree, request.scan, control));
-  ZKCH_RETURN_IF_ERROR(CheckInventories(cluster, request.check));
   const Replica* replica = cluster.FindReplica(request.queue);
   if (request.repair == Repair::kRemoveQueueEntries && replica != nullptr) {
     const DetailRequest details{std::string(OwnerPath(replica->path)),

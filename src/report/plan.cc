@@ -15,17 +15,11 @@ constexpr size_t kActionsInFull = 20;
 // In a plan that cannot run, the reasons matter and must not scroll away.
 constexpr size_t kAlikeWhenRefused = 3;
 
-// The waiver that the guards offer at the end of a refusal.
+// Narrowed from the table to the refused node.
 std::optional<Waiver> OfferedWaiver(const Refusal& refusal) {
-  constexpr std::string_view kOffer = "To go ahead: --accept ";
-  const size_t at = refusal.reason.rfind(kOffer);
-  if (at == std::string::npos) return std::nullopt;
-  std::string_view rest = std::string_view(refusal.reason).substr(at + kOffer.size());
-  if (rest.starts_with('\'')) rest.remove_prefix(1);
-  const std::string_view name = rest.substr(0, rest.find_first_of("= "));
-  absl::StatusOr<Waiver> waiver = ParseWaiver(name);
+  absl::StatusOr<Waiver> waiver = ParseWaiver(refusal.accept);
   if (!waiver.ok()) return std::nullopt;
-  if (rest.substr(name.size()).starts_with('=')) waiver->path = refusal.path;
+  if (!waiver->path.empty()) waiver->path = refusal.path;
   return *std::move(waiver);
 }
 

@@ -40,6 +40,12 @@ TEST(LiveDoctor, FollowsAClusterFromHealthIntoTrouble) {
   Must(run(0,
            "CREATE TABLE default.t ON CLUSTER main (id UInt32, p UInt32, s String) ENGINE = "
            "ReplicatedMergeTree('/t', '{replica}') PARTITION BY p ORDER BY id"));
+  Must(run(0,
+           "CREATE TABLE default.brief ON CLUSTER main (id UInt32) ENGINE = "
+           "ReplicatedMergeTree('/brief', "
+           "'{replica}') ORDER BY id SETTINGS min_replicated_logs_to_keep = 1, "
+           "max_replicated_logs_to_keep = 3, "
+           "cleanup_delay_period = 1, cleanup_delay_period_random_add = 1"));
   Must(run(0, "INSERT INTO t VALUES (1, 1, 'a')"));
   WaitUntil([&] { return Complaints(tree.address()).empty(); }, "a clean bill of health");
 
@@ -60,6 +66,12 @@ TEST(LiveDoctor, FollowsAClusterFromHealthIntoTrouble) {
   for (int i = 0; i < 15; ++i)
     Must(run(0, "INSERT INTO t VALUES (3, " + std::to_string(10 + i) + ", 'c')"));
   await("log-pinned < inactive-replica");
+  EXPECT_FALSE(Complaints(tree.address()).contains("lost-replica < inactive-replica"));
+  for (int i = 0; i < 6; ++i) Must(run(0, "INSERT INTO brief VALUES (" + std::to_string(i) + ")"));
+  await("lost-replica < inactive-replica");
+  EXPECT_FALSE(Complaints(tree.address()).contains("counter-behind"));
+  RemoveAll(*tree, "/t/block_numbers/10");
+  await("counter-behind");
   EXPECT_FALSE(cluster.server(0)
                    .Query("INSERT INTO t VALUES (4, 4, 'd')",
                           {{"insert_quorum", "2"}, {"insert_quorum_timeout", "100"}})

@@ -24,6 +24,17 @@ TEST_F(Guards, PartsMustBeCoveredByAPeer) {
   EXPECT_THAT(ActionsOf(PlanFor(DropReplicas({kR2}))), SizeIs(1));
 }
 
+TEST_F(Guards, LostPartsBeyondThoseListedAreCounted) {
+  AddTable(tree_, kOrders, {{"r1", "ch1", true, {"2_0_0_0"}}, {"r2", "ch2", false, {"2_0_0_0"}}});
+  for (const std::string& part : Parts(Action::kMaxListedParts + 2))
+    Must(tree_.Insert(ChildPath(kR2 + "/parts", part), {}));
+  const Plan plan = PlanFor(Accepting(DropReplicas({kR2}), {"data-loss"}));
+  EXPECT_EQ(plan.actions.at(0).unlisted_lost_parts, 2);
+  RemoveAll(tree_, kR1 + "/parts/2_0_0_0");
+  EXPECT_THAT(Apply(tree_, Must(PlanFromJson(PlanToJson(plan))), Options()),
+              Refuses(kR2, "More parts would be lost"));
+}
+
 TEST_F(Guards, ALoggedDropDiscardsOnlyItsRange) {
   AddTable(tree_, kOrders, {{"r1", "ch1", true}, {"r2", "ch2", false, Parts(3)}});
   AddEntry(tree_, kOrders + "/log/log-", 0, "drop\n1_0_2_999999999\n");

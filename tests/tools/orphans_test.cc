@@ -16,8 +16,10 @@ TEST(OrphansToolTest, AnswersEveryCaseFromTheDumpAndFromAServerWithoutWriting) {
   const json::value cases = json::parse(ReadText(DataPath("trees/expected.json")));
   size_t ran = 0;
   for (const json::value& each : cases.as_array()) {
-    const Names args = json::value_to<Names>(each.at("args")) + Names{"--format", "json"};
-    if (std::ranges::count(args, "--inventory") > 0) continue;
+    Names args = json::value_to<Names>(each.at("args")) + Names{"--format", "json"};
+    if (auto flag = std::ranges::find(args, "--inventory"); flag != args.end()) {
+      flag[1].insert(flag[1].find('=') + 1, DataPath("trees/"));
+    }
     const std::string dump = DataPath("trees/" + TextOf(each.at("tree")));
     Names expected;
     for (const json::value& finding : each.at("findings").as_array()) {
@@ -40,7 +42,7 @@ TEST(OrphansToolTest, AnswersEveryCaseFromTheDumpAndFromAServerWithoutWriting) {
     }
     ++ran;
   }
-  EXPECT_EQ(ran + 1, cases.as_array().size());
+  EXPECT_EQ(ran, cases.as_array().size());
 }
 
 TEST(OrphansToolTest, BadUsageOrInputExitsWithTwo) {

@@ -13,6 +13,15 @@ std::function<int()>& ChosenAction() {
   return action;
 }
 
+// Found before parsing, because the parser's complaint would repeat the value.
+std::optional<std::string> SecretFlag(int argc, char** argv) {
+  for (const std::string_view word : absl::MakeSpan(argv, static_cast<size_t>(argc))) {
+    const std::string_view flag = word.substr(0, word.find('='));
+    if (flag == "--identity" || flag == "--password" || flag == "--auth") return std::string(flag);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Setter Text(std::string& target) {
@@ -68,6 +77,12 @@ int Main(int argc, char** argv, const std::string& name, const std::string& desc
   app.get_formatter()->column_width(34);
   Command command(app);
   declare(command);
+  if (const std::optional<std::string> flag = SecretFlag(argc, argv)) {
+    return Fail(
+        absl::InvalidArgumentError(*flag +
+                                   " is not taken on the command line, where other users can read "
+                                   "it; set ZKCH_IDENTITY or give --identity-file"));
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& done) {

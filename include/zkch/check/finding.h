@@ -52,6 +52,7 @@ struct Finding {
 struct Refusal {
   std::string path;
   std::string reason;
+  std::string accept;  // The value of --accept that would lift it, if one would.
 };
 
 struct NextStep {

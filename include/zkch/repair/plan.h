@@ -44,6 +44,10 @@ struct Action {
 
   std::string summary;
   std::vector<std::string> details;
+
+  // `lost_parts` holds the first kMaxListedParts, and this counts the rest.
+  static constexpr size_t kMaxListedParts = 100'000;
+  int64_t unlisted_lost_parts = 0;
 };
 
 // "drop-replica", "remove-task", ...
