@@ -21,6 +21,25 @@ std::string SummarizeAlter(const LogEntry& entry) {
   return summary + "; columns " + JoinSome(names, 10);
 }
 
+// A range in words; a single part by its name.
+std::string SummarizeRange(const std::string& name) {
+  // The old format is tried first, because its names may also parse as the new one.
+  for (const PartNameFormat format : {PartNameFormat::kV0, PartNameFormat::kV1}) {
+    const absl::StatusOr<PartName> range = ParsePartName(name, format);
+    if (!range.ok() || !range->IsDropRange()) continue;
+    return fmt::format("blocks {} to {} of partition {}", range->min_block, range->max_block,
+                       range->partition_id);
+  }
+  return name;
+}
+
+// ATTACH PARTITION FROM and MOVE PARTITION name one block, and replace nothing.
+std::string SummarizeReplaced(const LogEntry& entry) {
+  const bool replaces =
+      DropRange(entry, PartNameFormat::kV0) || DropRange(entry, PartNameFormat::kV1);
+  return replaces ? ", replacing " + SummarizeRange(entry.drop_range) : "";
+}
+
 std::string SummarizeEntry(const LogEntry& entry) {
   using enum LogEntryType;
   switch (entry.type) {
@@ -36,14 +55,14 @@ std::string SummarizeEntry(const LogEntry& entry) {
       return SummarizeAlter(entry);
     case kDrop:
     case kDetach:
-      return entry.new_part;
+      return SummarizeRange(entry.new_part);
     case kClearColumn:
     case kClearIndex:
-      return fmt::format("{} in {}", entry.cleared_name, entry.new_part);
+      return fmt::format("{} in {}", entry.cleared_name, SummarizeRange(entry.new_part));
     case kReplaceRange:
-      return fmt::format("{} by {} from {}.{}", entry.drop_range,
+      return fmt::format("{} from {}.{}{}",
                          entry.new_parts.empty() ? "nothing" : JoinSome(entry.new_parts, 3),
-                         entry.from_database, entry.from_table);
+                         entry.from_database, entry.from_table, SummarizeReplaced(entry));
     case kClonePartFromShard:
       return fmt::format("{} from {}", entry.new_part, entry.source_shard);
     case kSyncPinnedPartUuids:

@@ -93,7 +93,8 @@ Source SourceNamed(const std::string& name, Source source) {
 
 int ShowDiff(const ViewFlags& flags) {
   if (flags.a.empty()) return Fail(BadInput("A is empty; give a dump or HOST:PORT"));
-  if (!flags.b.empty() && !flags.common.SourceFlags().empty()) {
+  const Source& given = flags.common.source;
+  if (!flags.b.empty() && (!given.server.empty() || !given.from.empty())) {
     return Fail(BadInput("--server and --from stand for B; give only one of them and B"));
   }
   std::vector<Cluster> sides;
