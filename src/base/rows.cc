@@ -96,8 +96,7 @@ absl::StatusOr<std::optional<Row>> RowReader::Next() {
                                  Count(fields.size(), "field"), names_.size()));
     }
     Row row;
-    for (size_t i = 0; i < fields.size(); ++i)
-      row[std::string(Trim(names_[i]))] = std::move(fields[i]);
+    for (size_t i = 0; i < fields.size(); ++i) row[Lower(Trim(names_[i]))] = std::move(fields[i]);
     return row;
   }
 }

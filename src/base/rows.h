@@ -7,7 +7,8 @@
 
 namespace zkch {
 
-// By column name. Numbers are given as their text, and NULL as empty.
+// By column name, which for TSV and CSV is put in lower case. Numbers are given as their text, and
+// NULL as empty.
 using Row = std::map<std::string, std::string, std::less<>>;
 
 // Streams the rows, and tells the format from the first line.

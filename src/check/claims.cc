@@ -124,8 +124,8 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
   std::ranges::transform(inventory.items, std::back_inserter(claimants), MakeClaimant);
 
   const auto same_name = [](const InventoryItem& item, const Subject& subject) {
-    return !subject.table.empty() && item.database == subject.database &&
-           item.table == subject.table;
+    return !subject.table.empty() && Trim(item.database) == Trim(subject.database) &&
+           Trim(item.table) == Trim(subject.table);
   };
   const auto may_own = [&](const Claimant& claimant, const Subject& subject) {
     const InventoryItem& item = *claimant.item;
@@ -177,7 +177,7 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
              {Verdict::kSuspect, fmt::format("{} lacks it, but is older than it ({}).", whose,
                                              FormatUtc(absl::FromUnixMillis(inventory.taken_ms)))});
     } else if (inventory.databases &&
-               std::ranges::count(*inventory.databases, subject.database) == 0) {
+               std::ranges::count(*inventory.databases, Trim(subject.database), Trim) == 0) {
       Decide(subject,
              {Verdict::kSuspect, whose + " does not list its database, which may be detached. The "
                                          "server's data directory would tell."});

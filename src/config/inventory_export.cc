@@ -55,9 +55,13 @@ absl::StatusOr<Inventory> LoadInventoryExport(const std::string& path) {
                       "`zkch inventory-sql` prints, with names",
                       column));
     }
+    // Names are kept as they are, and compared without their outer spaces.
+    for (auto& [column, value] : *row) {
+      if (column != "database" && column != "table") value = std::string(Trim(value));
+    }
     const std::string& kind = row->at("kind");
-    const std::optional<uint32_t> taken = ParseInt<uint32_t>(Trim(row->at("taken")));
-    const std::optional<int64_t> stated = ParseInt(Trim(row->at("total")));
+    const std::optional<uint32_t> taken = ParseInt<uint32_t>(row->at("taken"));
+    const std::optional<int64_t> stated = ParseInt(row->at("total"));
     if (!taken || !stated) return rows.Problem("`taken` or `total` is not a number");
     if (count > 0 && inventory.taken_ms != *taken * int64_t{1000}) {
       return rows.Problem("the rows come from different runs of the query");

@@ -45,6 +45,7 @@ TEST_F(ClaimsTest, AnyPlausibleMatchClaims) {
   EXPECT_EQ(VerdictOn(r1_, With({})), "orphan");
   for (const InventoryItem& item : std::vector<InventoryItem>{
            {kDetached, "db", "orders"},
+           {kDetached, " db", "orders "},
            {kDropped, "other", "renamed", kUuid},
            {kDetached, "other", "renamed", "", "/{layer}/orders/", "{replica}"},
            {kDetached, "other", "orders", "", "aux:/t/{table}"},
