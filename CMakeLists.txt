@@ -4,6 +4,7 @@ project(zkch VERSION 0.1.0 LANGUAGES C CXX
 
 option(ZKCH_BUILD_TOOLS "Build the command-line tools" ${PROJECT_IS_TOP_LEVEL})
 option(ZKCH_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(ZKCH_BUILD_FUZZER "Build the libFuzzer targets; needs clang" OFF)
 option(ZKCH_WERROR "Treat compiler warnings as errors" OFF)
 option(ZKCH_PCH "Precompile third-party headers" OFF)
 
@@ -22,7 +23,7 @@ target_compile_definitions(zkch PRIVATE ZKCH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(zkch
   PUBLIC absl::status absl::statusor absl::span absl::time
   PRIVATE absl::cord absl::flat_hash_map absl::flat_hash_set absl::strings
-          Boost::json fmt::fmt OpenSSL::SSL Threads::Threads ZLIB::ZLIB ZooKeeper::mt)
+          Boost::json fmt::fmt OpenSSL::SSL Snappy::snappy Threads::Threads ZLIB::ZLIB ZooKeeper::mt)
 
 if(ZKCH_BUILD_TOOLS OR ZKCH_BUILD_TESTS)
   add_subdirectory(tools)
@@ -31,4 +32,7 @@ if(ZKCH_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(bench)
+endif()
+if(ZKCH_BUILD_FUZZER)
+  add_subdirectory(fuzz)
 endif()

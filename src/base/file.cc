@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <memory>
 #include <system_error>
 
 #include "base/status.h"
@@ -25,10 +26,10 @@ absl::Status WriteError(const std::string& path) {
 }
 
 // Appends up to one chunk, and returns its size.
-absl::StatusOr<size_t> ReadMore(File& file, std::string& buffer) {
+absl::StatusOr<size_t> ReadMore(const LineReader::Source& source, std::string& buffer) {
   const size_t size = buffer.size();
   buffer.resize(size + kFileChunk);
-  const absl::StatusOr<size_t> read = file.Read(buffer.data() + size, kFileChunk);
+  const absl::StatusOr<size_t> read = source(buffer.data() + size, kFileChunk);
   buffer.resize(size + read.value_or(0));
   return read;
 }
@@ -121,10 +122,14 @@ absl::StatusOr<std::string> ReadWholeFile(const std::string& path, size_t max_by
   ZKCH_ASSIGN_OR_RETURN(File file, File::OpenToRead(path));
   std::string text;
   while (text.size() <= max_bytes) {
-    ZKCH_ASSIGN_OR_RETURN(const size_t read, ReadMore(file, text));
+    ZKCH_ASSIGN_OR_RETURN(const size_t read, ReadMore(std::bind_front(&File::Read, &file), text));
     if (read == 0) return text;
   }
   return BadInput("{} is larger than the limit of {} bytes", path, max_bytes);
+}
+
+LineReader::LineReader(File file, size_t max_line) : path_(file.path()), max_line_(max_line) {
+  source_ = std::bind_front(&File::Read, std::make_shared<File>(std::move(file)));
 }
 
 absl::StatusOr<std::optional<std::string_view>> LineReader::Next() {
@@ -136,7 +141,7 @@ absl::StatusOr<std::optional<std::string_view>> LineReader::Next() {
       ++number_;
       return Problem(fmt::format("the line is longer than the limit of {} bytes", max_line_));
     }
-    ZKCH_ASSIGN_OR_RETURN(const size_t read, ReadMore(file_, buffer_));
+    ZKCH_ASSIGN_OR_RETURN(const size_t read, ReadMore(source_, buffer_));
     if (read == 0) break;
     end = buffer_.find('\n', searched);
   }
@@ -152,7 +157,7 @@ absl::StatusOr<std::optional<std::string_view>> LineReader::Next() {
 }
 
 absl::Status LineReader::Problem(std::string_view what) const {
-  return BadInput("{}, line {}: {}", file_.path(), std::max<uint64_t>(number_, 1), what);
+  return BadInput("{}, line {}: {}", path_, std::max<uint64_t>(number_, 1), what);
 }
 
 }  // namespace zkch

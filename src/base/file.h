@@ -55,7 +55,12 @@ absl::StatusOr<std::string> ReadWholeFile(const std::string& path, size_t max_by
 // Reads a text file line by line. Drops a byte order mark, and the LF or CRLF of each line.
 class LineReader {
  public:
-  LineReader(File file, size_t max_line) : file_(std::move(file)), max_line_(max_line) {}
+  // Fills a buffer as File::Read does.
+  using Source = std::function<absl::StatusOr<size_t>(char* buffer, size_t size)>;
+
+  LineReader(File file, size_t max_line);
+  LineReader(std::string path, Source source, size_t max_line)
+      : path_(std::move(path)), source_(std::move(source)), max_line_(max_line) {}
 
   // Nothing at the end of the file. The view lasts until the next call.
   absl::StatusOr<std::optional<std::string_view>> Next();
@@ -70,7 +75,8 @@ class LineReader {
   absl::Status Problem(std::string_view what) const;
 
  private:
-  File file_;
+  std::string path_;
+  Source source_;
   size_t max_line_;
   std::string buffer_;
   size_t start_ = 0;

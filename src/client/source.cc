@@ -7,8 +7,10 @@ absl::StatusOr<Client> Client::Open(const Source& source, const Control& control
   if (source.server.empty() == source.from.empty())
     return BadInput("give one source: a server or a dump");
   if (!source.from.empty()) {
+    OfflineOptions offline = source.offline;
+    if (!offline.on_note) offline.on_note = source.on_note;
     ZKCH_ASSIGN_OR_RETURN(std::unique_ptr<MemoryTree> tree,
-                          LoadOffline(source.from, source.offline, control));
+                          LoadOffline(source.from, offline, control));
     return Client(std::move(tree), std::nullopt);
   }
   if (!source.offline.log_dir.empty() || !source.offline.at.empty()) {

@@ -1,20 +1,15 @@
-#include <algorithm>
+#include "keeper/dump_reader.h"
 
-#include "base/file.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "keeper/errors.h"
+#include "keeper/file_limits.h"
 #include "keeper/node_json.h"
-#include "zkch/keeper/dump.h"
 
 namespace zkch {
 namespace {
 
-constexpr size_t kMaxDumpLine = size_t{64} << 20;
-constexpr int64_t kMaxDumpDepth = 1000;
-
 absl::Status NoDumpHeader(std::string_view line) {
-  if (line.starts_with("\x1f\x8b")) return BadInput("the file is compressed; gunzip it first");
   if (line.starts_with("\xff\xfe") || line.starts_with("\xfe\xff")) {
     return BadInput("the file is UTF-16, and a dump must be UTF-8");
   }
@@ -63,7 +58,7 @@ class DumpLoader {
     if (fields.Has("chroot")) tree_->SetChroot(fields.String("chroot"));
     ZKCH_RETURN_IF_ERROR(fields.status());
     ZKCH_ASSIGN_OR_RETURN(root_, NormalizePath(root));
-    ZKCH_RETURN_IF_ERROR(CheckDepth(root_));
+    ZKCH_RETURN_IF_ERROR(CheckTreeDepth(root_));
     for (size_t end = root_.find('/', 1); end != std::string::npos;
          end = root_.find('/', end + 1)) {
       ZKCH_RETURN_IF_ERROR(tree_->Insert(root_.substr(0, end), {}));
@@ -73,7 +68,7 @@ class DumpLoader {
 
   absl::Status AddNode(const json::object& object) {
     ZKCH_ASSIGN_OR_RETURN(WalkedNode item, ParseNodeFields(object));
-    ZKCH_RETURN_IF_ERROR(CheckDepth(item.path));
+    ZKCH_RETURN_IF_ERROR(CheckTreeDepth(item.path));
     if (!IsAtOrUnder(item.path, root_)) {
       return BadInput("{} lies outside the dump's root {}", item.path, root_);
     }
@@ -88,11 +83,6 @@ class DumpLoader {
     return absl::IsAlreadyExists(inserted) ? absl::OkStatus() : inserted;
   }
 
-  static absl::Status CheckDepth(const std::string& path) {
-    if (std::ranges::count(path, '/') <= kMaxDumpDepth) return absl::OkStatus();
-    return BadInput("a path is deeper than the limit of {} levels", kMaxDumpDepth);
-  }
-
   std::unique_ptr<MemoryTree> tree_ = std::make_unique<MemoryTree>();
   std::string root_;
   int64_t nodes_ = 0;
@@ -101,26 +91,32 @@ class DumpLoader {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<MemoryTree>> LoadDump(const std::string& path,
-                                                     const Control& control) {
-  ZKCH_ASSIGN_OR_RETURN(File file, File::OpenToRead(path));
-  LineReader lines(std::move(file), kMaxDumpLine);
+absl::StatusOr<std::unique_ptr<MemoryTree>> ReadDump(InputStream& in, const Control& control) {
+  LineReader lines(in.path(), std::bind_front(&InputStream::Read, &in), kMaxRecordBytes);
   DumpLoader loader;
   while (true) {
-    ZKCH_ASSIGN_OR_RETURN(const std::optional<std::string_view> line, lines.Next());
+    const absl::StatusOr<std::optional<std::string_view>> next = lines.Next();
+    if (!next.ok()) return BadInput("{}", Message(next.status()));
+    const std::optional<std::string_view>& line = *next;
     if (!line) break;
+    if (lines.number() % 4096 == 0) {
+      ZKCH_RETURN_IF_ERROR(control.Checkpoint("loading", lines.number()));
+    }
     if (Trim(*line).empty()) continue;
     if (const absl::Status status = loader.Add(*line); !status.ok()) {
       const bool cut = !lines.terminated() && loader.started() && !ParseJsonObject(*line).ok();
       return lines.Problem(cut ? "the dump is cut short in this line" : Message(status));
     }
-    if (lines.number() % 4096 == 0) {
-      ZKCH_RETURN_IF_ERROR(control.Checkpoint("loading", lines.number()));
-    }
   }
   if (!loader.started()) return lines.Problem("the file is empty");
   if (!loader.complete()) return lines.Problem("the dump is cut short: no trailer follows");
   return loader.Take();
+}
+
+absl::StatusOr<std::unique_ptr<MemoryTree>> LoadDump(const std::string& path,
+                                                     const Control& control) {
+  ZKCH_ASSIGN_OR_RETURN(InputStream in, InputStream::Open(path));
+  return ReadDump(in, control);
 }
 
 }  // namespace zkch

@@ -1,4 +1,4 @@
-#include "base/file.h"
+#include "base/gzip_writer.h"
 #include "base/status.h"
 #include "keeper/node_json.h"
 #include "zkch/keeper/dump.h"
@@ -43,9 +43,13 @@ absl::StatusOr<DumpSummary> SaveDump(TreeReader& tree, const std::string& path,
                                      const DumpOptions& options, const Control& control) {
   absl::StatusOr<DumpSummary> summary;
   ZKCH_RETURN_IF_ERROR(ReplaceFile(path, 0600, [&](File& file) {
-    summary = WriteDump(
-        tree, [&](std::string_view bytes) { return file.Write(bytes); }, options, control);
-    return summary.status();
+    std::optional<GzipWriter> gzip;
+    if (path.ends_with(".gz")) gzip.emplace(file);
+    const auto sink = [&](std::string_view bytes) {
+      return gzip ? gzip->Write(bytes) : file.Write(bytes);
+    };
+    summary = WriteDump(tree, sink, options, control);
+    return summary.ok() && gzip ? gzip->Finish() : summary.status();
   }));
   return summary;
 }

@@ -93,7 +93,7 @@ TEST_F(DumpTest, IgnoresUnknownFieldsAndAnEditorsHabits) {
 TEST_F(DumpTest, NamesWhatIsCorrupt) {
   const std::vector<std::array<std::string, 3>> edits{
       {"zkch_dump", "other", "line 1: this is not a zkch dump"},
-      {"{", "\x1f\x8b", "line 1: the file is compressed"},
+      {"{", "\x1f\x8b", "the compressed data is damaged"},
       {"{", "\xff\xfe", "line 1: the file is UTF-16"},
       {"\n", "\r", "line 1: the header is not valid JSON"},
       {": 1,", ": 2,", "line 1: the dump has format version 2"},

@@ -29,11 +29,13 @@ using DumpSink = std::function<absl::Status(std::string_view bytes)>;
 absl::StatusOr<DumpSummary> WriteDump(TreeReader& tree, const DumpSink& sink,
                                       const DumpOptions& options = {}, const Control& control = {});
 
-// The same, into a file of mode 0600. A failure leaves what was at `path` before.
+// The same, into a file of mode 0600, with gzip if `path` ends in .gz. A failure leaves what was
+// at `path` before.
 absl::StatusOr<DumpSummary> SaveDump(TreeReader& tree, const std::string& path,
                                      const DumpOptions& options = {}, const Control& control = {});
 
-// Loads a whole dump into memory. InvalidArgument, with the line, if it is cut or corrupt.
+// Loads a whole dump, plain or gzip, into memory. InvalidArgument, with the place, if it is cut or
+// corrupt.
 absl::StatusOr<std::unique_ptr<MemoryTree>> LoadDump(const std::string& path,
                                                      const Control& control = {});
 

@@ -1,0 +1,8 @@
+add_executable(zkch-fuzz)
+zkch_add_sources(zkch-fuzz ${CMAKE_CURRENT_SOURCE_DIR})
+set(ZKCH_PCH OFF)
+zkch_configure_target(zkch-fuzz)
+target_compile_definitions(zkch-fuzz PRIVATE ZKCH_DATA_DIR="${PROJECT_SOURCE_DIR}/tests/data")
+target_link_options(zkch-fuzz PRIVATE -fsanitize=fuzzer)
+target_link_libraries(zkch-fuzz PRIVATE zkch::zkch Boost::json fmt::fmt)
+set_target_properties(zkch-fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,0 +1,39 @@
+// Finds ZooKeeper's files by their names, and tells ClickHouse Keeper's apart.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace zkch {
+
+struct DataFile {
+  // From the name. A snapshot was begun after this transaction; a log starts with it.
+  int64_t zxid = 0;
+  std::string path;
+
+  auto operator<=>(const DataFile&) const = default;
+};
+
+// Each oldest first.
+struct DataFiles {
+  std::vector<DataFile> snapshots;
+  std::vector<DataFile> logs;
+};
+
+// Looks in the directory's version-2, or else in the directory itself. InvalidArgument if it
+// cannot be listed, or is ClickHouse Keeper's.
+absl::StatusOr<DataFiles> ListDataFiles(const std::string& directory);
+
+// The zxid in a name such as snapshot.1f00000a2c.gz.
+std::optional<int64_t> SnapshotZxid(const std::string& path);
+
+// How many of a file's first bytes RefuseKeeperFile needs.
+inline constexpr size_t kFileHeadBytes = 17;
+// InvalidArgument if the name or the first bytes are those of a ClickHouse Keeper file.
+absl::Status RefuseKeeperFile(const std::string& path, std::string_view head);
+
+}  // namespace zkch

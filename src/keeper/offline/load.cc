@@ -1,0 +1,100 @@
+#include <filesystem>
+
+#include "base/status.h"
+#include "keeper/dump_reader.h"
+#include "keeper/offline/log_file.h"
+#include "keeper/offline/recovery.h"
+#include "keeper/offline/snapshot.h"
+#include "zkch/keeper/offline.h"
+
+namespace zkch {
+namespace {
+
+// Fills in the logs, if they are kept apart.
+absl::StatusOr<Recovered> LoadWithLog(DataFiles files, const std::string& path,
+                                      const OfflineOptions& options, const Control& control) {
+  std::optional<StopPoint> stop;
+  if (!options.at.empty()) {
+    ZKCH_ASSIGN_OR_RETURN(stop, ParseStopPoint(options.at));
+  }
+  if (!options.log_dir.empty()) {
+    ZKCH_ASSIGN_OR_RETURN(DataFiles apart, ListDataFiles(options.log_dir));
+    if (apart.logs.empty()) return BadInput("{} holds no transaction log", options.log_dir);
+    files.logs = std::move(apart.logs);
+  }
+  if (files.logs.empty()) {
+    return BadInput(
+        "{} holds no transaction log, and a snapshot alone is out of date. Give ZooKeeper's "
+        "dataLogDir as --log-dir, or name one snapshot file to read only that",
+        path);
+  }
+  return Recover(files, stop, control);
+}
+
+absl::StatusOr<Recovered> LoadDataDirectory(const std::string& path, const OfflineOptions& options,
+                                            const Control& control) {
+  ZKCH_ASSIGN_OR_RETURN(DataFiles files, ListDataFiles(path));
+  if (files.snapshots.empty()) {
+    return BadInput("{} holds no ZooKeeper snapshot; give the dataDir of zoo.cfg as --from{}", path,
+                    files.logs.empty() ? "" : ", and this directory as --log-dir");
+  }
+  return LoadWithLog(std::move(files), path, options, control);
+}
+
+absl::StatusOr<Recovered> LoadSnapshotFile(InputStream& in, const OfflineOptions& options,
+                                           const Control& control) {
+  const std::string& path = in.path();
+  if (!options.log_dir.empty()) {
+    const std::optional<int64_t> zxid = SnapshotZxid(path);
+    if (!zxid) {
+      return BadInput("{} needs its own name, snapshot.ZXID, which says where to replay from",
+                      path);
+    }
+    return LoadWithLog({{{*zxid, path}}}, path, options, control);
+  }
+  if (!options.at.empty()) return BadInput("--at needs the transaction log; give --log-dir");
+  ZKCH_ASSIGN_OR_RETURN(Snapshot snapshot, ReadSnapshot(in, control));
+  ZKCH_ASSIGN_OR_RETURN(auto tree, std::move(snapshot.tree).Publish(control));
+  tree->SetNow(absl::FromUnixMillis(snapshot.newest_time_ms));
+  return Recovered{std::move(tree),
+                   {"read " + path +
+                    " without the log, so it lacks later changes and may hold half of a "
+                    "transaction; --log-dir adds them"}};
+}
+
+absl::StatusOr<Recovered> LoadAnyFile(const std::string& path, const OfflineOptions& options,
+                                      const Control& control) {
+  ZKCH_ASSIGN_OR_RETURN(InputStream in, InputStream::Open(path));
+  ZKCH_ASSIGN_OR_RETURN(const std::string_view head, in.Peek(kFileHeadBytes));
+  if (head.starts_with(kLogMagic)) {
+    return BadInput("{} is a transaction log; give ZooKeeper's data directory", path);
+  }
+  if (head.starts_with(kSnapshotMagic) || (SnapshotZxid(path) && !head.starts_with('{'))) {
+    return LoadSnapshotFile(in, options, control);
+  }
+  ZKCH_RETURN_IF_ERROR(RefuseKeeperFile(path, head));
+  if (!options.log_dir.empty() || !options.at.empty()) {
+    return BadInput("--log-dir and --at need a ZooKeeper data directory, and {} is not one", path);
+  }
+  ZKCH_ASSIGN_OR_RETURN(auto tree, ReadDump(in, control));
+  return Recovered{std::move(tree)};
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<MemoryTree>> LoadOffline(const std::string& path,
+                                                        const OfflineOptions& options,
+                                                        const Control& control) {
+  std::error_code error;
+  absl::StatusOr<Recovered> loaded = std::filesystem::is_directory(path, error)
+                                         ? LoadDataDirectory(path, options, control)
+                                         : LoadAnyFile(path, options, control);
+  if (absl::IsOutOfRange(loaded.status())) return BadInput("{}", Message(loaded.status()));
+  ZKCH_RETURN_IF_ERROR(loaded.status());
+  if (options.on_note) {
+    for (const std::string& note : loaded->notes) options.on_note(note);
+  }
+  return std::move(loaded->tree);
+}
+
+}  // namespace zkch
