@@ -8,6 +8,7 @@ int main(int argc, char** argv) {
                            zkch::cli::DeclareDoctor(program);
                            zkch::cli::DeclareViews(program);
                            zkch::cli::DeclareBrowsing(program);
+                           zkch::cli::DeclareMonitoring(program);
                            zkch::cli::DeclareRepairs(program);
                          });
 }

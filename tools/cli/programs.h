@@ -12,6 +12,7 @@ void DeclareRmtask(Command& program);
 void DeclareDoctor(Command& program);
 void DeclareViews(Command& program);
 void DeclareBrowsing(Command& program);
+void DeclareMonitoring(Command& program);
 void DeclareRepairs(Command& program);
 
 }  // namespace zkch::cli

@@ -1,0 +1,23 @@
+// The page for an incident channel.
+#pragma once
+
+#include "zkch/zkch.h"
+
+namespace zkch {
+
+struct Page {
+  std::string html;
+  // Why a part of it is missing, which the page says too. FailedPrecondition: the tree contradicts
+  // the evidence.
+  absl::Status status;
+};
+
+// Diagnoses the cluster, and reads every node once to see what fills the tree. Fails as
+// Client::Diagnose does.
+absl::StatusOr<Page> MakePage(const Client& client, const CheckOptions& check = {},
+                              const ScanOptions& scan = {}, const Control& control = {});
+
+// Replaces the file atomically, with mode 0600. A failure leaves what was there.
+absl::Status WritePage(const std::string& path, const Page& page);
+
+}  // namespace zkch

@@ -1,0 +1,24 @@
+#include "zkch/monitor/page.h"
+
+#include "base/file.h"
+#include "monitor/outcome.h"
+#include "zkch/report/html.h"
+
+namespace zkch {
+
+absl::StatusOr<Page> MakePage(const Client& client, const CheckOptions& check,
+                              const ScanOptions& scan, const Control& control) {
+  ZKCH_ASSIGN_OR_RETURN(const Diagnosis diagnosis, client.Diagnose(check, scan, control));
+  // The findings are worth having even if a struggling server does not last through this.
+  const absl::StatusOr<Usage> usage = MeasureUsage(client.tree(), scan, /*top=*/10, control);
+  if (absl::IsCancelled(usage.status())) return usage.status();
+  absl::Status status = Conclusiveness(diagnosis.report);
+  status.Update(usage.ok() ? Conclusiveness({.gaps = usage->gaps}) : usage.status());
+  return Page{RenderHtml(diagnosis.report, diagnosis.cluster, usage, check), status};
+}
+
+absl::Status WritePage(const std::string& path, const Page& page) {
+  return ReplaceFile(path, 0600, [&](File& file) { return file.Write(page.html); });
+}
+
+}  // namespace zkch

@@ -1,0 +1,173 @@
+#include "zkch/report/metrics.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "report/replica_host.h"
+
+namespace zkch {
+namespace {
+
+using MetricLabels = std::vector<std::pair<std::string_view, std::string>>;
+
+// Prometheus refuses a whole scrape over one label that is not UTF-8.
+std::string LabelValue(std::string_view text) {
+  std::string escaped;
+  for (const char c : Printable(text)) {
+    if (c == '\\' || c == '"') escaped += '\\';
+    escaped += c;
+  }
+  return escaped;
+}
+
+class Gauge {
+ public:
+  Gauge(std::string_view name, std::string_view help) : name_(name), help_(help) {}
+
+  // Values with the same labels are summed: a series must not appear twice.
+  template <typename Number>
+  Gauge& Add(Number value, const MetricLabels& labels = {}) {
+    std::vector<std::string> pairs;
+    pairs.reserve(labels.size());
+    for (const auto& [name, text] : labels) {
+      pairs.push_back(fmt::format("{}=\"{}\"", name, LabelValue(text)));
+    }
+    series_[pairs.empty() ? "" : "{" + Join(pairs, ",") + "}"] += static_cast<double>(value);
+    return *this;
+  }
+
+  std::string text() const {
+    if (series_.empty()) return "";
+    std::string text = fmt::format("# HELP zkch_{0} {1}\n# TYPE zkch_{0} gauge\n", name_, help_);
+    for (const auto& [labels, value] : series_) {
+      text += fmt::format("zkch_{}{} {}\n", name_, labels, value);
+    }
+    return text;
+  }
+
+ private:
+  std::string_view name_;
+  std::string_view help_;
+  std::map<std::string, double> series_;
+};
+
+using SizedSeries = std::vector<std::pair<int32_t, MetricLabels>>;
+
+std::string LongestOf(Gauge gauge, SizedSeries series, size_t top) {
+  std::ranges::stable_sort(series, std::greater<>(), [](const auto& one) { return one.first; });
+  series.resize(std::min(series.size(), top));
+  for (const auto& [size, labels] : series) gauge.Add(size, labels);
+  return gauge.text();
+}
+
+std::string FindingMetrics(const Report& report) {
+  Gauge by_kind("findings", "Findings of zkch doctor. A kind without any has no series.");
+  Gauge by_severity("findings_by_severity", "Findings of zkch doctor, of all kinds.");
+  for (const Severity severity : {Severity::kInfo, Severity::kWarning, Severity::kCritical}) {
+    by_severity.Add(0, {{"severity", std::string(ToString(severity))}});
+  }
+  for (const Finding& finding : report.findings) {
+    const std::string severity(ToString(finding.severity));
+    by_kind.Add(1, {{"kind", finding.kind}, {"severity", severity}});
+    by_severity.Add(1, {{"severity", severity}});
+  }
+  // A contradiction suppresses the findings, and zeros would read as health.
+  return report.contradictions.empty() ? by_kind.text() + by_severity.text() : "";
+}
+
+std::string ReplicaMetrics(const Cluster& cluster, const Servers& servers, size_t top) {
+  Gauge all("replicas", "Table replicas.");
+  Gauge inactive("replicas_inactive", "Table replicas without is_active.");
+  Gauge lost("replicas_lost", "Table replicas marked is_lost.");
+  Gauge queued("queue_entries", "Entries in the replication queues of a host.");
+  SizedSeries queues;
+  for (const Table& table : cluster.tables) {
+    for (const Replica& replica : table.replicas) {
+      const MetricLabels host{{"host", HostOfReplica(servers, replica)}};
+      all.Add(1, host);
+      inactive.Add(!replica.active, host);
+      lost.Add(replica.lost, host);
+      queued.Add(replica.queue_size(), host);
+      if (replica.queue_size() == 0) continue;
+      queues.push_back(
+          {replica.queue_size(), {host[0], {"path", replica.path}, {"table", table.name()}}});
+    }
+  }
+  return all.text() + inactive.text() + lost.text() + queued.text() +
+         LongestOf({"replica_queue_entries", "Entries in each of the longest replication queues."},
+                   std::move(queues), top);
+}
+
+std::string LogMetrics(const Cluster& cluster, size_t top) {
+  Gauge total("log_entries", "Entries in the replication logs of all tables.");
+  total.Add(0);
+  SizedSeries logs;
+  for (const Table& table : cluster.tables) {
+    if (!table.log_stat) continue;
+    total.Add(table.log_stat->num_children);
+    logs.push_back({table.log_stat->num_children, {{"path", table.path}, {"table", table.name()}}});
+  }
+  return total.text() +
+         LongestOf({"table_log_entries", "Entries in each of the longest replication logs."},
+                   std::move(logs), top);
+}
+
+std::string DatabaseMetrics(const Cluster& cluster) {
+  Gauge all("database_replicas", "Replicas of a Replicated database.");
+  Gauge inactive("database_replicas_inactive", "Replicas of a Replicated database without active.");
+  for (const Database& database : cluster.databases) {
+    const MetricLabels path{{"path", database.path}};
+    all.Add(database.replicas.size(), path);
+    inactive.Add(std::ranges::count(database.replicas, false, &DatabaseReplica::active), path);
+  }
+  return all.text() + inactive.text();
+}
+
+std::string DdlMetrics(const Cluster& cluster) {
+  Gauge all("ddl_tasks", "Tasks in a DDL queue, finished ones included.");
+  Gauge unfinished("ddl_tasks_unfinished", "Tasks that some host still owes.");
+  Gauge oldest("ddl_oldest_unfinished_age_seconds", "Age of the oldest unfinished task, or 0.");
+  for (const DdlQueue& queue : cluster.queues) {
+    if (queue.database_log) continue;
+    size_t owed = 0;
+    absl::Duration age;
+    for (const DdlTask& task : queue.tasks) {
+      if (task.OwedBy().empty()) continue;
+      ++owed;
+      age = std::max(age, cluster.Age(task.stat.ctime_ms));
+    }
+    const MetricLabels path{{"queue", queue.path}};
+    all.Add(queue.tasks.size(), path);
+    unfinished.Add(owed, path);
+    oldest.Add(absl::ToInt64Seconds(age), path);
+  }
+  return all.text() + unfinished.text() + oldest.text();
+}
+
+}  // namespace
+
+std::string RenderScanMetrics(bool success, absl::Time start, absl::Time end) {
+  const absl::Duration took = std::max(end - start, absl::ZeroDuration());
+  return Gauge("scan_success", "1 if the last scan read everything, else 0.").Add(success).text() +
+         Gauge("scan_timestamp_seconds", "When the last scan ended, well or not.")
+             .Add(absl::ToUnixSeconds(end))
+             .text() +
+         Gauge("scan_duration_seconds", "How long the last scan took.")
+             .Add(static_cast<double>(absl::ToInt64Milliseconds(took)) / 1000)
+             .text();
+}
+
+std::string RenderMetrics(const Report& report, const Cluster& cluster, const CheckOptions& check,
+                          size_t top) {
+  const Servers servers(cluster, check.evidence.aliases);
+  return Gauge("scan_gaps", "Nodes that could not be read.").Add(report.gaps.size()).text() +
+         Gauge("tables", "Replicated tables, one for each shard.")
+             .Add(cluster.tables.size())
+             .text() +
+         ReplicaMetrics(cluster, servers, top) + LogMetrics(cluster, top) +
+         DatabaseMetrics(cluster) + DdlMetrics(cluster) + FindingMetrics(report);
+}
+
+}  // namespace zkch
