@@ -23,7 +23,8 @@ target_compile_definitions(zkch PRIVATE ZKCH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(zkch
   PUBLIC absl::status absl::statusor absl::span absl::time
   PRIVATE absl::cord absl::flat_hash_map absl::flat_hash_set absl::strings
-          Boost::json fmt::fmt OpenSSL::SSL Snappy::snappy Threads::Threads ZLIB::ZLIB ZooKeeper::mt)
+          Boost::json fmt::fmt OpenSSL::SSL Snappy::snappy Threads::Threads ZLIB::ZLIB ZooKeeper::mt
+          pugixml::pugixml yaml-cpp)
 
 if(ZKCH_BUILD_TOOLS OR ZKCH_BUILD_TESTS)
   add_subdirectory(tools)

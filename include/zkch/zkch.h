@@ -16,6 +16,7 @@
 #include "zkch/cluster/scan.h"
 #include "zkch/cluster/usage.h"
 #include "zkch/config/inventory.h"
+#include "zkch/config/server_config.h"
 #include "zkch/keeper/connection.h"
 #include "zkch/keeper/dump.h"
 #include "zkch/keeper/offline.h"
@@ -26,7 +27,7 @@ namespace zkch {
 
 std::string_view Version();
 
-// Where the tree is. Exactly one of `server` and `from` is set.
+// Where the tree is. One of `server`, `from` and `config` is set, or the last two.
 struct Source {
   std::string server;  // HOST[:PORT][,...][/chroot]
   std::string from;    // A dump. It can be checked and planned on, but not changed.
@@ -42,7 +43,16 @@ struct Source {
   TlsOptions tls;
 
   OfflineOptions offline;  // For a data directory in `from`.
+
+  // ClickHouse's configuration file, and the auxiliary ensemble to take from it, if any. `identity`
+  // and `tls` override it. Beside `from` it only gives macros, clusters and the DDL path.
+  std::string config;
+  std::string keeper;
 };
+
+// How Client::Open connects. `config` is what `source.config` holds, if that is set.
+absl::StatusOr<ConnectOptions> ConnectOptionsOf(const Source& source,
+                                                const std::optional<ServerConfig>& config);
 
 struct Diagnosis {
   Report report;
@@ -57,6 +67,11 @@ class Client {
 
   // Valid as long as the client.
   TreeReader& tree() const { return *tree_; }
+  const std::optional<ServerConfig>& config() const { return config_; }
+
+  // A path as a person typed it, with the configuration's macros expanded. One that exists with its
+  // braces is taken as written; InvalidArgument if both forms exist. No other call expands macros.
+  absl::StatusOr<std::string> ExpandPath(const std::string& path) const;
 
   // Also fails, with Unavailable, if there is nothing of ClickHouse's in the tree.
   absl::StatusOr<Cluster> Scan(const ScanOptions& scan = {}, const Control& control = {}) const;
@@ -82,14 +97,20 @@ class Client {
   Outcome Undo(const std::string& journal, const RunOptions& options = {}) const;
 
  private:
-  Client(std::unique_ptr<TreeWriter> tree, std::optional<ConnectOptions> live)
-      : tree_(std::move(tree)), live_(std::move(live)) {}
+  Client(std::unique_ptr<TreeWriter> tree, std::optional<ConnectOptions> live,
+         std::optional<ServerConfig> config)
+      : tree_(std::move(tree)), live_(std::move(live)), config_(std::move(config)) {}
+
+  // With what the caller left open taken from the configuration.
+  CheckOptions Configured(CheckOptions check) const;
+  absl::StatusOr<Request> Configured(Request request) const;
 
   absl::StatusOr<Plan> WithMembersCompared(absl::StatusOr<Plan> plan) const;
   Outcome Run(const absl::StatusOr<Plan>& plan, const std::function<Outcome()>& run) const;
 
   std::unique_ptr<TreeWriter> tree_;
   std::optional<ConnectOptions> live_;
+  std::optional<ServerConfig> config_;
 };
 
 }  // namespace zkch

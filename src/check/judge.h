@@ -4,6 +4,7 @@
 #include <set>
 
 #include "check/claims.h"
+#include "check/membership.h"
 #include "zkch/check/finding.h"
 #include "zkch/check/options.h"
 #include "zkch/cluster/servers.h"
@@ -18,6 +19,7 @@ class Judge {
   const Cluster& cluster() const { return cluster_; }
   const CheckOptions& options() const { return options_; }
   const Servers& servers() const { return servers_; }
+  const Membership& membership() const { return membership_; }
 
   const Claims& claims() const { return claims_; }
 
@@ -54,6 +56,7 @@ class Judge {
   const Cluster& cluster_;
   const CheckOptions& options_;
   Servers servers_;
+  Membership membership_{servers_, options_.cluster_hosts};
   Claims claims_;
   std::set<const Server*> gone_;
   std::multimap<std::string_view, const Table*> tables_by_lock_key_;

@@ -122,6 +122,7 @@ void AddAbandonedTable(const Judge& judge, const Table& table, Leftovers& out) {
     names.push_back(replica.name);
     servers.push_back(judge.servers().Of(replica));
     finding.evidence.push_back(DescribeReplica(judge, replica) + " " + ruling.reason);
+    judge.membership().Remark(servers.back(), finding);
     if (ruling.verdict == Verdict::kSuspect) {
       AdviseOnSuspect(judge, servers.back(), replica.name, finding, out);
     }
@@ -157,6 +158,7 @@ void AddInactiveReplica(const Judge& judge, const Table& table, const Replica& r
     finding.group = kUnfinishedHeading;
   }
   finding.evidence = {DescribeReplica(judge, replica), ruling.reason};
+  judge.membership().Remark(server, finding);
   if (ruling.verdict == Verdict::kOrphan) {
     AdviseRemoval(judge, table, {&replica}, "drop-replica", finding);
   } else if (ruling.verdict == Verdict::kSuspect) {

@@ -52,6 +52,7 @@ void AddAbandonedTask(const Judge& judge, const DdlTask& task, Leftovers& out) {
   std::vector<const Server*> servers;
   servers.reserve(owed.size());
   for (const std::string& host : owed) servers.push_back(judge.servers().OfTaskHost(host));
+  for (const Server* server : servers) judge.membership().Remark(server, finding);
   finding.group = ServerHeading(judge, servers);
   out.findings.push_back(std::move(finding));
 }

@@ -37,7 +37,7 @@ absl::StatusOr<Report> Client::FindOrphans(const CheckOptions& check, const Scan
        needs = DetailsForOrphans(cluster, check)) {
     ZKCH_RETURN_IF_ERROR(LoadDetails(*tree_, needs, cluster, control));
   }
-  return zkch::FindOrphans(cluster, check);
+  return zkch::FindOrphans(cluster, Configured(check));
 }
 
 absl::StatusOr<Diagnosis> Client::Diagnose(const CheckOptions& check, const ScanOptions& scan,
@@ -57,7 +57,7 @@ absl::StatusOr<Diagnosis> Client::Diagnose(const CheckOptions& check, const Scan
     for (const Table& table : cluster.tables) sample.push_back(ChildPath(table.path, "log"));
     ZKCH_ASSIGN_OR_RETURN(members, CompareMembers(*live_, sample));
   }
-  Report report = zkch::Diagnose(cluster, check, members);
+  Report report = zkch::Diagnose(cluster, Configured(check), members);
   return Diagnosis{std::move(report), std::move(cluster)};
 }
 
@@ -101,7 +101,8 @@ absl::StatusOr<Plan> Client::WithMembersCompared(absl::StatusOr<Plan> plan) cons
 
 absl::StatusOr<Plan> Client::MakePlan(const Request& request, const Control& control) const {
   ZKCH_RETURN_IF_ERROR(tree_->Sync().status());
-  return WithMembersCompared(zkch::MakePlan(*tree_, request, control));
+  ZKCH_ASSIGN_OR_RETURN(const Request configured, Configured(request));
+  return WithMembersCompared(zkch::MakePlan(*tree_, configured, control));
 }
 
 absl::StatusOr<Plan> Client::PlanResume(const std::string& journal, const Control& control) const {

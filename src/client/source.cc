@@ -4,27 +4,45 @@
 namespace zkch {
 
 absl::StatusOr<Client> Client::Open(const Source& source, const Control& control) {
-  if (source.server.empty() == source.from.empty())
-    return BadInput("give one source: a server or a dump");
+  if (source.server.empty() == (source.from.empty() && source.config.empty())) {
+    return BadInput("give one source: a server, a configuration or a dump");
+  }
+  if (!source.keeper.empty() && (source.config.empty() || !source.from.empty())) {
+    return BadInput(
+        "--keeper chooses an ensemble of a configuration; it does not go with --server or --from");
+  }
+  const auto note = [&](const std::string& text) {
+    if (source.on_note) source.on_note(text);
+  };
+  std::optional<ServerConfig> config;
+  if (!source.config.empty()) {
+    ZKCH_ASSIGN_OR_RETURN(config, LoadServerConfig(source.config));
+    // One that stops the run is told as the error.
+    const std::string fatal =
+        source.from.empty() ? Message(config->Ensemble(source.keeper).status()) : "";
+    for (const std::string& warning : config->warnings) {
+      if (warning != fatal) note(warning);
+    }
+    if (!source.keeper.empty() && source.keeper != "default") {
+      config->ddl_path = BadInput("the DDL queue is in the main ensemble");
+    }
+  }
   if (!source.from.empty()) {
     OfflineOptions offline = source.offline;
     if (!offline.on_note) offline.on_note = source.on_note;
     ZKCH_ASSIGN_OR_RETURN(std::unique_ptr<MemoryTree> tree,
                           LoadOffline(source.from, offline, control));
-    return Client(std::move(tree), std::nullopt);
+    return Client(std::move(tree), std::nullopt, std::move(config));
   }
   if (!source.offline.log_dir.empty() || !source.offline.at.empty()) {
     return BadInput("--log-dir and --at need a data directory in --from");
   }
-  ConnectOptions options{.timeout = source.timeout,
-                         .reader = source.reader,
-                         .max_rate = source.max_rate,
-                         .on_note = source.on_note,
-                         .identity = source.identity,
-                         .tls = source.tls};
-  ZKCH_ASSIGN_OR_RETURN(options.address, ParseEnsembleAddress(source.server));
+  ZKCH_ASSIGN_OR_RETURN(ConnectOptions options, ConnectOptionsOf(source, config));
+  if (source.tls.verify && !options.tls.verify) {
+    note("as <openSSL> says, Keeper's certificate is not verified; --tls-ca would verify it");
+  }
   ZKCH_ASSIGN_OR_RETURN(std::unique_ptr<TreeWriter> tree, Connect(options));
-  return Client(std::move(tree), std::move(options));
+  return Client(std::move(tree), std::move(options), std::move(config));
 }
 
 }  // namespace zkch

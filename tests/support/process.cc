@@ -149,6 +149,8 @@ Process StartTool(std::string_view name, const std::vector<std::string>& args, c
   static const TempDir state_home;
   Env changes = env;
   changes.emplace("XDG_STATE_HOME", state_home.path());
+  // Without a source, a tool would read this machine's configuration and connect to what it names.
+  changes.emplace("ZKCH_CONFIG", state_home / "no-config.xml");
   for (const auto& [variable, value] : CurrentEnvironment()) {
     if (variable.starts_with("ZKCH_")) changes.emplace(variable, std::nullopt);
   }

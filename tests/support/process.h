@@ -63,7 +63,8 @@ RunResult RunProgram(const std::vector<std::string>& argv, const Env& env = {},
                      std::string_view input = {});
 
 // Runs one of the project's programs without the user's ZKCH_* variables. Unless `env` says
-// otherwise, XDG_STATE_HOME is a directory that lasts as long as the test program.
+// otherwise, XDG_STATE_HOME is a directory that lasts as long as the test program, and ZKCH_CONFIG
+// names a missing file.
 RunResult Tool(std::string_view name, const std::vector<std::string>& args, const Env& env = {},
                std::string_view input = {});
 // The same, left running.

@@ -1,5 +1,7 @@
 #include "cli/common.h"
 
+#include <set>
+
 #include "base/status.h"
 #include "base/text.h"
 #include "zkch/keeper/path.h"
@@ -17,6 +19,34 @@ absl::StatusOr<Format> ParseFormat(std::string_view text) {
 
 void AddFlag(std::vector<std::string>& flags, std::string_view name, std::string_view value) {
   flags.push_back(fmt::format("{} {}", name, ShellQuote(value)));
+}
+
+// Where the paths of this command line are kept. Their macros wait for the configuration.
+struct PathArguments {
+  std::set<std::string*> single;
+  std::set<std::vector<std::string>*> lists;
+};
+
+PathArguments& GivenPaths() {
+  static PathArguments given;
+  return given;
+}
+
+absl::StatusOr<std::string> ParsePathArgument(const std::string& text) {
+  return text.starts_with('{') ? text : NormalizePath(text);
+}
+
+absl::Status ExpandGivenPaths(const Client& client) {
+  std::set<std::string*> paths = GivenPaths().single;
+  for (std::vector<std::string>* list : GivenPaths().lists) {
+    for (std::string& path : *list) paths.insert(&path);
+  }
+  for (std::string* path : paths) {
+    const bool is_path = path->starts_with('/') || path->starts_with('{');
+    if (!is_path || path->find('{') == std::string::npos) continue;
+    ZKCH_ASSIGN_OR_RETURN(*path, client.ExpandPath(*path));
+  }
+  return absl::OkStatus();
 }
 
 // What a suggested command needs to see the same tree in the same way.
@@ -40,9 +70,25 @@ absl::StatusOr<uint32_t> ParsePositive(std::string_view text) {
   return number;
 }
 
-Setter Path(std::string& target) { return Parsed(target, NormalizePath); }
+Setter Path(std::string& target) {
+  GivenPaths().single.insert(&target);
+  return Parsed(target, ParsePathArgument);
+}
 
-Setter Path(std::vector<std::string>& target) { return Parsed(target, NormalizePath); }
+Setter Path(std::vector<std::string>& target) {
+  GivenPaths().lists.insert(&target);
+  return Parsed(target, ParsePathArgument);
+}
+
+Setter NameOrPath(std::string& target) {
+  GivenPaths().single.insert(&target);
+  return Text(target);
+}
+
+Setter NameOrPath(std::vector<std::string>& target) {
+  GivenPaths().lists.insert(&target);
+  return Text(target);
+}
 
 void Common::DeclareScope(Command& command) {
   command.Section("Source");
@@ -114,10 +160,13 @@ void Common::DeclareVerbose(Command& command) {
 int Common::WithClient(const std::function<int(const Client&, const Control&)>& body) {
   const absl::StatusOr<Source> chosen = ResolveSource();
   if (!chosen.ok()) return Fail(chosen.status());
-  check.command_flags = CommandFlags(*this);
   const Control control = TerminalControl();
   const absl::StatusOr<Client> client = Client::Open(*chosen, control);
-  return client.ok() ? body(*client, control) : Fail(client.status());
+  if (!client.ok()) return Fail(client.status());
+  if (const absl::Status expanded = ExpandGivenPaths(*client); !expanded.ok())
+    return Fail(expanded);
+  check.command_flags = CommandFlags(*this);
+  return body(*client, control);
 }
 
 }  // namespace zkch::cli

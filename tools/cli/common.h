@@ -41,8 +41,11 @@ struct Common {
 
 absl::StatusOr<uint32_t> ParsePositive(std::string_view text);
 
+// WithClient expands the macros in these targets, in place, before it runs its body.
 Setter Path(std::string& target);
 Setter Path(std::vector<std::string>& target);
+Setter NameOrPath(std::string& target);
+Setter NameOrPath(std::vector<std::string>& target);
 
 extern const char* const kExitCodeHelp;
 

@@ -10,7 +10,7 @@ void DeclareRmtask(Command& program) {
   const auto replica = std::make_shared<std::string>();
   Request& request = change->request;
   Selector& select = request.select;
-  program.Option("TASK", "", Times::kAny, Text(request.targets),
+  program.Option("TASK", "", Times::kAny, NameOrPath(request.targets),
                  "Name or path of a task; with --replica, of an entry");
   program.Section("Selection");
   program.Flag("--finished", select.finished, "Tasks that every host has finished");

@@ -1,4 +1,5 @@
 // Where a command's tree comes from.
+#include "base/file.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "cli/common.h"
@@ -18,12 +19,32 @@ std::string Environment(const char* name) {
   return value == nullptr ? "" : value;
 }
 
+absl::Status FindDefaultSource(Source& source) {
+  if (source.keeper.empty()) source.server = Environment("ZKCH_SERVER");
+  if (!source.server.empty()) return absl::OkStatus();
+  absl::StatusOr<std::string> file = Environment("ZKCH_CONFIG");
+  if (file->empty()) file = FindServerConfig();
+  const absl::Status readable = file.ok() ? File::OpenToRead(*file).status() : file.status();
+  if (!readable.ok()) {
+    return BadInput(
+        "give --server HOST[:PORT], --config FILE or --from DUMP, or set ZKCH_SERVER: {}",
+        Message(readable));
+  }
+  source.config = *file;
+  Tell("using " + source.config);
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 void Common::DeclareSource(Command& command) {
   command.Section("Source");
   command.Option("--server", "ADDRESS", Times::kOptional, Text(source.server),
                  "HOST[:PORT][,...][/chroot]; default $ZKCH_SERVER");
+  command.Option("--config", "FILE", Times::kOptional, Text(source.config),
+                 "ClickHouse's; default $ZKCH_CONFIG, or this host's");
+  command.Option("--keeper", "NAME", Times::kOptional, Text(source.keeper),
+                 "One of its auxiliary_zookeepers");
   command.Option("--from", "PATH", Times::kOptional, Text(source.from),
                  "Read a dump or a ZooKeeper data directory instead");
   command.Option("--log-dir", "DIR", Times::kOptional, Text(source.offline.log_dir),
@@ -54,6 +75,8 @@ std::string Common::SourceFlags() const {
     if (!value.empty()) flags.push_back(fmt::format("{} {}", name, ShellQuote(value)));
   };
   add("--server", source.server);
+  add("--config", source.config);
+  add("--keeper", source.keeper);
   add("--from", source.from);
   add("--log-dir", source.offline.log_dir);
   add("--at", source.offline.at);
@@ -68,10 +91,11 @@ std::string Common::SourceFlags() const {
 absl::StatusOr<Source> Common::ResolveSource() const {
   if (!source.server.empty() && !source.from.empty())
     return BadInput("give either --server or --from, not both");
+  if (!source.server.empty() && !source.config.empty())
+    return BadInput("give either --server or --config, not both");
   Source chosen = source;
-  if (chosen.server.empty() && chosen.from.empty()) chosen.server = Environment("ZKCH_SERVER");
-  if (chosen.server.empty() && chosen.from.empty()) {
-    return BadInput("give --server HOST[:PORT], set ZKCH_SERVER, or give --from DUMP");
+  if (chosen.server.empty() && chosen.from.empty() && chosen.config.empty()) {
+    ZKCH_RETURN_IF_ERROR(FindDefaultSource(chosen));
   }
   chosen.identity = Environment("ZKCH_IDENTITY");
   if (!identity_file.empty()) {

@@ -86,6 +86,8 @@ Source SourceNamed(const std::string& name, Source source) {
   const std::string_view hosts = std::string_view(name).substr(0, name.find('/'));
   const bool server = !std::filesystem::exists(name, ignored) && hosts.find(':') != hosts.npos &&
                       ParseInt(hosts.substr(hosts.rfind(':') + 1));
+  source.config.clear();
+  source.keeper.clear();
   source.server = server ? name : "";
   source.from = server ? "" : name;
   return source;
@@ -94,8 +96,15 @@ Source SourceNamed(const std::string& name, Source source) {
 int ShowDiff(const ViewFlags& flags) {
   if (flags.a.empty()) return Fail(BadInput("A is empty; give a dump or HOST:PORT"));
   const Source& given = flags.common.source;
-  if (!flags.b.empty() && (!given.server.empty() || !given.from.empty())) {
-    return Fail(BadInput("--server and --from stand for B; give only one of them and B"));
+  if (!flags.b.empty() && (!given.server.empty() || !given.from.empty() || !given.config.empty() ||
+                           !given.keeper.empty())) {
+    return Fail(BadInput("--config, --server and --from stand for B; give only one of them and B"));
+  }
+  const ScanOptions& scope = flags.common.scan;
+  if (flags.b.empty() && given.server.empty() &&
+      (scope.root + Join(scope.exclude)).find('{') != std::string::npos) {
+    return Fail(
+        BadInput("macros may differ between A and B; write them out in --root and --exclude"));
   }
   std::vector<Cluster> sides;
   for (const std::string& name : {flags.a, flags.b}) {
@@ -139,7 +148,7 @@ class ViewCommands {
   Command AddOfTable(const std::string& name, const std::string& help,
                      int (*show)(const Viewing&)) {
     Command command = Add(name, help, show);
-    command.Option("TABLE", "", Times::kOnce, Text(flags_->table),
+    command.Option("TABLE", "", Times::kOnce, NameOrPath(flags_->table),
                    "A path, or db.table for all its shards");
     return command;
   }

@@ -28,6 +28,9 @@ struct CheckOptions {
   // Also report the leftovers that an inventory claims.
   bool include_owned = false;
 
+  // The hosts of all configured clusters, if known. Findings remark on a server that is not one.
+  std::vector<ServerName> cluster_hosts;
+
   // Whether `path` is at or under one of `paths`, or there are none.
   bool Covers(std::string_view path) const;
   // The same, or one of `paths` is inside it: naming a replica asks about its table too.
