@@ -21,7 +21,7 @@ target_compile_options(chdb-host PRIVATE -fno-sanitize=all)
 target_link_options(chdb-host PRIVATE -fno-sanitize=all)
 target_link_libraries(chdb-host PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
 set_target_properties(chdb-host PROPERTIES
-  DISABLE_PRECOMPILE_HEADERS ON RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  DISABLE_PRECOMPILE_HEADERS ON UNITY_BUILD OFF RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(zkch_test_support chdb-host)
 
 # One program per folder, so that each starts its servers once.

@@ -106,6 +106,7 @@ void CheckFetches(Chart& chart, const Table& table) {
     // A young fetch of a part that is nowhere may only be newer than the lists of parts.
     if (part.dead_holders.empty() && !chart.Stuck(part.since_ms)) continue;
     std::vector<std::string> holders;
+    holders.reserve(part.dead_holders.size());
     for (const Replica* holder : part.dead_holders) holders.push_back(holder->name);
     parts_by_place[holders.empty() ? "On no replica" : "Only on the inactive " + Join(holders)]
         .push_back(name);

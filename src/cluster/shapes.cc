@@ -14,7 +14,7 @@ namespace {
 
 using NameList = std::initializer_list<std::string_view>;
 
-bool IsOneOf(std::string_view name, NameList names) {
+bool IsAnyName(std::string_view name, NameList names) {
   return std::ranges::find(names, name) != names.end();
 }
 
@@ -33,40 +33,40 @@ bool HasChild(const Names& children, std::string_view name) {
 }
 
 bool IsOldLockDirectory(std::string_view table_child) {
-  return IsOneOf(table_child, {"zero_copy_s3", "zero_copy_hdfs", "zero_copy_azure_blob_storage",
-                               "zero_copy_local_blob_storage"});
+  return IsAnyName(table_child, {"zero_copy_s3", "zero_copy_hdfs", "zero_copy_azure_blob_storage",
+                                 "zero_copy_local_blob_storage"});
 }
 
 bool IsTableChild(std::string_view name) {
-  return IsOldLockDirectory(name) || IsOneOf(name, {"metadata",
-                                                    "columns",
-                                                    "replicas",
-                                                    "log",
-                                                    "mutations",
-                                                    "block_numbers",
-                                                    "blocks",
-                                                    "async_blocks",
-                                                    "deduplication_hashes",
-                                                    "quorum",
-                                                    "temp",
-                                                    "leader_election",
-                                                    "table_shared_id",
-                                                    "alter_partition_version",
-                                                    "pinned_part_uuids",
-                                                    "part_moves_shard",
-                                                    "lost_part_count",
-                                                    "nonincrement_block_numbers",
-                                                    "lightweight_updates",
-                                                    "dropped"});
+  return IsOldLockDirectory(name) || IsAnyName(name, {"metadata",
+                                                      "columns",
+                                                      "replicas",
+                                                      "log",
+                                                      "mutations",
+                                                      "block_numbers",
+                                                      "blocks",
+                                                      "async_blocks",
+                                                      "deduplication_hashes",
+                                                      "quorum",
+                                                      "temp",
+                                                      "leader_election",
+                                                      "table_shared_id",
+                                                      "alter_partition_version",
+                                                      "pinned_part_uuids",
+                                                      "part_moves_shard",
+                                                      "lost_part_count",
+                                                      "nonincrement_block_numbers",
+                                                      "lightweight_updates",
+                                                      "dropped"});
 }
 
 bool IsDatabaseChild(std::string_view name) {
-  return IsOneOf(name, {"metadata", "max_log_ptr", "logs_to_keep", "first_replica_database_name",
-                        "counter", "counter_lock", "log", "replicas"});
+  return IsAnyName(name, {"metadata", "max_log_ptr", "logs_to_keep", "first_replica_database_name",
+                          "counter", "counter_lock", "log", "replicas"});
 }
 
 bool IsReplicaDirectory(std::string_view name) {
-  return IsOneOf(name, {"parts", "queue", "flags"});
+  return IsAnyName(name, {"parts", "queue", "flags"});
 }
 
 bool MayBeReplica(const Names& children) {

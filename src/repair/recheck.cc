@@ -83,7 +83,7 @@ const Action* FindAction(const Plan& sorted, const Action& like) {
   return found != sorted.actions.end() && key(*found) == key(like) ? &*found : nullptr;
 }
 
-std::optional<std::string> Difference(const Action& saved, const Action* fresh) {
+std::optional<std::string> ChangeSince(const Action& saved, const Action* fresh) {
   if (fresh == nullptr) return "It is no longer what the plan took it for.";
   if (fresh->czxid != saved.czxid) return "It has been created anew since the plan was made.";
   if (fresh->hosts != saved.hosts) return "A host has run it since the plan was made.";
@@ -112,7 +112,7 @@ absl::StatusOr<std::vector<Action>> Rejudge(TreeReader& tree, Survey& survey,
   if (!fresh.refusals.empty()) return judged;
   for (const Action& action : saved) {
     const Action* match = FindAction(fresh, action);
-    if (const std::optional<std::string> difference = Difference(action, match)) {
+    if (const std::optional<std::string> difference = ChangeSince(action, match)) {
       fresh.refusals.push_back({action.path, *difference});
     } else {
       judged.push_back(*match);

@@ -28,10 +28,10 @@ TEST_F(UndoCommandTest, IsADryRunUntilApplyAndWorksOnce) {
               HasSubstr("zkch undo " + journal_ + " --server " + live_.address()));
   const std::string recorded = ReadText(journal_);
   EXPECT_THAT(Expect(0, {"undo", journal_}), AllOf(HasSubstr("marked lost"), HasSubstr("--apply")));
-  EXPECT_FALSE(Exists(*live_, kR2));
+  EXPECT_FALSE(Exists(*live_, kSecond));
   EXPECT_EQ(ReadText(journal_), recorded);
   EXPECT_THAT(Expect(0, {"undo", journal_, "--apply"}), HasSubstr("Start the servers"));
-  EXPECT_TRUE(Exists(*live_, kR2 + "/host"));
+  EXPECT_TRUE(Exists(*live_, kSecond + "/host"));
   EXPECT_THAT(Expect(3, {"undo", journal_, "--apply"}), HasSubstr("undone already"));
   EXPECT_THAT(Expect(3, {"resume", journal_, "--apply"}), HasSubstr("undone"));
 }
@@ -73,8 +73,9 @@ TEST_F(UndoCommandTest, ARefusalForManyTablesIsShortAndEndsWithTheWayOut) {
 
 TEST_F(UndoCommandTest, OffersNoWaiverThatCannotHelp) {
   AddTable(*live_, kTable, {{"r1", "h1", true}, {"r2", "h2", false, {"1_0_0_0"}}});
-  EXPECT_THAT(Expect(3, {"drop-replica", kR2}), ::testing::EndsWith("\n  --accept data-loss\n"));
-  EXPECT_THAT(Expect(3, {"drop-replica", kR1, kR2}), Not(HasSubstr("repeat the command")));
+  EXPECT_THAT(Expect(3, {"drop-replica", kSecond}),
+              ::testing::EndsWith("\n  --accept data-loss\n"));
+  EXPECT_THAT(Expect(3, {"drop-replica", kFirst, kSecond}), Not(HasSubstr("repeat the command")));
 }
 
 }  // namespace

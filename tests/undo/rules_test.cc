@@ -6,9 +6,9 @@
 namespace zkch::test {
 namespace {
 
-class UndoTest : public ::testing::Test, public Scene {
+class UndoTest : public ::testing::Test, public UndoScene {
  protected:
-  void DropR2() { Must(Remove(Dropping(Repair::kDropReplica, {kR2})).status); }
+  void DropR2() { Must(Remove(Dropping(Repair::kDropReplica, {kSecond})).status); }
   void DropTable() { Must(Remove(Dropping(Repair::kDropTable, {kTable})).status); }
   Plan Planned() { return Must(PlanUndo(tree, journal)); }
 
@@ -31,13 +31,13 @@ TEST_F(UndoTest, AReplicaComesBackLostBesideAHealthyPeerEvenAnInactiveOne) {
   DropR2();
   EXPECT_THAT(Planned().actions.at(0).details,
               ElementsAre(AllOf(HasSubstr("marked lost"), HasSubstr("not reverse data-loss"))));
-  EXPECT_FALSE(Exists(tree, kR2));
+  EXPECT_FALSE(Exists(tree, kSecond));
   const int32_t version = Stat(kTable + "/replicas").version;
   Must(Revert().status);
-  EXPECT_EQ(Value(kR2 + "/is_lost"), "1");
+  EXPECT_EQ(Value(kSecond + "/is_lost"), "1");
   EXPECT_GT(Stat(kTable + "/replicas").version, version);
-  for (const auto& [path, value] : ContentsOf(tree, kR2)) {
-    EXPECT_LE(Stat(path).czxid, Stat(kR2 + "/host").czxid) << path;
+  for (const auto& [path, value] : ContentsOf(tree, kSecond)) {
+    EXPECT_LE(Stat(path).czxid, Stat(kSecond + "/host").czxid) << path;
     EXPECT_FALSE(Stat(path).ephemeral()) << path;
   }
   ExpectRefusal("undone already");
@@ -47,7 +47,7 @@ TEST_F(UndoTest, AReplicaComesBackAsItWasBesideALostPeer) {
   AddTable(tree, kTable, {{"r1", "h1", false, {}, true}, {"r2", "h2"}});
   DropR2();
   Must(Revert().status);
-  EXPECT_EQ(Value(kR2 + "/is_lost"), "0");
+  EXPECT_EQ(Value(kSecond + "/is_lost"), "0");
 }
 
 TEST_F(UndoTest, ALostReplicaStaysLostWhenItsTableComesBack) {
@@ -60,8 +60,8 @@ TEST_F(UndoTest, ALostReplicaStaysLostWhenItsTableComesBack) {
 
 TEST_F(UndoTest, RemainsComeBackAsRemains) {
   AddUsedTable(/*r1_active=*/true);
-  RemoveAll(tree, kR2 + "/host");
-  Put(tree, kR2 + "/is_lost", "1");
+  RemoveAll(tree, kSecond + "/host");
+  Put(tree, kSecond + "/is_lost", "1");
   for (const std::string table : {"/clickhouse/tables/marked", "/clickhouse/tables/bare"}) {
     AddTable(tree, table, {});
     RemoveAll(tree, table + "/replicas");
@@ -90,7 +90,7 @@ TEST_F(UndoTest, RefusesAReplicaCreatedAnew) {
   AddReplica(tree, kTable, {"r2", "h2"});
   ExpectRefusal("created anew");
   // A name that only resembles it is no obstacle.
-  RemoveAll(tree, kR2);
+  RemoveAll(tree, kSecond);
   AddReplica(tree, kTable, {"r20", "h2"});
   Must(Revert().status);
 }
@@ -150,7 +150,7 @@ TEST_F(UndoTest, NeverRestoresATaskAndSaysWhoNeverRanIt) {
   EXPECT_THAT(Planned().skipped[0].reason,
               AllOf(HasSubstr("never ran on h2:9000."), HasSubstr("DROP TABLE db.x")));
   Must(Revert().status);
-  EXPECT_TRUE(Exists(tree, kR2 + "/host"));
+  EXPECT_TRUE(Exists(tree, kSecond + "/host"));
   EXPECT_FALSE(Exists(tree, task));
 }
 
@@ -164,7 +164,7 @@ TEST_F(UndoTest, DoesNotMournATaskThatIsStillThere) {
 TEST_F(UndoTest, NeverRestoresQueueEntries) {
   AddUsedTable(/*r1_active=*/true);
   Request request = Dropping(Repair::kRemoveQueueEntries, {"queue-0000000007"});
-  request.queue = kR2;
+  request.queue = kSecond;
   Must(Remove(request).status);
   ExpectRefusal("nothing that can be restored");
   EXPECT_THAT(Planned().skipped.at(0).reason, HasSubstr("1_45_45_0"));
@@ -184,8 +184,8 @@ TEST_F(UndoTest, LeavesOutTheLockOfAReleasedPart) {
 TEST_F(UndoTest, CountersPassWhatReplicasHaveSeenEvenIfTheirOwnStatIsLow) {
   AddTable(tree, kTable, {{"r1", "h1", false, {"1_0_70_3_90"}}});
   Put(tree, kTable + "/block_numbers/1");
-  Put(tree, kR1 + "/log_pointer", "300");
-  Put(tree, kR1 + "/mutation_pointer", "0000000012");
+  Put(tree, kFirst + "/log_pointer", "300");
+  Put(tree, kFirst + "/mutation_pointer", "0000000012");
   DropTable();
   Must(Revert().status);
   EXPECT_EQ(Stat(kTable + "/block_numbers/1").next_sequence(), 91);
@@ -212,11 +212,11 @@ TEST_F(UndoTest, RefusesOneStepMore) {
 
 // However far the run got, each entry is there once, in order, and the next one sorts after them.
 TEST(UndoQueueTest, KeepsTheOrderOfEntriesWithHighNumbers) {
-  const std::string queue = kR2 + "/queue";
+  const std::string queue = kSecond + "/queue";
   bool stopped = true;
   for (size_t step = 0; stopped; ++step) {
     SCOPED_TRACE(step);
-    Scene scene;
+    UndoScene scene;
     scene.AddUsedTable(/*r1_active=*/true);
     const std::string entry = scene.Value(queue + "/queue-0000000007");
     RemoveAll(scene.tree, queue);
@@ -227,7 +227,7 @@ TEST(UndoQueueTest, KeepsTheOrderOfEntriesWithHighNumbers) {
       Put(scene.tree, fmt::format("{}/queue-{:010}", queue, 5'000'000 + i), entries.back());
     }
     stopped =
-        !scene.Remove(Dropping(Repair::kDropReplica, {kR2}), FaultAt(step, Fault::kCrashAfter))
+        !scene.Remove(Dropping(Repair::kDropReplica, {kSecond}), FaultAt(step, Fault::kCrashAfter))
              .status.ok();
     Must(scene.Revert().status);
     const Names names = Must(scene.tree.ListOne(queue));
@@ -240,16 +240,16 @@ TEST(UndoQueueTest, KeepsTheOrderOfEntriesWithHighNumbers) {
 
 TEST_F(UndoTest, RefusesIfSomethingElseRemovedTheRest) {
   AddUsedTable(/*r1_active=*/true);
-  ASSERT_FALSE(
-      Remove(Dropping(Repair::kDropReplica, {kR2}), FaultAt(0, Fault::kCrashAfter)).status.ok());
-  RemoveAll(tree, kR2 + "/parts");
+  ASSERT_FALSE(Remove(Dropping(Repair::kDropReplica, {kSecond}), FaultAt(0, Fault::kCrashAfter))
+                   .status.ok());
+  RemoveAll(tree, kSecond + "/parts");
   ExpectRefusal("Something else removed the rest");
 }
 
 TEST(UndoJournalTest, AJournalCutShortNeverRestoresLessInSilence) {
   for (size_t percent = 1; percent < 100; percent += 3) {
     SCOPED_TRACE(percent);
-    Scene scene;
+    UndoScene scene;
     scene.AddUsedTable(/*r1_active=*/false);
     scene.AddDatabase({"h1"});
     const Contents before = ContentsOf(scene.tree);
@@ -281,27 +281,27 @@ TEST_F(UndoTest, RejectsAnEditedJournal) {
   std::string text = ReadText(journal);
   WriteText(journal, text.replace(text.rfind("1_45_45_0"), 1, "2"));
   EXPECT_THAT(Revert().status, FailsWith(absl::StatusCode::kInvalidArgument, "damaged"));
-  EXPECT_FALSE(Exists(tree, kR2));
+  EXPECT_FALSE(Exists(tree, kSecond));
 }
 
 TEST_F(UndoTest, ACancelledUndoNamesTheReplicasItLeftHalfRestored) {
   AddUsedTable(/*r1_active=*/true);
   DropR2();
-  options.control.cancelled = [&] { return Exists(tree, kR2); };
+  options.control.cancelled = [&] { return Exists(tree, kSecond); };
   const Outcome outcome = Revert();
   EXPECT_TRUE(absl::IsCancelled(outcome.status));
-  EXPECT_THAT(outcome.unfinished, ElementsAre(kR2));
+  EXPECT_THAT(outcome.unfinished, ElementsAre(kSecond));
 }
 
 TEST(UndoOnZooKeeperTest, RestoresAclsAndCounters) {
-  Scene scene;
+  UndoScene scene;
   scene.AddUsedTable(/*r1_active=*/false);
   scene.AddLocks();
   const LiveTree live;
   const Acl open{{31, "ip", "127.0.0.1"}};
   const auto acl_for = [&](const std::string& path) {
     Acl acl = open;
-    for (const std::string& own : {kR2 + "/parts", kTable, kLocks + "/1_0_0_0/a"}) {
+    for (const std::string& own : {kSecond + "/parts", kTable, kLocks + "/1_0_0_0/a"}) {
       if (IsAtOrUnder(path, own))
         acl.push_back({1, "digest", fmt::format("u{}:aGFzaA==", own.size())});
     }
@@ -318,9 +318,9 @@ TEST(UndoOnZooKeeperTest, RestoresAclsAndCounters) {
   for (const Request& request : {DroppingHost("h2"), Dropping(Repair::kDropTable, {kTable})}) {
     const std::string journal = scene.directory / ToString(request.repair);
     Must(Apply(*live, Must(MakePlan(*live, request)), {.journal = journal}).status);
-    ASSERT_FALSE(Exists(*live, kR2));
+    ASSERT_FALSE(Exists(*live, kSecond));
     Must(Undo(*live, journal).status);
-    before[kR2 + "/is_lost"] = "1";
+    before[kSecond + "/is_lost"] = "1";
     EXPECT_EQ(ContentsOf(*live), before);
     for (const auto& [path, value] : before) {
       if (path == "/") continue;

@@ -11,8 +11,8 @@
 namespace zkch::test {
 
 inline const std::string kTable = "/clickhouse/tables/t";
-inline const std::string kR1 = kTable + "/replicas/r1";
-inline const std::string kR2 = kTable + "/replicas/r2";
+inline const std::string kFirst = kTable + "/replicas/r1";
+inline const std::string kSecond = kTable + "/replicas/r2";
 inline const std::string kDatabase = "/clickhouse/databases/app";
 inline const std::string kLocks =
     "/clickhouse/zero_copy/zero_copy_s3/98424df1-e04e-4db0-8590-5fc65902172d";
@@ -35,7 +35,7 @@ inline FaultyTree::Hook FaultAt(size_t at, Fault fault) {
   return [=](size_t step, const Transaction&) { return step == at ? fault : Fault::kNone; };
 }
 
-struct Scene {
+struct UndoScene {
   MemoryTree tree;
   TempDir directory;
   std::string journal = directory / "journal";

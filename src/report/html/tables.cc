@@ -44,8 +44,8 @@ GridCell ReplicaCell(const Cluster& cluster, const Replica& replica,
   return {Health::kWell, fmt::format("{} queued", replica.queue_size())};
 }
 
-GridRow TableRow(const Cluster& cluster, const Servers& servers, FindingsByOwner& findings,
-                 const std::vector<const Table*>& shards) {
+GridRow TableRowHtml(const Cluster& cluster, const Servers& servers, FindingsByOwner& findings,
+                     const std::vector<const Table*>& shards) {
   GridRow row;
   std::set<std::pair<Health, std::string_view>> notes;
   std::vector<std::string> paths;
@@ -85,7 +85,7 @@ Html TablesSection(const Report& report, const Cluster& cluster, const Servers& 
   std::vector<GridRow> rows;
   rows.reserve(by_name.size());
   for (const auto& [name, shards] : by_name)
-    rows.push_back(TableRow(cluster, servers, findings, shards));
+    rows.push_back(TableRowHtml(cluster, servers, findings, shards));
   return Markup("<p class=note>✓ is an active replica. The shards of a table share a row.</p>\n{}",
                 RenderGrid(std::move(rows), servers, "table",
                            report.contradictions.empty() ? "healthy" : "active"));

@@ -41,7 +41,7 @@ Html ErrorsHtml(const DdlTask& task) {
   return html;
 }
 
-GridRow TaskRow(const Cluster& cluster, const Servers& servers, const DdlTask& task) {
+GridRow TaskRowHtml(const Cluster& cluster, const Servers& servers, const DdlTask& task) {
   GridRow row{Markup("<b>{}</b> {} old", task.name, FormatAge(cluster.Age(task.stat.ctime_ms)))};
   const auto note = [&](Health health, std::string_view word) {
     row.health = std::max(row.health, health);
@@ -78,7 +78,7 @@ Html TasksSection(const Cluster& cluster, const Servers& servers) {
     if (queue.database_log) continue;
     std::vector<GridRow> rows;
     rows.reserve(queue.tasks.size());
-    for (const DdlTask& task : queue.tasks) rows.push_back(TaskRow(cluster, servers, task));
+    for (const DdlTask& task : queue.tasks) rows.push_back(TaskRowHtml(cluster, servers, task));
     html += Markup("<p class=note><code>{}</code> holds {}. ✓ is success.</p>\n{}", queue.path,
                    Count(queue.tasks.size(), "task"),
                    RenderGrid(std::move(rows), servers, "task", "finished"));
