@@ -70,7 +70,8 @@ class Client {
   const std::optional<ServerConfig>& config() const { return config_; }
 
   // A path as a person typed it, with the configuration's macros expanded. One that exists with its
-  // braces is taken as written; InvalidArgument if both forms exist. No other call expands macros.
+  // braces is taken as written; InvalidArgument if both forms exist. No other method expands
+  // macros.
   absl::StatusOr<std::string> ExpandPath(const std::string& path) const;
 
   // Also fails, with Unavailable, if there is nothing of ClickHouse's in the tree.

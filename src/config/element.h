@@ -13,7 +13,7 @@
 namespace zkch {
 
 inline constexpr size_t kMaxXmlBytes = size_t{16} << 20;
-inline constexpr size_t kMaxYamlBytes = size_t{2} << 20;
+inline constexpr size_t kMaxYamlBytes = size_t{1} << 20;
 inline constexpr size_t kMaxConfigDepth = 64;
 inline constexpr size_t kMaxConfigElements = 500'000;
 inline constexpr size_t kMaxConfigText = size_t{64} << 20;

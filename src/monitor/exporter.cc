@@ -37,6 +37,17 @@ void PauseBetweenScans(absl::Duration pause, const Control& control) {
   }
 }
 
+absl::StatusOr<Diagnosis> DiagnoseWithMacros(const Client& client, CheckOptions check,
+                                             ScanOptions scan, const Control& control) {
+  std::vector<std::string*> paths{&scan.root, &check.tables_root};
+  for (std::string& path : scan.exclude) paths.push_back(&path);
+  for (std::string& path : check.paths) paths.push_back(&path);
+  for (std::string* path : paths) {
+    ZKCH_ASSIGN_OR_RETURN(*path, client.ExpandPath(*path));
+  }
+  return client.Diagnose(check, scan, control);
+}
+
 }  // namespace
 
 Exporter::Exporter(Source source, CheckOptions check, ScanOptions scan, size_t top)
@@ -46,7 +57,7 @@ absl::StatusOr<Diagnosis> Exporter::Diagnose(const Control& control) {
   if (!client_) {
     ZKCH_ASSIGN_OR_RETURN(client_, Client::Open(source_, control));
   }
-  absl::StatusOr<Diagnosis> diagnosis = client_->Diagnose(check_, scan_, control);
+  absl::StatusOr<Diagnosis> diagnosis = DiagnoseWithMacros(*client_, check_, scan_, control);
   // By the next scan a server may have a new address, and a dump new contents.
   if (!diagnosis.ok() || !source_.from.empty()) client_.reset();
   return diagnosis;

@@ -101,6 +101,8 @@ TEST_F(ConfigToolsTest, ExpandsMacrosInPaths) {
   EXPECT_THAT(Tool("zkch", drop), Exits(0, "/t/01/replicas/r1"));
   EXPECT_THAT(Tool("zkch", Names{"ls", "/t/{shrd}"} + config), Exits(2, "no macro {shrd}"));
   EXPECT_THAT(Tool("zkch", {"ls", "/t/{shard}", "--server", live_.address()}), Exits(2, "{shard}"));
+  const RunResult metrics = Tool("zkch", Names{"metrics", "--root", "{home}"} + config);
+  EXPECT_THAT(metrics, AllOf(Exits(0, "/t/01"), Not(Exits(0, "/t/02"))));
   const SavedTree saved(*live_);
   EXPECT_THAT(Tool("zkch", Names{"ls", "{home}"} + config + saved.flags()), Exits(0, "replicas"));
 
