@@ -9,6 +9,7 @@ int main(int argc, char** argv) {
                            zkch::cli::DeclareViews(program);
                            zkch::cli::DeclareBrowsing(program);
                            zkch::cli::DeclareMonitoring(program);
+                           zkch::cli::DeclareStatements(program);
                            zkch::cli::DeclareRepairs(program);
                          });
 }

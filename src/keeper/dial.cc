@@ -15,6 +15,7 @@
 
 #include "base/status.h"
 #include "base/text.h"
+#include "keeper/errors.h"
 
 namespace zkch {
 namespace {
@@ -98,6 +99,7 @@ absl::StatusOr<std::unique_ptr<Session>> DialMember(const ConnectOptions& option
                                 "client certificate that is missing or not trusted)"
                               : "it closes the connection (no leader, too many connections, or not "
                                 "a Keeper port without TLS)");
+      failure.SetPayload(kClosesConnections, {});
     } else if (absl::IsNotFound(failure)) {
       failure = absl::NotFoundError(Lower(std::generic_category().message(error)));
     }
@@ -113,6 +115,7 @@ absl::StatusOr<std::unique_ptr<Session>> Dial(const ConnectOptions& options, boo
   const absl::Time deadline = absl::Now() + options.timeout * 0.9;
   const absl::Duration pause = absl::Milliseconds(200);
   std::vector<std::string> reasons(members.size());
+  bool closes = false;
   for (bool again = true; again;) {
     again = patient;
     for (size_t i = 0; i < members.size(); ++i) {
@@ -120,6 +123,7 @@ absl::StatusOr<std::unique_ptr<Session>> Dial(const ConnectOptions& options, boo
       const absl::Duration share = (deadline - now) / static_cast<int64_t>(members.size() - i);
       auto session = DialMember(options, members[i], now + share);
       if (session.ok()) return session;
+      closes |= session.status().GetPayload(kClosesConnections).has_value();
       // A last try that was cut short says less than the one before it.
       if (reasons[i].empty() || !absl::IsDeadlineExceeded(session.status())) {
         reasons[i] = fmt::format("{}: {}", ToString(members[i]), Message(session.status()));
@@ -130,8 +134,11 @@ absl::StatusOr<std::unique_ptr<Session>> Dial(const ConnectOptions& options, boo
     if (again) absl::SleepFor(pause);
   }
   const bool default_port = std::ranges::count(members, Endpoint().port, &Endpoint::port) > 0;
-  return Error(absl::StatusCode::kUnavailable, "cannot connect to {}{}", Join(reasons, "; "),
-               default_port ? " (ClickHouse Keeper usually listens on port 9181)" : "");
+  absl::Status failure =
+      Error(absl::StatusCode::kUnavailable, "cannot connect to {}{}", Join(reasons, "; "),
+            default_port ? " (ClickHouse Keeper usually listens on port 9181)" : "");
+  if (closes) failure.SetPayload(kClosesConnections, {});
+  return failure;
 }
 
 }  // namespace zkch

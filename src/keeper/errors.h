@@ -7,6 +7,9 @@
 
 namespace zkch {
 
+// The payload of a failure to connect in which a member accepted the connection and closed it.
+inline constexpr const char* kClosesConnections = "zkch/closes-connections";
+
 inline absl::Status NoSuchNode(const std::string& path) {
   return absl::NotFoundError(path + " does not exist");
 }

@@ -34,6 +34,12 @@ inline SecretRange ContentRange(const Token& token) {
   return {begin, begin + content.size()};
 }
 
+// secrets.cc: all rules together.
+
+SecretRanges FindSecrets(std::string_view text);
+// Puts [HIDDEN] in the place of each range.
+std::string ReplaceRanges(std::string_view text, SecretRanges ranges);
+
 // secret_text.cc: names, URLs and connection strings.
 
 enum class NameSecrecy {

@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 #include "sql/escapes.h"
-#include "sql/secret_rules.h"
+#include "sql/outline.h"
 
 namespace zkch {
 namespace {
@@ -109,6 +109,7 @@ class SecretFinder {
                         SecretRanges& ranges) {
     const std::string_view text = level.text;
     size_t bytes_read = 0;
+    const Outline outline = OutlineOf(text);
     bool saw_table = false;
     bool saw_database = false;
     for (size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
@@ -118,8 +119,10 @@ class SecretFinder {
       const Token word{TokenKind::kWord, text.substr(begin, end - begin), begin};
       saw_table |= word.Is("table");
       saw_database |= word.Is("database");
-      const ClauseReading reading =
-          FindSecretsAfter(text, word, saw_table && !saw_database, ranges);
+      // The summary knows whose engine this is. In other text, the words so far must do.
+      const bool in_table = begin == outline.engine_offset ? outline.statement.object != "DATABASE"
+                                                           : saw_table && !saw_database;
+      const ClauseReading reading = FindSecretsAfter(text, word, in_table, ranges);
       if (reading.saw_string && !reading.needs_unescape) settled.insert(level.origin[begin]);
       bytes_read += reading.end - end;
       if ((reading.needs_unescape && last) || bytes_read > kMaxReadingsPerByte * text.size()) {
@@ -151,16 +154,6 @@ SecretRanges MergeRanges(SecretRanges ranges) {
   return merged;
 }
 
-std::string ReplaceRanges(std::string_view text, SecretRanges ranges) {
-  std::string masked;
-  size_t done = 0;
-  for (const SecretRange& range : MergeRanges(std::move(ranges))) {
-    masked.append(text.substr(done, range.begin - done)).append("[HIDDEN]");
-    done = range.end;
-  }
-  return masked.append(text.substr(done));
-}
-
 // Each secret of the query as written, as its value, and escaped as a message might have it.
 std::set<std::string> SecretSpellings(std::string_view query) {
   std::set<std::string> spellings;
@@ -171,7 +164,7 @@ std::set<std::string> SecretSpellings(std::string_view query) {
       spelling = quoted.substr(1, quoted.size() - 2);
     }
   };
-  for (const SecretRange& range : MergeRanges(SecretFinder().Find(query))) {
+  for (const SecretRange& range : MergeRanges(FindSecrets(query))) {
     const std::string written(query.substr(range.begin, range.end - range.begin));
     add(written);
     const std::string literal = "'" + written + "'";
@@ -206,12 +199,22 @@ void FindRepeats(std::string_view text, std::string_view secret, SecretRanges& f
 
 }  // namespace
 
-std::string MaskSecrets(std::string_view sql) {
-  return ReplaceRanges(sql, SecretFinder().Find(sql));
+SecretRanges FindSecrets(std::string_view text) { return SecretFinder().Find(text); }
+
+std::string ReplaceRanges(std::string_view text, SecretRanges ranges) {
+  std::string masked;
+  size_t done = 0;
+  for (const SecretRange& range : MergeRanges(std::move(ranges))) {
+    masked.append(text.substr(done, range.begin - done)).append("[HIDDEN]");
+    done = range.end;
+  }
+  return masked.append(text.substr(done));
 }
 
+std::string MaskSecrets(std::string_view sql) { return ReplaceRanges(sql, FindSecrets(sql)); }
+
 std::string MaskSecretsOf(std::string_view query, std::string_view text) {
-  SecretRanges ranges = SecretFinder().Find(text);
+  SecretRanges ranges = FindSecrets(text);
   for (const std::string& secret : SecretSpellings(query)) FindRepeats(text, secret, ranges);
   return ReplaceRanges(text, std::move(ranges));
 }

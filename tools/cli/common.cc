@@ -157,12 +157,13 @@ void Common::DeclareVerbose(Command& command) {
   command.Flag("--verbose", verbose, "List every item, however many are alike");
 }
 
-int Common::WithClient(const std::function<int(const Client&, const Control&)>& body) {
+int Common::WithClient(const std::function<int(const Client&, const Control&)>& body,
+                       const std::function<int(const absl::Status&)>& if_not_open) {
   const absl::StatusOr<Source> chosen = ResolveSource();
   if (!chosen.ok()) return Fail(chosen.status());
   const Control control = TerminalControl();
   const absl::StatusOr<Client> client = Client::Open(*chosen, control);
-  if (!client.ok()) return Fail(client.status());
+  if (!client.ok()) return if_not_open(client.status());
   if (const absl::Status expanded = ExpandGivenPaths(*client); !expanded.ok())
     return Fail(expanded);
   check.command_flags = CommandFlags(*this);

@@ -30,7 +30,8 @@ struct Common {
   absl::StatusOr<Source> ResolveSource() const;
 
   // Opens the source, and runs `body` on it. Returns its exit code, or that of the failure.
-  int WithClient(const std::function<int(const Client&, const Control&)>& body);
+  int WithClient(const std::function<int(const Client&, const Control&)>& body,
+                 const std::function<int(const absl::Status&)>& if_not_open = Fail);
 
   // Prints the report, and returns its exit code.
   int Conclude(const Report& report, bool has_findings) const;

@@ -13,6 +13,7 @@ void DeclareDoctor(Command& program);
 void DeclareViews(Command& program);
 void DeclareBrowsing(Command& program);
 void DeclareMonitoring(Command& program);
+void DeclareStatements(Command& program);
 void DeclareRepairs(Command& program);
 
 }  // namespace zkch::cli
