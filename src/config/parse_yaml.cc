@@ -1,6 +1,8 @@
 #include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 
+#include <algorithm>
+
 #include "base/status.h"
 #include "config/parse.h"
 
@@ -57,6 +59,12 @@ absl::Status AddYamlElements(const std::string& name, size_t line, const YAML::N
   return absl::OkStatus();
 }
 
+// A CR alone is a line break in YAML. yaml-cpp reads past it, so a comment would swallow the file.
+std::string WithoutLoneReturns(std::string text) {
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  return text;
+}
+
 }  // namespace
 
 absl::StatusOr<ConfigElement> ParseYamlConfig(const std::string& file, const std::string& text,
@@ -66,7 +74,7 @@ absl::StatusOr<ConfigElement> ParseYamlConfig(const std::string& file, const std
   }
   ConfigElement root{.name = "clickhouse", .file = std::make_shared<const std::string>(file)};
   try {
-    const YAML::Node document = YAML::Load(text);
+    const YAML::Node document = YAML::Load(WithoutLoneReturns(text));
     if (document.IsNull()) return root;
     if (!document.IsMap()) return BadInput("{} is neither XML nor a YAML map", file);
     ZKCH_RETURN_IF_ERROR(AddYamlMap(document, root, 1, budget));

@@ -175,8 +175,9 @@ class Restorer {
     ZKCH_ASSIGN_OR_RETURN(const auto refusal, CheckOwner(tree_, journal_, *item_.action));
     if (!refusal) return absl::OkStatus();
     Transaction back;
-    for (auto step = create.operations().rbegin(); step != create.operations().rend(); ++step) {
-      if (step->type == Operation::Type::kCreate) back.Remove(step->path, 0);
+    for (size_t i = create.operations().size(); i-- > 0;) {
+      const Operation& step = create.operations()[i];
+      if (step.type == Operation::Type::kCreate) back.Remove(step.path, 0);
     }
     ZKCH_RETURN_IF_ERROR(runner_.Commit(back));
     return runner_.Refuse(refusal->path, refusal->reason);

@@ -100,6 +100,11 @@ TEST_F(ServerConfigTest, EveryFormatAndEncodingGivesTheSame) {
   }
 }
 
+TEST_F(ServerConfigTest, AYamlCommentEndsAtALoneCarriageReturn) {
+  const ServerConfig config = Must(Load("# note\rzookeeper:\r  node: {host: k}\r", "config.yaml"));
+  EXPECT_EQ(AddressOf(config.Ensemble("")), "k:2181");
+}
+
 TEST_F(ServerConfigTest, ChoosesTheSectionAsTheServerDoes) {
   const std::string keeper = "<keeper><node><host>k</host></node></keeper>";
   const auto own = [](const std::string& more) {

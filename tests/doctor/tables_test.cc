@@ -4,7 +4,9 @@
 namespace zkch::test {
 namespace {
 
-using enum LogEntryType;
+using LogEntryType::kAlter;
+using LogEntryType::kGet;
+using LogEntryType::kMerge;
 
 class TableDoctor : public Patient {
  protected:

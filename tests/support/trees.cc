@@ -63,9 +63,8 @@ void PutEphemeral(TreeWriter& tree, const std::string& path, const std::string& 
 }
 
 void RemoveAll(TreeWriter& tree, const std::string& path) {
-  const Contents contents = ContentsOf(tree, path);
-  for (auto item = contents.rbegin(); item != contents.rend(); ++item) {
-    MustCommit(tree, Transaction().Remove(item->first, kAnyVersion));
+  for (Contents left = ContentsOf(tree, path); !left.empty(); left.erase(std::prev(left.end()))) {
+    MustCommit(tree, Transaction().Remove(left.rbegin()->first, kAnyVersion));
   }
 }
 

@@ -24,8 +24,9 @@ template <typename T, typename Parse>
 Setter Parsed(T& target, Parse parse) {
   return [&target, parse](const std::string& text) {
     auto value = parse(text);
-    if (value.ok()) target = *std::move(value);
-    return value.status();
+    if (!value.ok()) return value.status();
+    target = *std::move(value);
+    return absl::OkStatus();
   };
 }
 
@@ -33,8 +34,9 @@ template <typename T, typename Parse>
 Setter Parsed(std::vector<T>& target, Parse parse) {
   return [&target, parse](const std::string& text) {
     auto value = parse(text);
-    if (value.ok()) target.push_back(*std::move(value));
-    return value.status();
+    if (!value.ok()) return value.status();
+    target.push_back(*std::move(value));
+    return absl::OkStatus();
   };
 }
 
