@@ -24,10 +24,10 @@ std::vector<NextStep> NextSteps(const CheckOptions& options, const Leftovers& le
     if (steps.size() == 3) break;
     if (flag == "--inventory") {
       steps.push_back(
-          {fmt::format(
-               "To settle those of {0}, run this there, and add --inventory {0}=inventory.json",
-               value),
-           "zkch inventory-sql | clickhouse-client --format JSONEachRow > inventory.json"});
+          {fmt::format("To settle those of {0}, run there the query that this prints, save "
+                       "its JSONEachRow, and add --inventory {0}=FILE",
+                       value),
+           "zkch inventory-sql"});
       continue;
     }
     std::vector<std::string> words = options.paths;
