@@ -21,6 +21,7 @@ struct Claims::Subject {
   std::string uuid;
   int64_t created_ms = 0;
   int64_t activated_ms = 0;
+  std::optional<ServerName> address;  // As the replica itself says.
 };
 
 namespace {
@@ -32,6 +33,7 @@ struct Claimant {
   bool auxiliary = false;
   bool in_use = false;  // By an active replica, so it can own no other.
   bool found = false;
+  bool matched = false;
 };
 
 Claimant MakeClaimant(const InventoryItem& item) {
@@ -65,9 +67,9 @@ bool PathMayBe(const Claimant& claimant, std::string_view path) {
 
 }  // namespace
 
-Claims::Claims(const Cluster& cluster, const Servers& servers,
-               const std::vector<ServerInventory>& inventories)
-    : cluster_(cluster) {
+Claims::Claims(const Cluster& cluster, const Servers& servers, const Evidence& evidence)
+    : cluster_(cluster), aliases_(evidence.aliases) {
+  const std::vector<ServerInventory>& inventories = evidence.inventories;
   if (inventories.empty()) return;
   std::vector<Subject> subjects;
   for (const Table& table : cluster.tables) {
@@ -78,6 +80,7 @@ Claims::Claims(const Cluster& cluster, const Servers& servers,
       if (replica.address)
         std::tie(subject.database, subject.table) =
             std::tie(replica.address->database, replica.address->table);
+      if (replica.address) subject.address = {replica.address->host, replica.address->tcp_port};
       subject.uuid = replica.table_uuid;
       subject.created_ms = replica.stat.ctime_ms;
       subject.activated_ms = replica.host ? replica.host->mtime_ms : 0;
@@ -88,6 +91,7 @@ Claims::Claims(const Cluster& cluster, const Servers& servers,
       subjects.push_back({replica.path, replica.name, servers.Of(replica), true, replica.active, "",
                           "", replica.id ? Lower(replica.id->database_uuid) : "",
                           replica.stat.ctime_ms, replica.stat.mtime_ms});
+      if (replica.id) subjects.back().address = {replica.id->host, replica.id->port};
     }
   }
   for (const ServerInventory& owner : inventories) {
@@ -139,6 +143,16 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
             (item.uuid == subject.uuid || path.find(item.uuid) != std::string_view::npos));
   };
 
+  // Cloned images and moved replicas share a server UUID. That is enough to claim, not to clear.
+  const auto is_named = [&](const Subject& subject) {
+    const auto names_it = [&](const ServerName& name) {
+      return name.Matches(subject.address->host, subject.address->port.value_or(0));
+    };
+    return names_it(owner.server) || std::ranges::any_of(aliases_, [&](const HostAlias& a) {
+             return names_it(a.first) || names_it(a.second);
+           });
+  };
+
   bool sound = true;
   for (const Subject& subject : subjects) {
     if (subject.server != server && subject.server != nullptr) continue;
@@ -146,7 +160,7 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
     for (Claimant& claimant : claimants) {
       const InventoryItem& item = *claimant.item;
       if (!may_own(claimant, subject)) continue;
-      listed = true;
+      listed = claimant.matched = true;
       const bool same_path =
           claimant.pattern.empty() || PathMayBe(claimant, OwnerPath(subject.path));
       claimant.found |= same_path;
@@ -161,6 +175,11 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
                             inventory.source, subject.path, server->label()));
   }
 
+  // System tables give no path for a table that is not attached.
+  const auto untraced = std::ranges::find_if(claimants, [](const Claimant& claimant) {
+    return !claimant.matched && claimant.pattern.empty() &&
+           claimant.item->state != InventoryItem::State::kAttached;
+  });
   for (const Subject& subject : subjects) {
     if (subject.active || (subject.server != server && subject.server != nullptr)) continue;
     const auto claim = std::ranges::find_if(
@@ -170,8 +189,18 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
       Decide(subject, {Verdict::kOwned, fmt::format("{} claims it for {}{}{}, which is {}.", whose,
                                                     item.database, item.table.empty() ? "" : ".",
                                                     item.table, ToString(item.state))});
-    } else if (subject.server == nullptr || !sound) {
+    } else if (!subject.address || !sound) {
       continue;
+    } else if (!is_named(subject)) {
+      Decide(subject, {Verdict::kSuspect,
+                       fmt::format("{} lacks it, but it was last used by {}, which only shares a "
+                                   "server UUID. If they are one server, add --host-alias.",
+                                   whose, ToString(*subject.address))});
+    } else if (subject.uuid.empty() && !subject.of_database && untraced != claimants.end()) {
+      Decide(subject, {Verdict::kSuspect,
+                       fmt::format("{} lacks it, unless it is {}.{} under an earlier name. The "
+                                   "server's data directory would tell.",
+                                   whose, untraced->item->database, untraced->item->table)});
     } else if (std::max(subject.created_ms, subject.activated_ms) > inventory.taken_ms) {
       Decide(subject,
              {Verdict::kSuspect, fmt::format("{} lacks it, but is older than it ({}).", whose,

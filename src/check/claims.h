@@ -23,8 +23,7 @@ struct MissingReplica {
 // The arguments must outlive it. Immutable.
 class Claims {
  public:
-  Claims(const Cluster& cluster, const Servers& servers,
-         const std::vector<ServerInventory>& inventories);
+  Claims(const Cluster& cluster, const Servers& servers, const Evidence& evidence);
 
   // InvalidArgument if an inventory cannot be that of its server as it is now. Such a one makes
   // nothing an orphan.
@@ -43,6 +42,7 @@ class Claims {
   void Decide(const Subject& subject, Ruling ruling);
 
   const Cluster& cluster_;
+  const std::vector<HostAlias>& aliases_;
   absl::Status status_;
   std::map<std::string, Ruling, std::less<>> rulings_;
   std::vector<MissingReplica> missing_;

@@ -72,7 +72,7 @@ Judge::Judge(const Cluster& cluster, const CheckOptions& options)
     : cluster_(cluster),
       options_(options),
       servers_(cluster, options.evidence.aliases),
-      claims_(cluster, servers_, options.evidence.inventories),
+      claims_(cluster, servers_, options.evidence),
       tables_by_lock_key_(TablesByLockKey(cluster)) {
   for (const Server& server : servers_.all()) {
     const auto names_it = [&](const ServerName& name) { return server.Matches(name); };

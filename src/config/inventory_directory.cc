@@ -69,8 +69,14 @@ class DirectoryReader {
     if (databases.empty()) return BadInput("{} holds no database", (root_ / "metadata").string());
     for (const std::string& name : databases)
       ZKCH_RETURN_IF_ERROR(AddDatabase(name, names.contains(name + ".sql")));
-    if (fs::exists(fs::symlink_status(root_ / "metadata_dropped", ignored)))
+    if (fs::exists(fs::symlink_status(root_ / "metadata_dropped", ignored))) {
       ZKCH_RETURN_IF_ERROR(AddDropped());
+    } else if (delays_drops_ && !fs::exists(root_ / "store", ignored)) {
+      return BadInput(
+          "{} is a copy without metadata_dropped/, so tables that wait to be dropped would seem "
+          "absent; copy that too, or create it if the server has none",
+          root_.string());
+    }
     return std::move(inventory_);
   }
 
@@ -97,13 +103,16 @@ class DirectoryReader {
   struct Definition {
     Statement statement;
     std::vector<std::string> uuids;
+    bool names_disk = false;
   };
 
   absl::StatusOr<Definition> ReadDefinition(const fs::path& file) {
     NoteTime(file);
     ZKCH_ASSIGN_OR_RETURN(std::string sql, ReadWholeFile(file, kMaxDefinitionBytes));
     if (sql.starts_with("\xEF\xBB\xBF")) sql.erase(0, 3);
-    Definition definition{Summarize(sql), UuidsIn(sql)};
+    Definition definition{
+        Summarize(sql), UuidsIn(sql),
+        std::ranges::any_of(Tokenize(sql), [](const Token& token) { return token.Is("disk"); })};
     const std::string& verb = definition.statement.verb;
     if ((verb != "ATTACH" && verb != "CREATE") || definition.statement.object.empty() ||
         EndsEarly(sql, definition.statement)) {
@@ -138,7 +147,17 @@ class DirectoryReader {
       if (const fs::path stored = root_ / "store" / uuid.substr(0, 3) / uuid;
           !uuid.empty() && fs::is_directory(stored, ignored)) {
         directory = stored;
+      } else if (!uuid.empty() && fs::is_symlink(directory, ignored)) {
+        // On another ClickHouse host the link would lead to that host's tables.
+        return BadInput(
+            "{} is a link, and the tables of a database are not there (copy metadata/ with cp -aL)",
+            directory.string());
       }
+      if (definition.names_disk) {
+        return BadInput("{}.sql keeps its tables on another disk; use `zkch inventory-sql`",
+                        (root_ / "metadata" / name).string());
+      }
+      delays_drops_ |= !uuid.empty();
       const std::string& engine = definition.statement.engine;
       const bool keeps_tables =
           engine == "Atomic" || engine == "Ordinary" || engine == "Replicated";
@@ -183,6 +202,7 @@ class DirectoryReader {
 
   const fs::path root_;
   Inventory inventory_;
+  bool delays_drops_ = false;
 };
 
 }  // namespace

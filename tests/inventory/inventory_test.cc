@@ -86,6 +86,28 @@ TEST_F(ClaimsTest, SaysNothingOfLaterReplicasOtherServersOrUnlistedDatabases) {
   EXPECT_EQ(VerdictOn("/t/unborn", With({{kAttached, "db", "u", "", "/t/unborn", "r1"}})), "owned");
 }
 
+TEST_F(ClaimsTest, ASharedServerUuidClearsNothing) {
+  AddTable(tree_, "/t/cloned", {{"r3", "ch3", false}});
+  AddTable(tree_, "/t/unborn", {{"r1", "", false}});
+  for (const char* replica :
+       {"/t/live/replicas/r1", "/t/cloned/replicas/r3", "/t/unborn/replicas/r1"}) {
+    Put(tree_, ChildPath(replica, "creator_info"), fmt::format("{0}|{0}", kUuid));
+  }
+  CheckOptions options = With({});
+  EXPECT_EQ(VerdictOn("/t/cloned", options), "suspect");
+  EXPECT_EQ(VerdictOn("/t/unborn", options), "suspect");
+  options.evidence.aliases = {{{"ch1"}, {"ch3"}}};
+  EXPECT_EQ(VerdictOn("/t/cloned", options), "orphan");
+}
+
+TEST_F(ClaimsTest, ADetachedTableWithoutAPathMayBeItUnderANewName) {
+  const CheckOptions options =
+      With({{kDetached, "db", "renamed", "11111111-b8d8-42ac-9bcd-750a5f633a91"}});
+  EXPECT_EQ(VerdictOn(r1_, options), "suspect");
+  Put(tree_, r1_ + "/creator_info", fmt::format("{0}|{0}", kUuid));
+  EXPECT_EQ(VerdictOn(r1_, options), "orphan");
+}
+
 TEST_F(ClaimsTest, OneThatLacksAnActiveReplicaIsAnErrorAndClearsNothing) {
   AddTable(tree_, "/t/fresh", {{"r1", "ch1", true}});
   EXPECT_THAT(CheckInventories(Must(Scan(tree_)), With({})),
@@ -202,9 +224,18 @@ TEST(InventoryFormsTest, ADamagedDirectoryIsAnErrorAndNotAnEmptyServer) {
     WriteText(file, sql.substr(0, size));
     ASSERT_THAT(LoadInventory(files.path()), FailsWith(kBad, "orders.sql")) << sql.substr(0, size);
   }
+  WriteText(file, sql);
+  Must(LoadInventory(files.path()));
+  fs::remove_all(files / "metadata_dropped");
+  EXPECT_THAT(LoadInventory(files.path()), FailsWith(kBad, "without metadata_dropped/"));
+  const std::string database = ReadText(files / "metadata/shop.sql");
+  WriteText(files / "metadata/shop.sql", database + " SETTINGS disk = 'other'");
+  EXPECT_THAT(LoadInventory(files.path()), FailsWith(kBad, "another disk"));
+  WriteText(files / "metadata/shop.sql", database);
   fs::remove_all(files / "metadata/shop");
-  fs::create_symlink(files / "store/gone", files / "metadata/shop");
   EXPECT_THAT(LoadInventory(files.path()), FailsWith(kBad, "tables of a database are not there"));
+  fs::create_symlink(DataPath("trees/ch26-damaged.host1/metadata/shop"), files / "metadata/shop");
+  EXPECT_THAT(LoadInventory(files.path()), FailsWith(kBad, "is a link"));
 }
 
 TEST(InventoryFormsTest, TellsADetachedTableFromALeftoverOnARealServer) {
