@@ -20,9 +20,10 @@ void RemoveCovered(std::vector<std::string_view>& names, const PartIndex& index,
 bool RemoveHeldBy(const Replica& peer, std::optional<PartNameFormat> format,
                   std::vector<std::string_view>& names) {
   const size_t before = names.size();
-  std::erase_if(names, [&](const auto& name) {
-    return std::binary_search(peer.parts->begin(), peer.parts->end(), name);
-  });
+  std::vector<std::string_view> others;
+  std::set_difference(names.begin(), names.end(), peer.parts->begin(), peer.parts->end(),
+                      std::back_inserter(others));
+  names = std::move(others);
   if (format && !names.empty()) RemoveCovered(names, PartIndex(*peer.parts, *format), *format);
   return names.size() < before;
 }

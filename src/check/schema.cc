@@ -159,6 +159,7 @@ class SchemaWriter {
 
   std::vector<std::string> Elements() {
     std::vector<std::string> elements;
+    elements.reserve(columns_.columns.size());
     for (const Column& column : columns_.columns) {
       elements.push_back(Backquoted(column.name) + " " + Piece(ColumnDefinition(column)));
     }

@@ -29,10 +29,11 @@ void DecodeValue(JuteReader& in, Node& node) {
 }
 
 void DecodeValue(JuteReader& in, Names& names) {
-  const size_t count = in.Count(4);
-  names.reserve(count);
-  for (size_t i = 0; i < count; ++i) names.emplace_back(in.String());
-  std::ranges::sort(names);
+  // Sorted where they lie, so that the copies end up in memory in the order of their later use.
+  std::vector<std::string_view> views(in.Count(4));
+  for (std::string_view& view : views) view = in.String();
+  std::ranges::sort(views);
+  names.assign(views.begin(), views.end());
 }
 
 absl::Status FailedRead(int32_t code, const std::string& path) {

@@ -53,7 +53,10 @@ void SizeForecast::Learn(std::string_view path, size_t bytes) {
        {std::pair(&by_name_, NameKey(path)), std::pair(&by_parent_, ParentKey(path))}) {
     Slot& slot = (*slots)[key % kSlots];
     // A kind that is common keeps its slot against a stream of names that are met once.
-    if (slot.key != key && slots == &by_name_ && (slot.seen /= 2) > 0) continue;
+    if (slot.key != key && slots == &by_name_ && slot.seen > 1) {
+      slot.seen /= 2;
+      continue;
+    }
     if (slot.key != key) slot = {key};
     slot.seen = std::min(slot.seen + 1, 1U << 20);
     slot.peak = std::max(slot.peak - slot.peak / 128,
