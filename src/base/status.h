@@ -29,6 +29,10 @@ inline absl::Status Annotate(const absl::Status& status, std::string_view contex
   return status.ok() ? status : Error(status.code(), "{}: {}", context, Message(status));
 }
 
+// For the `catch (...)` that ends each public function: ResourceExhausted if memory or threads ran
+// out, and Internal for anything else, such as what a caller's callback threw.
+absl::Status CaughtException();
+
 }  // namespace zkch
 
 #define ZKCH_RETURN_IF_ERROR(...)                                                        \
