@@ -27,6 +27,13 @@ struct InventoryItem {
 std::string_view ToString(InventoryItem::State state);
 std::optional<InventoryItem::State> ParseItemState(std::string_view text);
 
+// The CREATE or ATTACH statement of a table, view or dictionary, with its secrets masked.
+struct InventoryDefinition {
+  std::string database;
+  std::string table;
+  std::string sql;
+};
+
 struct Inventory {
   std::string source;  // The file or directory, for messages and suggested commands.
   int64_t taken_ms = 0;
@@ -35,6 +42,9 @@ struct Inventory {
   // If set, it says nothing about other databases. A server's system tables hide the tables of a
   // detached database; its disk does not.
   std::optional<std::vector<std::string>> databases;
+
+  // Of all that is not a replicated table. Only retention advice uses them, and plans omit them.
+  std::vector<InventoryDefinition> definitions;
 };
 
 // Whether `text` could be what `pattern` expands to, each {macro} standing for any text.
