@@ -18,11 +18,12 @@ add_library(zkch)
 add_library(zkch::zkch ALIAS zkch)
 zkch_add_sources(zkch ${PROJECT_SOURCE_DIR}/src)
 zkch_configure_target(zkch)
+set_target_properties(zkch PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(zkch PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_definitions(zkch PRIVATE ZKCH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(zkch
   PUBLIC absl::status absl::statusor absl::span absl::time
-  PRIVATE absl::cord absl::flat_hash_map absl::flat_hash_set absl::strings
+  PRIVATE absl::cleanup absl::cord absl::flat_hash_map absl::flat_hash_set absl::strings
           Boost::json fmt::fmt OpenSSL::SSL Snappy::snappy Threads::Threads ZLIB::ZLIB ZooKeeper::mt
           pugixml::pugixml yaml-cpp)
 

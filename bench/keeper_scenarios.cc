@@ -29,8 +29,8 @@ struct BenchServer {
   Filler filler{*tree};
 
   std::unique_ptr<TreeWriter> NewClient() const {
-    return Must(Connect(
-        {Must(ParseEnsembleAddress(server.address())), absl::Seconds(60), Reader::kClassic}));
+    return Must(Connect(Must(ParseEnsembleAddress(server.address())),
+                        {absl::Seconds(60), Reader::kClassic}));
   }
 
   std::vector<std::string> Command(const std::string& program,

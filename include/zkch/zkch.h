@@ -5,8 +5,14 @@
 //   absl::StatusOr<zkch::Plan> plan = client->MakePlan({.repair = zkch::Repair::kClean});
 //   zkch::Outcome outcome = client->Apply(*plan);
 //
-// Errors are values. InvalidArgument and NotFound: the caller's input is wrong.
-// FailedPrecondition: a guard refused. Anything else: the work could not be finished.
+// These hold for every header, unless it says otherwise:
+// - Errors are values. InvalidArgument and NotFound: the caller's input is wrong.
+//   FailedPrecondition: a guard refused. Anything else: the work could not be finished.
+// - A function that returns a status lets no exception out. One that returns a plain value, and the
+//   methods of a tree, can only run out of memory, as the standard library does.
+// - Structs are plain values that own their contents. Arguments are not kept after a call.
+// - Free functions are thread-safe, and a failed one has changed nothing.
+// - Nothing prints, exits or touches signals.
 #pragma once
 
 #include <memory>
@@ -22,37 +28,28 @@
 #include "zkch/keeper/offline.h"
 #include "zkch/repair/executor.h"
 #include "zkch/repair/planner.h"
+#include "zkch/report/findings.h"
+#include "zkch/report/plan.h"
 
 namespace zkch {
 
+// MAJOR.MINOR.PATCH
 std::string_view Version();
 
 // Where the tree is. One of `server`, `from` and `config` is set, or the last two.
 struct Source {
   std::string server;  // HOST[:PORT][,...][/chroot]
-  std::string from;    // A dump. It can be checked and planned on, but not changed.
-
-  // The longest wait for a connection, and for the next reply.
-  absl::Duration timeout = absl::Seconds(10);
-
-  // As in ConnectOptions.
-  Reader reader = Reader::kAutomatic;
-  double max_rate = 0;
-  std::function<void(const std::string& note)> on_note;
-  std::string identity;
-  TlsOptions tls;
-
-  OfflineOptions offline;  // For a data directory in `from`.
-
-  // ClickHouse's configuration file, and the auxiliary ensemble to take from it, if any. `identity`
-  // and `tls` override it. Beside `from` it only gives macros, clusters and the DDL path.
+  // A dump or a ZooKeeper data directory. It can be checked and planned on, but not changed.
+  std::string from;
+  // ClickHouse's configuration file. Beside `from` it only gives macros, clusters and the DDL path.
   std::string config;
-  std::string keeper;
-};
+  std::string keeper;  // One of its auxiliary ensembles, instead of the main one.
 
-// How Client::Open connects. `config` is what `source.config` holds, if that is set.
-absl::StatusOr<ConnectOptions> ConnectOptionsOf(const Source& source,
-                                                const std::optional<ServerConfig>& config);
+  // Its `identity` and `tls` override the configuration's. Its `on_note` also hears the
+  // configuration's warnings, and what `offline` has no callback for.
+  ConnectOptions connection;
+  OfflineOptions offline;
+};
 
 struct Diagnosis {
   Report report;
@@ -60,9 +57,12 @@ struct Diagnosis {
 };
 
 // Owns one connection, or one loaded dump. Thread-safe; calls on one client share its connection.
-// Only Apply, Resume and Undo write.
+// Only Apply, Resume and Undo write. After any failure it stays usable, and connects again by
+// itself. No call may be running when it is moved or destroyed; a moved-from client may only be
+// destroyed.
 class Client {
  public:
+  // Unavailable, with each server's reason, if none answers.
   static absl::StatusOr<Client> Open(const Source& source, const Control& control = {});
 
   // Valid as long as the client.
@@ -77,6 +77,7 @@ class Client {
   // Also fails, with Unavailable, if there is nothing of ClickHouse's in the tree.
   absl::StatusOr<Cluster> Scan(const ScanOptions& scan = {}, const Control& control = {}) const;
 
+  // Each of these scans anew. What could not be read is no error: see Report::complete().
   absl::StatusOr<Report> FindOrphans(const CheckOptions& check = {}, const ScanOptions& scan = {},
                                      const Control& control = {}) const;
 
@@ -98,7 +99,12 @@ class Client {
   Outcome Undo(const std::string& journal, const RunOptions& options = {}) const;
 
  private:
-  Client(std::unique_ptr<TreeWriter> tree, std::optional<ConnectOptions> live,
+  struct Live {
+    EnsembleAddress address;
+    ConnectOptions options;
+  };
+
+  Client(std::unique_ptr<TreeWriter> tree, std::optional<Live> live,
          std::optional<ServerConfig> config)
       : tree_(std::move(tree)), live_(std::move(live)), config_(std::move(config)) {}
 
@@ -106,11 +112,12 @@ class Client {
   CheckOptions Configured(CheckOptions check) const;
   absl::StatusOr<Request> Configured(Request request) const;
 
-  absl::StatusOr<Plan> WithMembersCompared(absl::StatusOr<Plan> plan) const;
-  Outcome Run(const absl::StatusOr<Plan>& plan, const std::function<Outcome()>& run) const;
+  absl::StatusOr<Plan> WithMembersCompared(absl::StatusOr<Plan> plan, const Control& control) const;
+  Outcome Run(const absl::StatusOr<Plan>& plan, const Control& control,
+              const std::function<Outcome()>& run) const;
 
   std::unique_ptr<TreeWriter> tree_;
-  std::optional<ConnectOptions> live_;
+  std::optional<Live> live_;
   std::optional<ServerConfig> config_;
 };
 

@@ -112,19 +112,16 @@ std::vector<DetailRequest> DetailsForDoctor(const Cluster& cluster, const CheckO
 
 Report Diagnose(const Cluster& cluster, const CheckOptions& options,
                 const MemberComparison& members) {
-  Report report = FindOrphans(cluster, options);
+  const Judge judge(cluster, options);
+  // A cause may lie outside the paths that were asked about.
+  std::vector<Finding> leftovers;
+  Report report = ReportLeftovers(judge, &leftovers);
   for (const std::string& reason : members.unreachable) {
     report.warnings.push_back("One server was not compared with the others: " + reason);
   }
   if (!report.contradictions.empty()) return report;
 
-  const Judge judge(cluster, options);
-  // A cause may lie outside the paths that were asked about.
-  Leftovers leftovers;
-  FindReplicaLeftovers(judge, leftovers);
-  FindTaskLeftovers(judge, leftovers);
-  FindNodeLeftovers(judge, leftovers);
-  Chart chart(judge, std::move(leftovers.findings));
+  Chart chart(judge, std::move(leftovers));
   CheckMembers(chart, members);
   for (const Table& table : cluster.tables) CheckTable(chart, table);
   for (const Database& database : cluster.databases) CheckDatabaseLag(chart, database);

@@ -30,6 +30,9 @@ void FindNodeLeftovers(const Judge& judge, Leftovers& out);
 // All of them, sorted, and only those at or under the options' paths.
 Leftovers FindLeftovers(const Judge& judge);
 
+// The report of FindOrphans. `all` also gets the leftovers that were not asked about.
+Report ReportLeftovers(const Judge& judge, std::vector<Finding>* all = nullptr);
+
 // The inactive replicas that the evidence makes orphans.
 ReplicaList OrphanReplicas(const Judge& judge, const Table& table);
 

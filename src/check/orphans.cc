@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/status.h"
 #include "base/text.h"
 #include "check/leftovers.h"
 #include "check/phrases.h"
@@ -50,13 +51,15 @@ std::vector<NextStep> NextSteps(const CheckOptions& options, const Leftovers& le
   return steps;
 }
 
-}  // namespace
-
-Leftovers FindLeftovers(const Judge& judge) {
+Leftovers AllLeftovers(const Judge& judge) {
   Leftovers leftovers;
   FindReplicaLeftovers(judge, leftovers);
   FindTaskLeftovers(judge, leftovers);
   FindNodeLeftovers(judge, leftovers);
+  return leftovers;
+}
+
+Leftovers AskedAbout(const Judge& judge, Leftovers leftovers) {
   std::erase_if(leftovers.findings, [&](const Finding& f) {
     return !judge.options().AsksAbout(f.path) ||
            (f.verdict == Verdict::kOwned && !judge.options().include_owned);
@@ -66,13 +69,19 @@ Leftovers FindLeftovers(const Judge& judge) {
   return leftovers;
 }
 
-absl::Status CheckInventories(const Cluster& cluster, const CheckOptions& options) {
+}  // namespace
+
+Leftovers FindLeftovers(const Judge& judge) { return AskedAbout(judge, AllLeftovers(judge)); }
+
+absl::Status CheckInventories(const Cluster& cluster, const CheckOptions& options) try {
   return options.evidence.inventories.empty() ? absl::OkStatus()
                                               : Judge(cluster, options).claims().status();
+} catch (...) {
+  return CaughtException();
 }
 
-Report FindOrphans(const Cluster& cluster, const CheckOptions& options) {
-  const Judge judge(cluster, options);
+Report ReportLeftovers(const Judge& judge, std::vector<Finding>* all) {
+  const Cluster& cluster = judge.cluster();
   Report report;
   report.gaps = cluster.gaps;
   report.warnings = judge.Warnings();
@@ -87,10 +96,16 @@ Report FindOrphans(const Cluster& cluster, const CheckOptions& options) {
 
   report.contradictions = judge.Contradictions();
   if (!report.contradictions.empty()) return report;
-  Leftovers leftovers = FindLeftovers(judge);
-  report.next = NextSteps(options, leftovers);
+  Leftovers leftovers = AllLeftovers(judge);
+  if (all != nullptr) *all = leftovers.findings;
+  leftovers = AskedAbout(judge, std::move(leftovers));
+  report.next = NextSteps(judge.options(), leftovers);
   report.findings = std::move(leftovers.findings);
   return report;
+}
+
+Report FindOrphans(const Cluster& cluster, const CheckOptions& options) {
+  return ReportLeftovers(Judge(cluster, options));
 }
 
 std::vector<DetailRequest> DetailsForOrphans(const Cluster& cluster, const CheckOptions& options) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "check/judge.h"
-#include "zkch/check/preflight.h"
+#include "check/statement_checks.h"
 
 namespace zkch {
 

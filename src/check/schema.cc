@@ -289,7 +289,7 @@ absl::StatusOr<RebuiltSchema> RebuildFrom(const Table& table, const Schema& sche
 
 }  // namespace
 
-absl::StatusOr<RebuiltSchema> RebuildSchema(const Table& table, const SchemaOptions& options) {
+absl::StatusOr<RebuiltSchema> RebuildSchema(const Table& table, const SchemaOptions& options) try {
   const Replica* donor = nullptr;
   for (const Replica& replica : table.replicas) {
     if (IsWhole(table.schema) || !IsWhole(replica.schema)) continue;
@@ -307,6 +307,8 @@ absl::StatusOr<RebuiltSchema> RebuildSchema(const Table& table, const SchemaOpti
         donor->name));
   }
   return rebuilt;
+} catch (...) {
+  return CaughtException();
 }
 
 }  // namespace zkch

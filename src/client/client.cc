@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/status.h"
+#include "cluster/narrowing.h"
+#include "keeper/patience.h"
 #include "repair/journal.h"
 #include "zkch/cluster/servers.h"
 #include "zkch/keeper/members.h"
@@ -22,74 +24,85 @@ absl::StatusOr<Plan> PlanInJournal(const std::string& path) {
 std::string_view Version() { return ZKCH_VERSION; }
 
 absl::StatusOr<Cluster> Client::Scan(const ScanOptions& scan, const Control& control) const {
-  ZKCH_RETURN_IF_ERROR(tree_->Sync().status());
-  ZKCH_ASSIGN_OR_RETURN(Cluster cluster, zkch::Scan(*tree_, scan, control));
-  ZKCH_RETURN_IF_ERROR(RequireClickHouse(cluster, scan));
-  return cluster;
+  return Interruptible(control, [&]() -> absl::StatusOr<Cluster> {
+    ZKCH_RETURN_IF_ERROR(tree_->Sync().status());
+    ZKCH_ASSIGN_OR_RETURN(Cluster cluster, zkch::Scan(*tree_, scan, control));
+    ZKCH_RETURN_IF_ERROR(RequireClickHouse(cluster, scan));
+    return cluster;
+  });
 }
 
 absl::StatusOr<Report> Client::FindOrphans(const CheckOptions& check, const ScanOptions& scan,
                                            const Control& control) const {
-  ZKCH_RETURN_IF_ERROR(CheckNarrowing(*tree_, check.paths, scan));
-  ZKCH_ASSIGN_OR_RETURN(Cluster cluster, Scan(scan, control));
-  ZKCH_RETURN_IF_ERROR(CheckInventories(cluster, check));
-  for (auto needs = DetailsForOrphans(cluster, check); !needs.empty();
-       needs = DetailsForOrphans(cluster, check)) {
-    ZKCH_RETURN_IF_ERROR(LoadDetails(*tree_, needs, cluster, control));
-  }
-  return zkch::FindOrphans(cluster, Configured(check));
+  return Interruptible(control, [&]() -> absl::StatusOr<Report> {
+    ZKCH_RETURN_IF_ERROR(CheckNarrowing(*tree_, check.paths, scan));
+    ZKCH_ASSIGN_OR_RETURN(Cluster cluster, Scan(scan, control));
+    ZKCH_RETURN_IF_ERROR(CheckInventories(cluster, check));
+    for (auto needs = DetailsForOrphans(cluster, check); !needs.empty();
+         needs = DetailsForOrphans(cluster, check)) {
+      ZKCH_RETURN_IF_ERROR(LoadDetails(*tree_, needs, cluster, control));
+    }
+    return zkch::FindOrphans(cluster, Configured(check));
+  });
 }
 
 absl::StatusOr<Diagnosis> Client::Diagnose(const CheckOptions& check, const ScanOptions& scan,
                                            const Control& control) const {
-  ZKCH_RETURN_IF_ERROR(CheckNarrowing(*tree_, check.paths, scan));
-  ZKCH_ASSIGN_OR_RETURN(Cluster cluster, Scan(scan, control));
-  ZKCH_RETURN_IF_ERROR(CheckInventories(cluster, check));
-  ZKCH_RETURN_IF_ERROR(LoadDdlDetails(*tree_, cluster, control));
-  for (auto needs = DetailsForDoctor(cluster, check); !needs.empty();
-       needs = DetailsForDoctor(cluster, check)) {
-    ZKCH_RETURN_IF_ERROR(LoadDetails(*tree_, needs, cluster, control));
-  }
-  MemberComparison members;
-  if (live_) {
-    Names sample;
-    for (const DdlQueue& queue : cluster.queues) sample.push_back(queue.path);
-    for (const Table& table : cluster.tables) sample.push_back(ChildPath(table.path, "log"));
-    ZKCH_ASSIGN_OR_RETURN(members, CompareMembers(*live_, sample));
-  }
-  Report report = zkch::Diagnose(cluster, Configured(check), members);
-  return Diagnosis{std::move(report), std::move(cluster)};
+  return Interruptible(control, [&]() -> absl::StatusOr<Diagnosis> {
+    ZKCH_RETURN_IF_ERROR(CheckNarrowing(*tree_, check.paths, scan));
+    ZKCH_ASSIGN_OR_RETURN(Cluster cluster, Scan(scan, control));
+    ZKCH_RETURN_IF_ERROR(CheckInventories(cluster, check));
+    ZKCH_RETURN_IF_ERROR(LoadDdlDetails(*tree_, cluster, control));
+    for (auto needs = DetailsForDoctor(cluster, check); !needs.empty();
+         needs = DetailsForDoctor(cluster, check)) {
+      ZKCH_RETURN_IF_ERROR(LoadDetails(*tree_, needs, cluster, control));
+    }
+    MemberComparison members;
+    if (live_) {
+      Names sample;
+      for (const DdlQueue& queue : cluster.queues) sample.push_back(queue.path);
+      for (const Table& table : cluster.tables) sample.push_back(ChildPath(table.path, "log"));
+      ZKCH_ASSIGN_OR_RETURN(members,
+                            CompareMembers(live_->address, live_->options, sample, control));
+    }
+    Report report = zkch::Diagnose(cluster, Configured(check), members);
+    return Diagnosis{std::move(report), std::move(cluster)};
+  });
 }
 
 absl::StatusOr<bool> Client::AwaitSilence(const Request& request, absl::Duration patience,
                                           const Control& control) const {
-  const absl::Time deadline = absl::Now() + (live_ ? patience : absl::ZeroDuration());
-  while (true) {
-    ZKCH_ASSIGN_OR_RETURN(const Cluster cluster, Scan(request.scan, control));
-    const Servers servers(cluster, request.check.evidence.aliases);
-    const auto alive = std::ranges::find_if(servers.all(), [&](const Server& server) {
-      return server.alive() && std::ranges::any_of(request.hosts, [&](const auto& name) {
-               return server.Matches(name);
-             });
-    });
-    if (alive == servers.all().end()) return true;
-    // One node is watched meanwhile: a session's nodes go together, and a scan is costly.
-    do {
-      if (absl::Now() >= deadline) return false;
-      ZKCH_RETURN_IF_ERROR(control.Checkpoint("waiting for the session to expire", 0));
-      absl::SleepFor(absl::Milliseconds(200));
-    } while (tree_->ReadOne(alive->signs_of_life.front()).ok());
-  }
+  return Interruptible(control, [&]() -> absl::StatusOr<bool> {
+    const absl::Time deadline = absl::Now() + (live_ ? patience : absl::ZeroDuration());
+    while (true) {
+      ZKCH_ASSIGN_OR_RETURN(const Cluster cluster, Scan(request.scan, control));
+      const Servers servers(cluster, request.check.evidence.aliases);
+      const auto alive = std::ranges::find_if(servers.all(), [&](const Server& server) {
+        return server.alive() && std::ranges::any_of(request.hosts, [&](const auto& name) {
+                 return server.Matches(name);
+               });
+      });
+      if (alive == servers.all().end()) return true;
+      // One node is watched meanwhile: a session's nodes go together, and a scan is costly.
+      do {
+        if (absl::Now() >= deadline) return false;
+        ZKCH_RETURN_IF_ERROR(control.Checkpoint("waiting for the session to expire", 0));
+        absl::SleepFor(absl::Milliseconds(200));
+      } while (tree_->ReadOne(alive->signs_of_life.front()).ok());
+    }
+  });
 }
 
-absl::StatusOr<Plan> Client::WithMembersCompared(absl::StatusOr<Plan> plan) const {
+absl::StatusOr<Plan> Client::WithMembersCompared(absl::StatusOr<Plan> plan,
+                                                 const Control& control) const {
   if (!plan.ok() || !live_) return plan;
   Names paths{plan->ensemble.path};
   for (const Action& action : plan->actions) {
     paths.insert(paths.end(), {action.path, action.path + "/is_active", action.path + "/active"});
     for (const Premise& premise : action.premises) paths.push_back(premise.path);
   }
-  ZKCH_ASSIGN_OR_RETURN(const MemberComparison comparison, CompareMembers(*live_, paths));
+  ZKCH_ASSIGN_OR_RETURN(const MemberComparison comparison,
+                        CompareMembers(live_->address, live_->options, paths, control));
   for (const std::string& difference : comparison.differences) {
     plan->refusals.push_back({"/", difference + ". They are not one healthy ensemble."});
   }
@@ -100,37 +113,52 @@ absl::StatusOr<Plan> Client::WithMembersCompared(absl::StatusOr<Plan> plan) cons
 }
 
 absl::StatusOr<Plan> Client::MakePlan(const Request& request, const Control& control) const {
-  ZKCH_RETURN_IF_ERROR(tree_->Sync().status());
-  ZKCH_ASSIGN_OR_RETURN(const Request configured, Configured(request));
-  return WithMembersCompared(zkch::MakePlan(*tree_, configured, control));
+  return Interruptible(control, [&]() -> absl::StatusOr<Plan> {
+    ZKCH_RETURN_IF_ERROR(tree_->Sync().status());
+    ZKCH_ASSIGN_OR_RETURN(const Request configured, Configured(request));
+    return WithMembersCompared(zkch::MakePlan(*tree_, configured, control), control);
+  });
 }
 
 absl::StatusOr<Plan> Client::PlanResume(const std::string& journal, const Control& control) const {
-  return WithMembersCompared(zkch::PlanResume(*tree_, journal, control));
+  return Interruptible(control, [&]() -> absl::StatusOr<Plan> {
+    return WithMembersCompared(zkch::PlanResume(*tree_, journal, control), control);
+  });
 }
 
 absl::StatusOr<Plan> Client::PlanUndo(const std::string& journal, const Control& control) const {
-  return WithMembersCompared(zkch::PlanUndo(*tree_, journal, control));
+  return Interruptible(control, [&]() -> absl::StatusOr<Plan> {
+    return WithMembersCompared(zkch::PlanUndo(*tree_, journal, control), control);
+  });
 }
 
-Outcome Client::Run(const absl::StatusOr<Plan>& plan, const std::function<Outcome()>& run) const {
+Outcome Client::Run(const absl::StatusOr<Plan>& plan, const Control& control,
+                    const std::function<Outcome()>& run) const {
   if (!live_) return {BadInput("a dump cannot be changed; give a server")};
-  const absl::StatusOr<Plan> compared = WithMembersCompared(plan);
+  const absl::StatusOr<Plan> compared = WithMembersCompared(plan, control);
   if (!compared.ok()) return {compared.status()};
   if (!compared->status().ok()) return {compared->status(), compared->refusals};
   return run();
 }
 
-Outcome Client::Apply(const Plan& plan, const RunOptions& options) const {
-  return Run(plan, [&] { return zkch::Apply(*tree_, plan, options); });
+Outcome Client::Apply(const Plan& plan, const RunOptions& options) const try {
+  return Run(plan, options.control, [&] { return zkch::Apply(*tree_, plan, options); });
+} catch (...) {
+  return {CaughtException()};
 }
 
-Outcome Client::Resume(const std::string& journal, const RunOptions& options) const {
-  return Run(PlanInJournal(journal), [&] { return zkch::Resume(*tree_, journal, options); });
+Outcome Client::Resume(const std::string& journal, const RunOptions& options) const try {
+  return Run(PlanInJournal(journal), options.control,
+             [&] { return zkch::Resume(*tree_, journal, options); });
+} catch (...) {
+  return {CaughtException()};
 }
 
-Outcome Client::Undo(const std::string& journal, const RunOptions& options) const {
-  return Run(PlanInJournal(journal), [&] { return zkch::Undo(*tree_, journal, options); });
+Outcome Client::Undo(const std::string& journal, const RunOptions& options) const try {
+  return Run(PlanInJournal(journal), options.control,
+             [&] { return zkch::Undo(*tree_, journal, options); });
+} catch (...) {
+  return {CaughtException()};
 }
 
 }  // namespace zkch

@@ -1,7 +1,10 @@
 // What a client takes from ClickHouse's configuration.
+#include "client/configured.h"
+
 #include <algorithm>
 
 #include "base/status.h"
+#include "cluster/narrowing.h"
 #include "zkch/keeper/path.h"
 #include "zkch/zkch.h"
 
@@ -27,14 +30,9 @@ absl::Status CompleteTls(const absl::StatusOr<OpenSslClient>& section, TlsOption
 
 }  // namespace
 
-absl::StatusOr<ConnectOptions> ConnectOptionsOf(const Source& source,
-                                                const std::optional<ServerConfig>& config) {
-  ConnectOptions options{.timeout = source.timeout,
-                         .reader = source.reader,
-                         .max_rate = source.max_rate,
-                         .on_note = source.on_note,
-                         .identity = source.identity,
-                         .tls = source.tls};
+absl::StatusOr<Destination> DestinationOf(const Source& source,
+                                          const std::optional<ServerConfig>& config) {
+  Destination options{source.connection};
   if (!config) {
     ZKCH_ASSIGN_OR_RETURN(options.address, ParseEnsembleAddress(source.server));
     return options;
@@ -49,7 +47,7 @@ absl::StatusOr<ConnectOptions> ConnectOptionsOf(const Source& source,
   return options;
 }
 
-absl::StatusOr<std::string> Client::ExpandPath(const std::string& path) const {
+absl::StatusOr<std::string> Client::ExpandPath(const std::string& path) const try {
   absl::StatusOr<std::string> literal = NormalizePath(path);
   if (!config_ || path.find('{') == std::string::npos) return literal;
   absl::StatusOr<std::string> expanded = config_->ExpandMacros(path);
@@ -63,6 +61,8 @@ absl::StatusOr<std::string> Client::ExpandPath(const std::string& path) const {
   if (!other) return literal;
   return BadInput("{} and {} both exist; write the macros out, or use --server for the first",
                   *literal, *expanded);
+} catch (...) {
+  return CaughtException();
 }
 
 CheckOptions Client::Configured(CheckOptions check) const {

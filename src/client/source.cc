@@ -1,9 +1,10 @@
 #include "base/status.h"
+#include "client/configured.h"
 #include "zkch/zkch.h"
 
 namespace zkch {
 
-absl::StatusOr<Client> Client::Open(const Source& source, const Control& control) {
+absl::StatusOr<Client> Client::Open(const Source& source, const Control& control) try {
   if (source.server.empty() == (source.from.empty() && source.config.empty())) {
     return BadInput("give one source: a server, a configuration or a dump");
   }
@@ -12,7 +13,7 @@ absl::StatusOr<Client> Client::Open(const Source& source, const Control& control
         "--keeper chooses an ensemble of a configuration; it does not go with --server or --from");
   }
   const auto note = [&](const std::string& text) {
-    if (source.on_note) source.on_note(text);
+    if (source.connection.on_note) source.connection.on_note(text);
   };
   std::optional<ServerConfig> config;
   if (!source.config.empty()) {
@@ -29,7 +30,7 @@ absl::StatusOr<Client> Client::Open(const Source& source, const Control& control
   }
   if (!source.from.empty()) {
     OfflineOptions offline = source.offline;
-    if (!offline.on_note) offline.on_note = source.on_note;
+    if (!offline.on_note) offline.on_note = source.connection.on_note;
     ZKCH_ASSIGN_OR_RETURN(std::unique_ptr<MemoryTree> tree,
                           LoadOffline(source.from, offline, control));
     return Client(std::move(tree), std::nullopt, std::move(config));
@@ -37,12 +38,15 @@ absl::StatusOr<Client> Client::Open(const Source& source, const Control& control
   if (!source.offline.log_dir.empty() || !source.offline.at.empty()) {
     return BadInput("--log-dir and --at need a data directory in --from");
   }
-  ZKCH_ASSIGN_OR_RETURN(ConnectOptions options, ConnectOptionsOf(source, config));
-  if (source.tls.verify && !options.tls.verify) {
+  ZKCH_ASSIGN_OR_RETURN(const Destination options, DestinationOf(source, config));
+  if (source.connection.tls.verify && !options.tls.verify) {
     note("as <openSSL> says, Keeper's certificate is not verified; --tls-ca would verify it");
   }
-  ZKCH_ASSIGN_OR_RETURN(std::unique_ptr<TreeWriter> tree, Connect(options));
-  return Client(std::move(tree), std::move(options), std::move(config));
+  ZKCH_ASSIGN_OR_RETURN(std::unique_ptr<TreeWriter> tree,
+                        Connect(options.address, options, control));
+  return Client(std::move(tree), Live{options.address, options}, std::move(config));
+} catch (...) {
+  return CaughtException();
 }
 
 }  // namespace zkch

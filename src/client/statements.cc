@@ -4,7 +4,9 @@
 
 #include "base/status.h"
 #include "base/text.h"
+#include "check/statement_checks.h"
 #include "keeper/errors.h"
+#include "keeper/patience.h"
 #include "zkch/keeper/path.h"
 #include "zkch/view/table.h"
 
@@ -84,7 +86,7 @@ absl::StatusOr<Preflight> ReadAndCheck(const Client& client, std::string_view sq
 
 }  // namespace
 
-absl::StatusOr<Preflight> PreflightAfterFailure(const absl::Status& failure) {
+absl::StatusOr<Preflight> PreflightAfterFailure(const absl::Status& failure) try {
   if (!failure.GetPayload(kClosesConnections)) return failure;
   Preflight result{.unseen = {"Nothing else was checked: the tree could not be read."},
                    .tree_read = false};
@@ -99,22 +101,28 @@ absl::StatusOr<Preflight> PreflightAfterFailure(const absl::Status& failure) {
                   "the port, TLS and the limit on connections."},
        .group = "The ensemble"});
   return result;
+} catch (...) {
+  return CaughtException();
 }
 
 absl::StatusOr<Preflight> RunPreflight(const Client& client, std::string_view sql,
                                        const PreflightOptions& options, const ScanOptions& scan,
                                        const Control& control) {
-  absl::StatusOr<Preflight> result = ReadAndCheck(client, sql, options, scan, control);
-  return result.ok() ? std::move(result) : PreflightAfterFailure(result.status());
+  return Interruptible(control, [&]() -> absl::StatusOr<Preflight> {
+    absl::StatusOr<Preflight> result = ReadAndCheck(client, sql, options, scan, control);
+    return result.ok() ? std::move(result) : PreflightAfterFailure(result.status());
+  });
 }
 
 absl::StatusOr<Preflight> RunPreflight(const Source& source, std::string_view sql,
                                        const PreflightOptions& options, const ScanOptions& scan,
                                        const Control& control) {
-  ZKCH_RETURN_IF_ERROR(SummarizeScript(sql).status());
-  const absl::StatusOr<Client> client = Client::Open(source, control);
-  return client.ok() ? RunPreflight(*client, sql, options, scan, control)
-                     : PreflightAfterFailure(client.status());
+  return Interruptible(control, [&]() -> absl::StatusOr<Preflight> {
+    ZKCH_RETURN_IF_ERROR(SummarizeScript(sql).status());
+    const absl::StatusOr<Client> client = Client::Open(source, control);
+    return client.ok() ? RunPreflight(*client, sql, options, scan, control)
+                       : PreflightAfterFailure(client.status());
+  });
 }
 
 absl::StatusOr<std::vector<RebuiltSchema>> RebuildSchemas(const Client& client,
@@ -122,30 +130,33 @@ absl::StatusOr<std::vector<RebuiltSchema>> RebuildSchemas(const Client& client,
                                                           const SchemaOptions& options,
                                                           const ScanOptions& scan,
                                                           const Control& control) {
-  ZKCH_ASSIGN_OR_RETURN(Cluster cluster, client.Scan(scan, control));
-  ZKCH_ASSIGN_OR_RETURN(const Selection selection, SelectTables(cluster, table));
-  const std::vector<Gap> gaps = GapsOf(cluster, selection);
-  std::vector<DetailRequest> requests;
-  requests.reserve(selection.tables.size());
-  for (const Table* found : selection.tables) {
-    requests.push_back({.table = found->path, .schemas = true});
-  }
-  ZKCH_RETURN_IF_ERROR(LoadDetails(client.tree(), requests, cluster, control));
-  std::vector<RebuiltSchema> schemas;
-  for (const DetailRequest& request : requests) {
-    for (const char* node : {"metadata", "columns"}) {
-      if (const Gap* gap = cluster.FindGapIn(ChildPath(request.table, node))) {
-        return Error(absl::StatusCode::kUnavailable, "cannot read {}: {}", gap->path, gap->reason);
+  return Interruptible(control, [&]() -> absl::StatusOr<std::vector<RebuiltSchema>> {
+    ZKCH_ASSIGN_OR_RETURN(Cluster cluster, client.Scan(scan, control));
+    ZKCH_ASSIGN_OR_RETURN(const Selection selection, SelectTables(cluster, table));
+    const std::vector<Gap> gaps = GapsOf(cluster, selection);
+    std::vector<DetailRequest> requests;
+    requests.reserve(selection.tables.size());
+    for (const Table* found : selection.tables) {
+      requests.push_back({.table = found->path, .schemas = true});
+    }
+    ZKCH_RETURN_IF_ERROR(LoadDetails(client.tree(), requests, cluster, control));
+    std::vector<RebuiltSchema> schemas;
+    for (const DetailRequest& request : requests) {
+      for (const char* node : {"metadata", "columns"}) {
+        if (const Gap* gap = cluster.FindGapIn(ChildPath(request.table, node))) {
+          return Error(absl::StatusCode::kUnavailable, "cannot read {}: {}", gap->path,
+                       gap->reason);
+        }
+      }
+      ZKCH_ASSIGN_OR_RETURN(schemas.emplace_back(),
+                            RebuildSchema(*cluster.FindTable(request.table), options));
+      if (!gaps.empty() && !selection.by_path) {
+        schemas.back().missing.push_back(
+            fmt::format("{} could not be read, so other shards may be missing.", gaps[0].path));
       }
     }
-    ZKCH_ASSIGN_OR_RETURN(schemas.emplace_back(),
-                          RebuildSchema(*cluster.FindTable(request.table), options));
-    if (!gaps.empty() && !selection.by_path) {
-      schemas.back().missing.push_back(
-          fmt::format("{} could not be read, so other shards may be missing.", gaps[0].path));
-    }
-  }
-  return schemas;
+    return schemas;
+  });
 }
 
 }  // namespace zkch

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cluster/fetcher.h"
 #include "cluster/shapes.h"
+#include "keeper/patience.h"
 #include "zkch/cluster/scan.h"
 #include "zkch/keeper/path.h"
 #include "zkch/model/escape.h"
@@ -144,23 +145,27 @@ void LoadDatabaseDetails(Fetcher& fetcher, Database& database) {
 
 absl::Status LoadDetails(TreeReader& tree, const std::vector<DetailRequest>& requests,
                          Cluster& cluster, const Control& control) {
-  Fetcher fetcher(tree, cluster, control);
-  for (const DetailRequest& request : requests) {
-    const Table* found = cluster.FindTable(request.table);
-    if (found == nullptr) return BadInput("{} is not a table of this scan", request.table);
-    LoadTableDetails(fetcher, request,
-                     cluster.tables[static_cast<size_t>(found - cluster.tables.data())]);
-  }
-  return fetcher.Run();
+  return Interruptible(control, [&]() -> absl::Status {
+    Fetcher fetcher(tree, cluster, control);
+    for (const DetailRequest& request : requests) {
+      const Table* found = cluster.FindTable(request.table);
+      if (found == nullptr) return BadInput("{} is not a table of this scan", request.table);
+      LoadTableDetails(fetcher, request,
+                       cluster.tables[static_cast<size_t>(found - cluster.tables.data())]);
+    }
+    return fetcher.Run();
+  });
 }
 
 absl::Status LoadDdlDetails(TreeReader& tree, Cluster& cluster, const Control& control) {
-  Fetcher fetcher(tree, cluster, control);
-  for (DdlQueue& queue : cluster.queues) {
-    for (DdlTask& task : queue.tasks) LoadShards(fetcher, task);
-  }
-  for (Database& database : cluster.databases) LoadDatabaseDetails(fetcher, database);
-  return fetcher.Run();
+  return Interruptible(control, [&]() -> absl::Status {
+    Fetcher fetcher(tree, cluster, control);
+    for (DdlQueue& queue : cluster.queues) {
+      for (DdlTask& task : queue.tasks) LoadShards(fetcher, task);
+    }
+    for (Database& database : cluster.databases) LoadDatabaseDetails(fetcher, database);
+    return fetcher.Run();
+  });
 }
 
 }  // namespace zkch

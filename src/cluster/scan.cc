@@ -2,9 +2,12 @@
 
 #include <algorithm>
 
+#include "base/status.h"
 #include "base/text.h"
 #include "cluster/loaders.h"
+#include "cluster/narrowing.h"
 #include "cluster/shapes.h"
+#include "keeper/patience.h"
 #include "zkch/keeper/path.h"
 #include "zkch/model/host_id.h"
 
@@ -233,9 +236,11 @@ class Scanner {
 }  // namespace
 
 absl::StatusOr<Cluster> Scan(TreeReader& tree, const ScanOptions& options, const Control& control) {
-  ZKCH_RETURN_IF_ERROR(ValidatePath(options.root));
-  for (const std::string& path : options.exclude) ZKCH_RETURN_IF_ERROR(ValidatePath(path));
-  return Scanner(tree, options, control).Run();
+  return Interruptible(control, [&]() -> absl::StatusOr<Cluster> {
+    ZKCH_RETURN_IF_ERROR(ValidatePath(options.root));
+    for (const std::string& path : options.exclude) ZKCH_RETURN_IF_ERROR(ValidatePath(path));
+    return Scanner(tree, options, control).Run();
+  });
 }
 
 absl::Status CheckNarrowing(TreeReader& tree, Paths paths, const ScanOptions& options) {
@@ -248,12 +253,14 @@ absl::Status CheckNarrowing(TreeReader& tree, Paths paths, const ScanOptions& op
   return absl::OkStatus();
 }
 
-absl::Status RequireClickHouse(const Cluster& cluster, const ScanOptions& options) {
+absl::Status RequireClickHouse(const Cluster& cluster, const ScanOptions& options) try {
   if (!cluster.empty() || !cluster.complete()) return absl::OkStatus();
   return Error(absl::StatusCode::kUnavailable,
                "no ClickHouse table, database or DDL queue was found under {}; check the server, "
                "its chroot and --root",
                options.root);
+} catch (...) {
+  return CaughtException();
 }
 
 }  // namespace zkch

@@ -6,6 +6,7 @@
 
 #include "base/status.h"
 #include "cluster/shapes.h"
+#include "keeper/patience.h"
 #include "zkch/keeper/path.h"
 #include "zkch/keeper/walk.h"
 
@@ -186,25 +187,27 @@ class UsageMeter {
 
 absl::StatusOr<Usage> MeasureUsage(TreeReader& tree, const ScanOptions& options, size_t top,
                                    const Control& control) {
-  ZKCH_RETURN_IF_ERROR(tree.ReadOne(options.root).status());
-  UsageMeter meter(tree, options.root);
-  std::vector<Gap> gaps;
-  WalkOptions walk{options.exclude};
-  walk.on_unreadable = [&](const std::string& path, const absl::Status& error) {
-    gaps.push_back({path, Message(error)});
-  };
-  walk.on_listed = [&](const std::string& path, const Names& children) {
-    meter.Listed(path, children);
-  };
-  uint64_t nodes = 0;
-  const auto visit = [&](const std::vector<WalkedNode>& batch) {
-    for (const WalkedNode& item : batch) meter.Add(item);
-    return control.Checkpoint("measuring", nodes += batch.size());
-  };
-  ZKCH_RETURN_IF_ERROR(Walk(tree, options.root, visit, walk));
-  Usage usage = meter.Finish(top);
-  usage.gaps = std::move(gaps);
-  return usage;
+  return Interruptible(control, [&]() -> absl::StatusOr<Usage> {
+    ZKCH_RETURN_IF_ERROR(tree.ReadOne(options.root).status());
+    UsageMeter meter(tree, options.root);
+    std::vector<Gap> gaps;
+    WalkOptions walk{options.exclude};
+    walk.on_unreadable = [&](const std::string& path, const absl::Status& error) {
+      gaps.push_back({path, Message(error)});
+    };
+    walk.on_listed = [&](const std::string& path, const Names& children) {
+      meter.Listed(path, children);
+    };
+    uint64_t nodes = 0;
+    const auto visit = [&](const std::vector<WalkedNode>& batch) {
+      for (const WalkedNode& item : batch) meter.Add(item);
+      return control.Checkpoint("measuring", nodes += batch.size());
+    };
+    ZKCH_RETURN_IF_ERROR(Walk(tree, options.root, visit, walk));
+    Usage usage = meter.Finish(top);
+    usage.gaps = std::move(gaps);
+    return usage;
+  });
 }
 
 }  // namespace zkch

@@ -74,15 +74,17 @@ bool MayExist(const std::string& path) {
 
 }  // namespace
 
-absl::StatusOr<EnsembleConfig> ServerConfig::Ensemble(std::string_view name) const {
+absl::StatusOr<EnsembleConfig> ServerConfig::Ensemble(std::string_view name) const try {
   if (name.empty() || name == "default") return keeper;
   const auto found = auxiliary.find(std::string(name));
   if (found != auxiliary.end()) return found->second;
   return BadInput("{} has no <{}> in <auxiliary_zookeepers>. {}", MainFileOf(*this), name,
                   SuggestKeys(name, auxiliary));
+} catch (...) {
+  return CaughtException();
 }
 
-absl::StatusOr<std::string> ServerConfig::ExpandMacros(std::string_view text) const {
+absl::StatusOr<std::string> ServerConfig::ExpandMacros(std::string_view text) const try {
   std::string result(text);
   for (int round = 0; result.find('{') != std::string::npos; ++round) {
     if (round == kMaxMacroRounds) {
@@ -93,14 +95,18 @@ absl::StatusOr<std::string> ServerConfig::ExpandMacros(std::string_view text) co
     result = *std::move(next);
   }
   return result;
+} catch (...) {
+  return CaughtException();
 }
 
-absl::StatusOr<ServerConfig> LoadServerConfig(const std::string& file, const ConfigHost& host) {
+absl::StatusOr<ServerConfig> LoadServerConfig(const std::string& file, const ConfigHost& host) try {
   ZKCH_ASSIGN_OR_RETURN(const MergedConfig merged, LoadMergedConfig(file, host));
   return ReadSections(merged);
+} catch (...) {
+  return CaughtException();
 }
 
-absl::StatusOr<std::string> FindServerConfig(const ConfigHost& host) {
+absl::StatusOr<std::string> FindServerConfig(const ConfigHost& host) try {
   const std::string stem = host.root + "/etc/clickhouse-server/config";
   std::string main;
   for (const char* extension : {".xml", ".yaml", ".yml"}) {
@@ -120,6 +126,8 @@ absl::StatusOr<std::string> FindServerConfig(const ConfigHost& host) {
   if (!main.empty()) return main;
   if (MayExist(preprocessed)) return preprocessed;
   return Error(absl::StatusCode::kNotFound, "there is neither {} nor {}.xml", preprocessed, stem);
+} catch (...) {
+  return CaughtException();
 }
 
 }  // namespace zkch

@@ -9,7 +9,7 @@
 
 namespace zkch {
 
-absl::StatusOr<EnsembleAddress> ParseEnsembleAddress(std::string_view text) {
+absl::StatusOr<EnsembleAddress> ParseEnsembleAddress(std::string_view text) try {
   text = Trim(text);
   if (text.find("://") != std::string_view::npos) {
     return BadInput("a server is given as HOST[:PORT][,...][/chroot], not as a URL");
@@ -26,6 +26,8 @@ absl::StatusOr<EnsembleAddress> ParseEnsembleAddress(std::string_view text) {
     if (address.chroot == "/") address.chroot.clear();
   }
   return address;
+} catch (...) {
+  return CaughtException();
 }
 
 std::string ToString(const Endpoint& endpoint) {

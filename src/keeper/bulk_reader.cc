@@ -2,6 +2,7 @@
 
 #include "base/status.h"
 #include "keeper/errors.h"
+#include "keeper/patience.h"
 
 namespace zkch {
 namespace {
@@ -112,6 +113,7 @@ void BulkReader::Fetch(Session& classic, Batches<T>& batches) {
   if (status.ok()) return;
   session_.reset();
   batches.Rewind();
+  if (Patience::Exhausted()) return;
   const bool silent = absl::IsDeadlineExceeded(status);
   if (silent || absl::IsUnavailable(status)) {
     // If the server itself is gone, MultiRead is not to blame, and the caller finds another.

@@ -11,7 +11,7 @@ namespace zkch {
 // after that session has written or synced, so it never sees an older state.
 class BulkReader {
  public:
-  explicit BulkReader(const ConnectOptions& options) : options_(options) {}
+  explicit BulkReader(const Destination& options) : options_(options) {}
 
   // Why it has given up, for good.
   const absl::Status& failure() const { return failure_; }
@@ -29,7 +29,7 @@ class BulkReader {
   template <typename T>
   absl::Status Verify(Session& classic, Paths paths, const absl::StatusOr<T>* results);
 
-  const ConnectOptions& options_;
+  const Destination& options_;
   std::unique_ptr<BulkSession> session_;
   int64_t following_ = 0;  // The id of the C client's session.
   bool needs_sync_ = true;

@@ -24,7 +24,7 @@ constexpr size_t kMaxSingleFrame = size_t{1} << 30;
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<BulkSession>> BulkSession::Open(const Route& route,
-                                                               const ConnectOptions& options) {
+                                                               const Destination& options) {
   ZKCH_ASSIGN_OR_RETURN(std::unique_ptr<Channel> channel,
                         Channel::Open(route, options.tls, options.timeout));
   std::unique_ptr<BulkSession> session(new BulkSession(std::move(channel), options.address.chroot));
@@ -44,7 +44,7 @@ bool BulkSession::stale() const {
   return absl::Now() - last_sent_ > granted_timeout_ / 2 || next_xid_ > (1 << 30);
 }
 
-absl::Status BulkSession::Handshake(const ConnectOptions& options) {
+absl::Status BulkSession::Handshake(const Destination& options) {
   const auto timeout_ms = static_cast<int32_t>(
       absl::ToInt64Milliseconds(std::clamp(options.timeout, absl::Seconds(1), absl::Minutes(10))));
   out_.clear();

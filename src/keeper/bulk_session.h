@@ -3,8 +3,8 @@
 
 #include <deque>
 
+#include "keeper/destination.h"
 #include "keeper/net/channel.h"
-#include "zkch/keeper/connection.h"
 
 namespace zkch {
 
@@ -16,7 +16,7 @@ namespace zkch {
 class BulkSession {
  public:
   static absl::StatusOr<std::unique_ptr<BulkSession>> Open(const Route& route,
-                                                           const ConnectOptions& options);
+                                                           const Destination& options);
   BulkSession(const BulkSession&) = delete;
   BulkSession& operator=(const BulkSession&) = delete;
   ~BulkSession();
@@ -45,7 +45,7 @@ class BulkSession {
     std::string_view body;  // Until the next frame is read.
   };
 
-  absl::Status Handshake(const ConnectOptions& options);
+  absl::Status Handshake(const Destination& options);
   absl::Status Authenticate(const std::string& identity);
   void BeginRequest(int32_t opcode);
   absl::Status SendFrame();

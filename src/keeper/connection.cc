@@ -7,6 +7,7 @@
 #include "base/status.h"
 #include "keeper/bulk_reader.h"
 #include "keeper/dial.h"
+#include "keeper/patience.h"
 
 namespace zkch {
 namespace {
@@ -16,7 +17,7 @@ constexpr int kFruitlessSessions = 3;
 
 class LiveTree final : public TreeWriter {
  public:
-  LiveTree(ConnectOptions options, std::unique_ptr<Session> session)
+  LiveTree(Destination options, std::unique_ptr<Session> session)
       : options_(std::move(options)),
         chroot_(options_.address.chroot),
         session_(std::move(session)),
@@ -58,7 +59,8 @@ class LiveTree final : public TreeWriter {
   }
 
   absl::StatusOr<SessionInfo> Sync() override {
-    const std::lock_guard lock(mutex_);
+    const std::unique_lock lock = AwaitTurn();
+    if (!lock) return WaitGivenUp();
     if (bulk_) bulk_->RequireSync();
     for (int attempt = 0; attempt < kFruitlessSessions; ++attempt) {
       ZKCH_RETURN_IF_ERROR(EnsureSession());
@@ -72,7 +74,17 @@ class LiveTree final : public TreeWriter {
     return absl::UnavailableError("the server accepts connections, but drops them or stays silent");
   }
 
+  // Not locked if the caller's patience ran out behind another thread's call.
+  std::unique_lock<std::timed_mutex> AwaitTurn() {
+    std::unique_lock lock(mutex_, std::defer_lock);
+    Patience::Await(absl::InfiniteDuration(), [&](absl::Duration slice) {
+      return lock.try_lock_until(absl::ToChronoTime(absl::Now() + slice));
+    });
+    return lock;
+  }
+
   absl::Status EnsureSession() {
+    if (Patience::Exhausted()) return WaitGivenUp();
     if (session_ && session_->alive()) return absl::OkStatus();
     session_.reset();
     // The member that failed goes last.
@@ -84,7 +96,8 @@ class LiveTree final : public TreeWriter {
 
   template <typename T>
   std::vector<absl::StatusOr<T>> Fetch(Paths paths, SizeForecast& forecast, bool may_stop_early) {
-    const std::lock_guard lock(mutex_);
+    const std::unique_lock lock = AwaitTurn();
+    if (!lock) return {paths.size(), WaitGivenUp()};
     Batches<T> batches(paths, pacer_, forecast, chroot_.size(), may_stop_early);
     for (int fruitless = 0; batches.more();) {
       absl::Status status = fruitless < kFruitlessSessions ? EnsureSession() : KeepsFailing();
@@ -135,8 +148,8 @@ class LiveTree final : public TreeWriter {
     return absl::OkStatus();
   }
 
-  std::mutex mutex_;
-  ConnectOptions options_;
+  std::timed_mutex mutex_;
+  Destination options_;
   const std::string chroot_;
   std::unique_ptr<Session> session_;
   std::optional<BulkReader> bulk_;
@@ -148,24 +161,30 @@ class LiveTree final : public TreeWriter {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<TreeWriter>> Connect(const ConnectOptions& options) {
-  if (options.address.members.empty()) return BadInput("no server is given");
-  if (options.timeout <= absl::ZeroDuration()) return BadInput("the timeout must be above zero");
-  if (!(options.max_rate >= 0)) return BadInput("the rate cannot be negative");
-  if (!options.identity.empty() && options.identity.find(':') == std::string::npos) {
-    return BadInput("the identity is not of the form USER:PASSWORD");
-  }
-  if (const absl::Status files = CheckTlsFiles(options.tls); !files.ok())
-    return absl::UnavailableError(files.message());
-  ZKCH_ASSIGN_OR_RETURN(std::unique_ptr<Session> session, Dial(options, /*patient=*/false));
-  auto tree = std::make_unique<LiveTree>(options, std::move(session));
-  const absl::Status root = tree->ReadOne("/").status();
-  if (absl::IsUnavailable(root)) return root;
-  if (absl::IsNotFound(root)) {
-    return Error(absl::StatusCode::kUnavailable, "the chroot {} does not exist on the server",
-                 options.address.chroot);
-  }
-  return tree;
+absl::StatusOr<std::unique_ptr<TreeWriter>> Connect(const EnsembleAddress& address,
+                                                    const ConnectOptions& options,
+                                                    const Control& control) {
+  return Interruptible(control, [&]() -> absl::StatusOr<std::unique_ptr<TreeWriter>> {
+    if (address.members.empty()) return BadInput("no server is given");
+    if (options.timeout <= absl::ZeroDuration()) return BadInput("the timeout must be above zero");
+    if (!(options.max_rate >= 0)) return BadInput("the rate cannot be negative");
+    if (!options.identity.empty() && options.identity.find(':') == std::string::npos) {
+      return BadInput("the identity is not of the form USER:PASSWORD");
+    }
+    if (const absl::Status files = CheckTlsFiles(options.tls); !files.ok())
+      return absl::UnavailableError(files.message());
+    ZKCH_RETURN_IF_ERROR(control.Check());
+    const Destination destination{options, address};
+    ZKCH_ASSIGN_OR_RETURN(std::unique_ptr<Session> session, Dial(destination, /*patient=*/false));
+    auto tree = std::make_unique<LiveTree>(destination, std::move(session));
+    const absl::Status root = tree->ReadOne("/").status();
+    if (absl::IsUnavailable(root)) return root;
+    if (absl::IsNotFound(root)) {
+      return Error(absl::StatusCode::kUnavailable, "the chroot {} does not exist on the server",
+                   address.chroot);
+    }
+    return tree;
+  });
 }
 
 }  // namespace zkch

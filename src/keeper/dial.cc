@@ -16,6 +16,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "keeper/errors.h"
+#include "keeper/patience.h"
 
 namespace zkch {
 namespace {
@@ -56,7 +57,7 @@ Resolved Resolve(const Endpoint& member, absl::Time deadline) {
   std::packaged_task<Resolved()> task([member] { return LookUp(member, 0); });
   std::future<Resolved> result = task.get_future();
   std::thread thread(std::move(task));
-  if (result.wait_until(absl::ToChronoTime(deadline)) != std::future_status::ready) {
+  if (!AwaitFuture(result, deadline - absl::Now())) {
     thread.detach();
     return absl::DeadlineExceededError("the name did not resolve in time");
   }
@@ -81,7 +82,7 @@ int ConnectError(const SocketAddress& address) {
 }
 
 // NotFound means that nothing listens there.
-absl::StatusOr<std::unique_ptr<Session>> DialMember(const ConnectOptions& options,
+absl::StatusOr<std::unique_ptr<Session>> DialMember(const Destination& options,
                                                     const Endpoint& member, absl::Time deadline) {
   ZKCH_ASSIGN_OR_RETURN(const std::vector<SocketAddress> addresses, Resolve(member, deadline));
   absl::Status failure = absl::NotFoundError("the name has no address");
@@ -90,7 +91,7 @@ absl::StatusOr<std::unique_ptr<Session>> DialMember(const ConnectOptions& option
     const absl::Time now = absl::Now();
     auto session =
         Session::Open({address.numeric, member.host}, options, now + (deadline - now) / left--);
-    if (session.ok()) return session;
+    if (session.ok() || Patience::Exhausted()) return session;
     if (!absl::IsUnavailable(session.status())) {
       failure = session.status();
     } else if (const int error = ConnectError(address); error == 0) {
@@ -109,7 +110,7 @@ absl::StatusOr<std::unique_ptr<Session>> DialMember(const ConnectOptions& option
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Session>> Dial(const ConnectOptions& options, bool patient) {
+absl::StatusOr<std::unique_ptr<Session>> Dial(const Destination& options, bool patient) {
   const std::vector<Endpoint>& members = options.address.members;
   // The rest is kept for closing, so that the caller hears of a failure within the timeout.
   const absl::Time deadline = absl::Now() + options.timeout * 0.9;
@@ -123,6 +124,7 @@ absl::StatusOr<std::unique_ptr<Session>> Dial(const ConnectOptions& options, boo
       const absl::Duration share = (deadline - now) / static_cast<int64_t>(members.size() - i);
       auto session = DialMember(options, members[i], now + share);
       if (session.ok()) return session;
+      if (Patience::Exhausted()) return WaitGivenUp();
       closes |= session.status().GetPayload(kClosesConnections).has_value();
       // A last try that was cut short says less than the one before it.
       if (reasons[i].empty() || !absl::IsDeadlineExceeded(session.status())) {
@@ -131,7 +133,8 @@ absl::StatusOr<std::unique_ptr<Session>> Dial(const ConnectOptions& options, boo
       again |= !absl::IsNotFound(session.status()) && !absl::IsUnauthenticated(session.status());
     }
     again &= absl::Now() + 2 * pause < deadline;
-    if (again) absl::SleepFor(pause);
+    if (again) Patience::Pause(pause);
+    if (Patience::Exhausted()) return WaitGivenUp();
   }
   const bool default_port = std::ranges::count(members, Endpoint().port, &Endpoint::port) > 0;
   absl::Status failure =

@@ -2,12 +2,11 @@
 #pragma once
 
 #include "keeper/session.h"
-#include "zkch/keeper/connection.h"
 
 namespace zkch {
 
 // Tries each address of each member in turn, for at most the timeout. Members that refuse the
 // connection get another try only if `patient`: they may be restarting.
-absl::StatusOr<std::unique_ptr<Session>> Dial(const ConnectOptions& options, bool patient);
+absl::StatusOr<std::unique_ptr<Session>> Dial(const Destination& options, bool patient);
 
 }  // namespace zkch

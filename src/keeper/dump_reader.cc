@@ -114,9 +114,11 @@ absl::StatusOr<std::unique_ptr<MemoryTree>> ReadDump(InputStream& in, const Cont
 }
 
 absl::StatusOr<std::unique_ptr<MemoryTree>> LoadDump(const std::string& path,
-                                                     const Control& control) {
+                                                     const Control& control) try {
   ZKCH_ASSIGN_OR_RETURN(InputStream in, InputStream::Open(path));
   return ReadDump(in, control);
+} catch (...) {
+  return CaughtException();
 }
 
 }  // namespace zkch

@@ -5,7 +5,7 @@
 
 namespace zkch {
 
-absl::StatusOr<std::string> ReadIdentityFile(const std::string& path) {
+absl::StatusOr<std::string> ReadIdentityFile(const std::string& path) try {
   // The path is not echoed if it may be the identity itself, given by mistake.
   if (path.find(':') != std::string::npos && !File::OpenToRead(path).ok()) {
     return BadInput("cannot read that file; give the name of a file that holds USER:PASSWORD");
@@ -18,6 +18,8 @@ absl::StatusOr<std::string> ReadIdentityFile(const std::string& path) {
     return BadInput("{} does not hold one line of the form USER:PASSWORD", path);
   }
   return std::string(identity);
+} catch (...) {
+  return CaughtException();
 }
 
 }  // namespace zkch

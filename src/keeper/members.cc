@@ -1,9 +1,11 @@
 #include "zkch/keeper/members.h"
 
 #include <algorithm>
+#include <atomic>
 #include <future>
 
 #include "base/status.h"
+#include "keeper/patience.h"
 #include "zkch/keeper/path.h"
 
 namespace zkch {
@@ -56,55 +58,64 @@ Names TopLevels(TreeReader& tree) {
 
 }  // namespace
 
-absl::StatusOr<MemberComparison> CompareMembers(const ConnectOptions& options, Paths paths) {
-  MemberComparison comparison;
-  const std::vector<Endpoint>& members = options.address.members;
-  if (members.size() < 2) return comparison;
+absl::StatusOr<MemberComparison> CompareMembers(const EnsembleAddress& address,
+                                                const ConnectOptions& options, Paths paths,
+                                                const Control& control) {
+  return Interruptible(control, [&]() -> absl::StatusOr<MemberComparison> {
+    MemberComparison comparison;
+    const std::vector<Endpoint>& members = address.members;
+    if (members.size() < 2) return comparison;
 
-  // Together, so that silent members cost one timeout in all. Without the chroot, whose absence on
-  // one member is a difference.
-  std::vector<std::future<absl::StatusOr<std::unique_ptr<TreeWriter>>>> dialling;
-  for (const Endpoint& member : members) {
-    ConnectOptions one = options;
-    one.address = {{member}};
-    one.on_note = nullptr;
-    dialling.push_back(std::async(std::launch::async, [one] { return Connect(one); }));
-  }
-  std::vector<std::pair<std::string, std::unique_ptr<TreeWriter>>> trees;
-  for (size_t i = 0; i < members.size(); ++i) {
-    auto tree = dialling[i].get();
-    if (tree.ok()) {
-      trees.emplace_back(ToString(members[i]), *std::move(tree));
-    } else {
-      comparison.unreachable.push_back(Message(tree.status()));
+    // Together, so that silent members cost one timeout in all. Without the chroot, whose absence
+    // on one member is a difference.
+    std::atomic<bool> abandoned = false;
+    const Control helpers{.cancelled = [&] { return abandoned.load(); }};
+    ConnectOptions quiet = options;
+    quiet.on_note = nullptr;
+    std::vector<std::future<absl::StatusOr<std::unique_ptr<TreeWriter>>>> dialling;
+    dialling.reserve(members.size());
+    for (const Endpoint& member : members) {
+      dialling.push_back(
+          std::async(std::launch::async, [&] { return Connect({{member}}, quiet, helpers); }));
     }
-  }
-  if (trees.size() < 2) return comparison;
-
-  const std::string& chroot = options.address.chroot;
-  Names sample = TopLevels(*trees[0].second);
-  if (!chroot.empty()) sample.push_back(chroot);
-  for (const std::string& path : paths) {
-    if (path != "/") sample.push_back(chroot + path);
-  }
-  for (size_t other = 1; other < trees.size(); ++other) {
-    ZKCH_ASSIGN_OR_RETURN(const auto before, Fingerprints(*trees[0].second, sample));
-    ZKCH_ASSIGN_OR_RETURN(const auto theirs, Fingerprints(*trees[other].second, sample));
-    ZKCH_ASSIGN_OR_RETURN(const auto after, Fingerprints(*trees[0].second, sample));
-    // Both must hold still: a node that comes and goes can be absent before and after.
-    ZKCH_ASSIGN_OR_RETURN(const auto theirs_after, Fingerprints(*trees[other].second, sample));
-    for (size_t i = 0; i < before.size(); ++i) {
-      if (before[i] != after[i] || theirs[i] != theirs_after[i] || before[i] == theirs[i] ||
-          before[i].empty() || theirs[i].empty()) {
-        continue;
+    std::vector<std::pair<std::string, std::unique_ptr<TreeWriter>>> trees;
+    for (size_t i = 0; i < members.size(); ++i) {
+      abandoned = !AwaitFuture(dialling[i], absl::InfiniteDuration());
+      if (abandoned) return WaitGivenUp();
+      auto tree = dialling[i].get();
+      if (tree.ok()) {
+        trees.emplace_back(ToString(members[i]), *std::move(tree));
+      } else {
+        comparison.unreachable.push_back(Message(tree.status()));
       }
-      comparison.differences.push_back(
-          fmt::format("{} and {} disagree on {}: {} against {}", trees[0].first, trees[other].first,
-                      sample[i / kPrintsPerNode], before[i], theirs[i]));
-      break;
     }
-  }
-  return comparison;
+    if (trees.size() < 2) return comparison;
+
+    const std::string& chroot = address.chroot;
+    Names sample = TopLevels(*trees[0].second);
+    if (!chroot.empty()) sample.push_back(chroot);
+    for (const std::string& path : paths) {
+      if (path != "/") sample.push_back(chroot + path);
+    }
+    for (size_t other = 1; other < trees.size(); ++other) {
+      ZKCH_ASSIGN_OR_RETURN(const auto before, Fingerprints(*trees[0].second, sample));
+      ZKCH_ASSIGN_OR_RETURN(const auto theirs, Fingerprints(*trees[other].second, sample));
+      ZKCH_ASSIGN_OR_RETURN(const auto after, Fingerprints(*trees[0].second, sample));
+      // Both must hold still: a node that comes and goes can be absent before and after.
+      ZKCH_ASSIGN_OR_RETURN(const auto theirs_after, Fingerprints(*trees[other].second, sample));
+      for (size_t i = 0; i < before.size(); ++i) {
+        if (before[i] != after[i] || theirs[i] != theirs_after[i] || before[i] == theirs[i] ||
+            before[i].empty() || theirs[i].empty()) {
+          continue;
+        }
+        comparison.differences.push_back(
+            fmt::format("{} and {} disagree on {}: {} against {}", trees[0].first,
+                        trees[other].first, sample[i / kPrintsPerNode], before[i], theirs[i]));
+        break;
+      }
+    }
+    return comparison;
+  });
 }
 
 }  // namespace zkch

@@ -26,7 +26,7 @@ bool IsAtOrUnder(std::string_view path, std::string_view ancestor) {
          (path.size() == ancestor.size() || path[ancestor.size()] == '/');
 }
 
-absl::Status ValidatePath(std::string_view path) {
+absl::Status ValidatePath(std::string_view path) try {
   if (!path.starts_with('/')) return BadInput("path '{}' does not start with /", path);
   if (path == "/") return absl::OkStatus();
   if (path.find('\0') != std::string_view::npos) return BadInput("path '{}' holds a NUL", path);
@@ -38,12 +38,16 @@ absl::Status ValidatePath(std::string_view path) {
     start = end + 1;
   }
   return absl::OkStatus();
+} catch (...) {
+  return CaughtException();
 }
 
-absl::StatusOr<std::string> NormalizePath(std::string_view path) {
+absl::StatusOr<std::string> NormalizePath(std::string_view path) try {
   while (path.size() > 1 && path.ends_with('/')) path.remove_suffix(1);
   ZKCH_RETURN_IF_ERROR(ValidatePath(path));
   return std::string(path);
+} catch (...) {
+  return CaughtException();
 }
 
 }  // namespace zkch

@@ -1,5 +1,6 @@
 #include "keeper/session.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/time/clock.h>
 #include <zookeeper/zookeeper.h>
 
@@ -8,6 +9,7 @@
 
 #include "base/status.h"
 #include "keeper/errors.h"
+#include "keeper/patience.h"
 
 namespace zkch {
 namespace {
@@ -135,12 +137,21 @@ void Session::Request::Complete(int reply_code) {
   if (++session->completed_ >= session->wanted_ || session->failed_) session->changed_.notify_one();
 }
 
-absl::StatusOr<std::unique_ptr<Session>> Session::Open(const Route& route,
-                                                       const ConnectOptions& options,
-                                                       absl::Time deadline) {
-  static std::once_flag silenced;
-  std::call_once(silenced, [] { zoo_set_debug_level(static_cast<ZooLogLevel>(0)); });
+template <typename Decode>
+void Session::Request::Deliver(const void* context, int reply_code, const Decode& decode) {
+  auto* request = static_cast<Request*>(const_cast<void*>(context));
+  try {
+    if (reply_code == ZOK)
+      *static_cast<absl::StatusOr<decltype(decode())>*>(request->result) = decode();
+  } catch (const std::exception&) {
+    reply_code = ZSYSTEMERROR;  // An exception must not reach the C client's thread.
+  }
+  request->Complete(reply_code);
+}
 
+absl::StatusOr<std::unique_ptr<Session>> Session::Open(const Route& route,
+                                                       const Destination& options,
+                                                       absl::Time deadline) {
   const absl::Time start = absl::Now();
   std::unique_ptr<Session> session(new Session(options.address.chroot, deadline - start));
   const absl::Duration timeout = options.timeout;
@@ -162,7 +173,9 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(const Route& route,
   const std::string host = fmt::format("{}:{}", endpoint.host, endpoint.port);
   const auto timeout_ms = static_cast<int>(
       absl::ToInt64Milliseconds(std::clamp(timeout, absl::Seconds(1), absl::Minutes(10))));
-  session->handle_ = zookeeper_init(host.c_str(), on_event, timeout_ms, nullptr, session.get(), 0);
+  // The log is dropped for this handle alone: its level belongs to the whole process.
+  session->handle_ = zookeeper_init2(host.c_str(), on_event, timeout_ms, nullptr, session.get(),
+                                     ZOO_NO_LOG_CLIENTENV, [](const char*) {});
   if (session->handle_ == nullptr) return absl::UnavailableError("the client could not start");
   // Otherwise the client resolves the address again for every reply.
   zoo_set_servers_resolution_delay(session->handle_, -1);
@@ -213,6 +226,8 @@ std::string Session::OnServer(const std::string& path) const {
 
 std::vector<Session::Request> Session::Pipeline(size_t count, size_t window, const Start& start) {
   std::vector<Request> requests(count, Request{this});
+  // Also after an exception: completions must not outlive `requests`.
+  absl::Cleanup close = [this] { Close(); };
   std::unique_lock lock(mutex_);
   completed_ = 0;
   size_t next = 0;
@@ -227,14 +242,18 @@ std::vector<Session::Request> Session::Pipeline(size_t count, size_t window, con
     }
     const size_t before = completed_;
     wanted_ = next == count ? count : next - window / 2;
-    changed_.wait_for(lock, absl::ToChronoMilliseconds(std::min(timeout_, absl::Hours(24))),
-                      [&] { return failed_ || completed_ >= wanted_; });
-    if (!failed_ && completed_ == before && completed_ < wanted_) failed_ = timed_out_ = true;
+    Patience::Await(timeout_, [&](absl::Duration slice) {
+      return changed_.wait_for(lock, absl::ToChronoMilliseconds(slice),
+                               [&] { return failed_ || completed_ >= wanted_; });
+    });
+    if (!failed_ && completed_ < wanted_ && (completed_ == before || Patience::Exhausted())) {
+      failed_ = timed_out_ = true;
+    }
   }
   const bool failed = failed_;
   lock.unlock();
   // Closing may lose completions, but none comes after it, so `requests` may then be read.
-  if (failed) Close();
+  failed ? std::move(close).Invoke() : std::move(close).Cancel();
   return requests;
 }
 
@@ -259,13 +278,10 @@ size_t Session::ReadEach(Paths paths, absl::StatusOr<T>* results, const Call& ca
 size_t Session::Fetch(Paths paths, absl::StatusOr<Node>* results) {
   const auto done = [](int code, const char* data, int size, const Stat* stat,
                        const void* context) {
-    auto* request = static_cast<Request*>(const_cast<void*>(context));
-    if (code == ZOK) {
-      *static_cast<absl::StatusOr<Node>*>(request->result) =
-          Node{size > 0 ? std::string(data, static_cast<size_t>(size)) : std::string(),
-               FromClient(*stat)};
-    }
-    request->Complete(code);
+    Request::Deliver(context, code, [&] {
+      return Node{size > 0 ? std::string(data, static_cast<size_t>(size)) : std::string(),
+                  FromClient(*stat)};
+    });
   };
   return ReadEach(paths, results, [&](const char* path, Request* request) {
     return zoo_aget(handle_, path, 0, done, request);
@@ -274,13 +290,11 @@ size_t Session::Fetch(Paths paths, absl::StatusOr<Node>* results) {
 
 size_t Session::Fetch(Paths paths, absl::StatusOr<Names>* results) {
   const auto done = [](int code, const String_vector* children, const void* context) {
-    auto* request = static_cast<Request*>(const_cast<void*>(context));
-    if (code == ZOK) {
+    Request::Deliver(context, code, [&] {
       Names names(children->data, children->data + children->count);
       std::ranges::sort(names);
-      *static_cast<absl::StatusOr<Names>*>(request->result) = std::move(names);
-    }
-    request->Complete(code);
+      return names;
+    });
   };
   return ReadEach(paths, results, [&](const char* path, Request* request) {
     return zoo_aget_children(handle_, path, 0, done, request);
@@ -289,9 +303,7 @@ size_t Session::Fetch(Paths paths, absl::StatusOr<Names>* results) {
 
 size_t Session::Fetch(Paths paths, absl::StatusOr<Acl>* results) {
   const auto done = [](int code, ACL_vector* acl, Stat*, const void* context) {
-    auto* request = static_cast<Request*>(const_cast<void*>(context));
-    if (code == ZOK) *static_cast<absl::StatusOr<Acl>*>(request->result) = FromClient(*acl);
-    request->Complete(code);
+    Request::Deliver(context, code, [&] { return FromClient(*acl); });
   };
   return ReadEach(paths, results, [&](const char* path, Request* request) {
     return zoo_aget_acl(handle_, path, done, request);

@@ -9,6 +9,7 @@
 #include <memory>
 #include <mutex>
 
+#include "keeper/destination.h"
 #include "keeper/net/relay.h"
 
 struct _zhandle;
@@ -21,7 +22,7 @@ class Session {
   // The session has synced with the leader on return. Unauthenticated if TLS or the identity is
   // refused.
   static absl::StatusOr<std::unique_ptr<Session>> Open(const Route& route,
-                                                       const ConnectOptions& options,
+                                                       const Destination& options,
                                                        absl::Time deadline);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
@@ -49,6 +50,9 @@ class Session {
     bool sent = false;
 
     void Complete(int reply_code);
+    // Stores what `decode` gives in the result of the request that `context` is, and completes it.
+    template <typename Decode>
+    static void Deliver(const void* context, int reply_code, const Decode& decode);
   };
   // Starts request `index` and returns the client's code; nonzero means no completion will come.
   using Start = std::function<int(size_t index, Request* request)>;

@@ -93,8 +93,10 @@ class Walker {
 }  // namespace
 
 absl::Status Walk(TreeReader& tree, const std::string& root, const Visitor& visit,
-                  const WalkOptions& options) {
+                  const WalkOptions& options) try {
   return Walker(tree, options).Run(root, visit);
+} catch (...) {
+  return CaughtException();
 }
 
 }  // namespace zkch

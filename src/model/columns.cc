@@ -1,5 +1,6 @@
 #include "zkch/model/columns.h"
 
+#include "base/status.h"
 #include "model/value_scanner.h"
 #include "zkch/model/escape.h"
 
@@ -77,7 +78,7 @@ std::string ColumnLine(const Column& column) {
 
 }  // namespace
 
-absl::StatusOr<Columns> ParseColumns(std::string_view text) {
+absl::StatusOr<Columns> ParseColumns(std::string_view text) try {
   ValueScanner in("column list", text);
   Columns columns;
   columns.version = in.Version("columns format version: ", kNewestColumns);
@@ -88,6 +89,8 @@ absl::StatusOr<Columns> ParseColumns(std::string_view text) {
   }
   in.SetAsideLines();
   return in.Finish(std::move(columns));
+} catch (...) {
+  return CaughtException();
 }
 
 std::string ToString(const Columns& columns) {

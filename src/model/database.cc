@@ -1,22 +1,25 @@
 #include "zkch/model/database.h"
 
+#include "base/status.h"
 #include "model/value_scanner.h"
 #include "zkch/model/escape.h"
 
 namespace zkch {
 
-absl::StatusOr<DatabaseReplicaName> ParseDatabaseReplicaName(std::string_view text) {
+absl::StatusOr<DatabaseReplicaName> ParseDatabaseReplicaName(std::string_view text) try {
   const std::vector<std::string_view> halves = Split(text, '|');
   if (halves.size() != 2 || halves[0].empty() || halves[1].empty() ||
       text.find('/') != std::string_view::npos) {
     return BadInput("bad name of a database replica: expected SHARD|REPLICA");
   }
   return DatabaseReplicaName{std::string(halves[0]), std::string(halves[1])};
+} catch (...) {
+  return CaughtException();
 }
 
 std::string ToString(const DatabaseReplicaName& name) { return name.shard + "|" + name.replica; }
 
-absl::StatusOr<DatabaseReplicaId> ParseDatabaseReplicaId(std::string_view text) {
+absl::StatusOr<DatabaseReplicaId> ParseDatabaseReplicaId(std::string_view text) try {
   if (text == kDroppedReplica) return DatabaseReplicaId{.dropped = true};
   ValueScanner in("id of a database replica", text);
   DatabaseReplicaId id;
@@ -29,6 +32,8 @@ absl::StatusOr<DatabaseReplicaId> ParseDatabaseReplicaId(std::string_view text) 
   if (!IsUuid(id.database_uuid)) in.Fail("expected a UUID");
   in.SetAside(in.Rest());
   return in.Finish(std::move(id));
+} catch (...) {
+  return CaughtException();
 }
 
 std::string ToString(const DatabaseReplicaId& id) {

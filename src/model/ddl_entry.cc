@@ -1,5 +1,6 @@
 #include "zkch/model/ddl_entry.h"
 
+#include "base/status.h"
 #include "model/value_scanner.h"
 #include "zkch/model/escape.h"
 
@@ -45,7 +46,7 @@ void ReadDdlField(ValueScanner& in, DdlEntry& entry) {
 
 }  // namespace
 
-absl::StatusOr<DdlEntry> ParseDdlEntry(std::string_view text) {
+absl::StatusOr<DdlEntry> ParseDdlEntry(std::string_view text) try {
   ValueScanner in("DDL entry", text);
   DdlEntry entry;
   entry.version = in.Version("version: ", kNewestDdlEntry);
@@ -57,6 +58,8 @@ absl::StatusOr<DdlEntry> ParseDdlEntry(std::string_view text) {
     if (entry.version >= field.since_version) in.Require(field.key);
   }
   return in.Finish(std::move(entry));
+} catch (...) {
+  return CaughtException();
 }
 
 std::string ToString(const DdlEntry& entry) {
@@ -89,13 +92,15 @@ std::string ToString(const DdlEntry& entry) {
   return Respell(entry.spelling, out + entry.not_understood);
 }
 
-absl::StatusOr<DdlStatus> ParseDdlStatus(std::string_view text) {
+absl::StatusOr<DdlStatus> ParseDdlStatus(std::string_view text) try {
   ValueScanner in("DDL status", text);
   DdlStatus status;
   status.code = in.NumberLine<int>();
   status.message = in.Escaped("\n");
   in.SetAside(in.Rest());
   return in.Finish(std::move(status));
+} catch (...) {
+  return CaughtException();
 }
 
 std::string ToString(const DdlStatus& status) {

@@ -18,7 +18,7 @@ constexpr std::array<DurationUnit, 5> kDurationUnits{
 
 }  // namespace
 
-absl::StatusOr<absl::Duration> ParseDuration(std::string_view text) {
+absl::StatusOr<absl::Duration> ParseDuration(std::string_view text) try {
   constexpr std::string_view kDigits = "0123456789";
   absl::Duration total;
   if (text == "0") return total;
@@ -36,6 +36,8 @@ absl::StatusOr<absl::Duration> ParseDuration(std::string_view text) {
     total += absl::Milliseconds(*count * unit->milliseconds);
   } while (!rest.empty());
   return total;
+} catch (...) {
+  return CaughtException();
 }
 
 std::string FormatAge(absl::Duration age) {

@@ -1,5 +1,6 @@
 #include "zkch/model/log_entry.h"
 
+#include "base/status.h"
 #include "model/value_scanner.h"
 #include "zkch/model/escape.h"
 
@@ -233,7 +234,7 @@ std::string_view TypeName(LogEntryType type) {
   return "unknown";
 }
 
-absl::StatusOr<LogEntryType> ParseLogEntryType(std::string_view name) {
+absl::StatusOr<LogEntryType> ParseLogEntryType(std::string_view name) try {
   std::vector<std::string> known;
   for (const LogTypeNames& names : kLogTypeNames) {
     if (EqualsIgnoreCase(name, names.name) || EqualsIgnoreCase(name, names.in_system_table)) {
@@ -242,9 +243,11 @@ absl::StatusOr<LogEntryType> ParseLogEntryType(std::string_view name) {
     if (known.empty() || known.back() != names.name) known.emplace_back(names.name);
   }
   return BadInput("unknown entry type \"{}\"; the types are {}", Printable(name), Join(known));
+} catch (...) {
+  return CaughtException();
 }
 
-absl::StatusOr<LogEntry> ParseLogEntry(std::string_view text) {
+absl::StatusOr<LogEntry> ParseLogEntry(std::string_view text) try {
   ValueScanner in("log entry", text);
   LogEntry entry;
   entry.version = in.Version("format version: ", kNewestLogEntry);
@@ -258,6 +261,8 @@ absl::StatusOr<LogEntry> ParseLogEntry(std::string_view text) {
   if (!in.ok()) entry.type = LogEntryType::kUnknown;
   while (in.more()) ReadLogOption(in, entry);
   return in.Finish(std::move(entry));
+} catch (...) {
+  return CaughtException();
 }
 
 std::string ToString(const LogEntry& entry) {

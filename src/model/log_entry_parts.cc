@@ -5,7 +5,7 @@
 
 namespace zkch {
 
-absl::Status CheckPartNames(const LogEntry& entry, PartNameFormat format) {
+absl::Status CheckPartNames(const LogEntry& entry, PartNameFormat format) try {
   absl::Status status;
   const auto check = [&](const std::string& name) {
     if (!status.ok()) return;
@@ -27,6 +27,8 @@ absl::Status CheckPartNames(const LogEntry& entry, PartNameFormat format) {
       for (const std::string& name : entry.patch_parts) check(name);
   }
   return status;
+} catch (...) {
+  return CaughtException();
 }
 
 std::vector<PartName> VirtualParts(const LogEntry& entry, PartNameFormat format) {

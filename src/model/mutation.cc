@@ -1,5 +1,6 @@
 #include "zkch/model/mutation.h"
 
+#include "base/status.h"
 #include "model/value_scanner.h"
 #include "zkch/model/escape.h"
 
@@ -10,7 +11,7 @@ constexpr int kNewestMutation = 2;
 
 }  // namespace
 
-absl::StatusOr<Mutation> ParseMutation(std::string_view text) {
+absl::StatusOr<Mutation> ParseMutation(std::string_view text) try {
   ValueScanner in("mutation", text);
   Mutation mutation;
   mutation.version = in.Version("format version: ", kNewestMutation);
@@ -39,6 +40,8 @@ absl::StatusOr<Mutation> ParseMutation(std::string_view text) {
     }
   }
   return in.Finish(std::move(mutation));
+} catch (...) {
+  return CaughtException();
 }
 
 std::string ToString(const Mutation& mutation) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/status.h"
 #include "model/value_scanner.h"
 
 namespace zkch {
@@ -52,7 +53,7 @@ std::string PartTotalsBytes(const PartTotals& totals) {
 
 }  // namespace
 
-absl::StatusOr<PartHeader> ParsePartHeader(std::string_view text) {
+absl::StatusOr<PartHeader> ParsePartHeader(std::string_view text) try {
   ValueScanner in("part header", text);
   PartHeader header;
   header.version = in.Version("part header format version: ", kNewestPartHeader);
@@ -63,6 +64,8 @@ absl::StatusOr<PartHeader> ParsePartHeader(std::string_view text) {
   }
   in.SetAside(in.Rest());
   return in.Finish(std::move(header));
+} catch (...) {
+  return CaughtException();
 }
 
 std::string ToString(const PartHeader& header) {
@@ -73,7 +76,7 @@ std::string ToString(const PartHeader& header) {
                              header.not_understood));
 }
 
-absl::StatusOr<PartChecksums> ParsePartChecksums(std::string_view text) {
+absl::StatusOr<PartChecksums> ParsePartChecksums(std::string_view text) try {
   ValueScanner in("part checksums", text);
   PartChecksums checksums;
   checksums.version = in.Version("checksums format version: ", kChecksumsWithTotals);
@@ -84,6 +87,8 @@ absl::StatusOr<PartChecksums> ParsePartChecksums(std::string_view text) {
   }
   in.SetAside(in.Rest());
   return in.Finish(std::move(checksums));
+} catch (...) {
+  return CaughtException();
 }
 
 std::string ToString(const PartChecksums& checksums) {

@@ -64,7 +64,7 @@ std::weak_ordering PartName::operator<=>(const PartName& other) const {
 
 bool PartName::operator==(const PartName& other) const { return std::is_eq(*this <=> other); }
 
-absl::StatusOr<PartName> ParsePartName(std::string_view text, PartNameFormat format) {
+absl::StatusOr<PartName> ParsePartName(std::string_view text, PartNameFormat format) try {
   const std::vector<std::string_view> pieces = Split(text, '_');
   const size_t first = format == PartNameFormat::kV0 ? 2 : 1;
   if (pieces.size() != first + 3 && pieces.size() != first + 4) {
@@ -99,6 +99,8 @@ absl::StatusOr<PartName> ParsePartName(std::string_view text, PartNameFormat for
     }
   }
   return part;
+} catch (...) {
+  return CaughtException();
 }
 
 std::string ToString(const PartName& part) {

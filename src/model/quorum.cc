@@ -1,5 +1,6 @@
 #include "zkch/model/quorum.h"
 
+#include "base/status.h"
 #include "model/value_scanner.h"
 #include "zkch/model/escape.h"
 #include "zkch/model/part_name.h"
@@ -12,7 +13,7 @@ constexpr int kNewestQuorumLastPart = 2;
 
 }  // namespace
 
-absl::StatusOr<QuorumStatus> ParseQuorumStatus(std::string_view text) {
+absl::StatusOr<QuorumStatus> ParseQuorumStatus(std::string_view text) try {
   ValueScanner in("quorum status", text);
   QuorumStatus status;
   status.version = in.Version("version: ", kNewestQuorumStatus);
@@ -23,6 +24,8 @@ absl::StatusOr<QuorumStatus> ParseQuorumStatus(std::string_view text) {
   for (; left > 0 && in.ok(); --left) status.replicas.push_back(in.EscapedLine());
   in.SetAsideLines();
   return in.Finish(std::move(status));
+} catch (...) {
+  return CaughtException();
 }
 
 std::string ToString(const QuorumStatus& status) {
@@ -35,7 +38,7 @@ std::string ToString(const QuorumStatus& status) {
   return Respell(status.spelling, out + status.not_understood);
 }
 
-absl::StatusOr<QuorumLastPart> ParseQuorumLastPart(std::string_view text) {
+absl::StatusOr<QuorumLastPart> ParseQuorumLastPart(std::string_view text) try {
   if (text.empty()) return QuorumLastPart{.version = 1};
   if (ParsePartName(text, PartNameFormat::kV1).ok() ||
       ParsePartName(text, PartNameFormat::kV0).ok()) {
@@ -52,6 +55,8 @@ absl::StatusOr<QuorumLastPart> ParseQuorumLastPart(std::string_view text) {
   }
   in.SetAsideLines();
   return in.Finish(std::move(last));
+} catch (...) {
+  return CaughtException();
 }
 
 std::string ToString(const QuorumLastPart& last) {

@@ -1,11 +1,12 @@
 #include "zkch/model/replica_address.h"
 
+#include "base/status.h"
 #include "model/value_scanner.h"
 #include "zkch/model/escape.h"
 
 namespace zkch {
 
-absl::StatusOr<ReplicaAddress> ParseReplicaAddress(std::string_view text) {
+absl::StatusOr<ReplicaAddress> ParseReplicaAddress(std::string_view text) try {
   ValueScanner in("replica address", text);
   ReplicaAddress address;
   in.Expect("host: ");
@@ -22,6 +23,8 @@ absl::StatusOr<ReplicaAddress> ParseReplicaAddress(std::string_view text) {
     }
   }
   return in.Finish(std::move(address));
+} catch (...) {
+  return CaughtException();
 }
 
 std::string ToString(const ReplicaAddress& address) {
@@ -33,7 +36,7 @@ std::string ToString(const ReplicaAddress& address) {
                   EscapeValue(address.scheme), address.not_understood));
 }
 
-absl::StatusOr<CreatorInfo> ParseCreatorInfo(std::string_view text) {
+absl::StatusOr<CreatorInfo> ParseCreatorInfo(std::string_view text) try {
   ValueScanner in("creator info", text);
   CreatorInfo info;
   info.table_uuid = in.Until("|");
@@ -42,6 +45,8 @@ absl::StatusOr<CreatorInfo> ParseCreatorInfo(std::string_view text) {
   if (!IsUuid(info.table_uuid) || !IsUuid(info.server_uuid)) in.Fail("expected two UUIDs");
   in.SetAside(in.Rest());
   return in.Finish(std::move(info));
+} catch (...) {
+  return CaughtException();
 }
 
 std::string ToString(const CreatorInfo& info) {

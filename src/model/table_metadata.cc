@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/status.h"
 #include "model/value_scanner.h"
 
 namespace zkch {
@@ -51,7 +52,7 @@ bool IsRequiredKey(const MetadataKey& key, const TableMetadata& metadata) {
 
 }  // namespace
 
-absl::StatusOr<TableMetadata> ParseTableMetadata(std::string_view text) {
+absl::StatusOr<TableMetadata> ParseTableMetadata(std::string_view text) try {
   ValueScanner in("table metadata", text);
   TableMetadata metadata;
   metadata.version = in.Version("metadata format version: ", kNewestTableMetadata);
@@ -75,6 +76,8 @@ absl::StatusOr<TableMetadata> ParseTableMetadata(std::string_view text) {
     in.SetAside(fmt::format("data format version: {}\n", metadata.data_format_version));
   }
   return in.Finish(std::move(metadata));
+} catch (...) {
+  return CaughtException();
 }
 
 std::string ToString(const TableMetadata& metadata) {

@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "base/file.h"
+#include "base/status.h"
 #include "monitor/http/server.h"
 #include "monitor/outcome.h"
 #include "zkch/report/metrics.h"
@@ -23,9 +24,7 @@ absl::StatusOr<HostPort> ParseListenAddress(std::string_view text) {
       "the address to listen on must be PORT, :PORT or HOST:PORT, with a port from 1 to 65535");
 }
 
-bool ToldToStop(const Control& control) {
-  return (control.cancelled && control.cancelled()) || absl::Now() >= control.deadline;
-}
+bool ToldToStop(const Control& control) { return !control.Check().ok(); }
 
 // On the steady clock, so that setting the time back does not stop the scans.
 void PauseBetweenScans(absl::Duration pause, const Control& control) {
@@ -63,7 +62,7 @@ absl::StatusOr<Diagnosis> Exporter::Diagnose(const Control& control) {
   return diagnosis;
 }
 
-Metrics Exporter::Collect(const Control& control) {
+Metrics Exporter::Collect(const Control& control) try {
   const absl::Time start = absl::Now();
   const absl::StatusOr<Diagnosis> diagnosis = Diagnose(control);
   const absl::Status status =
@@ -71,13 +70,18 @@ Metrics Exporter::Collect(const Control& control) {
   std::string text = RenderScanMetrics(status.ok(), start, absl::Now());
   if (diagnosis.ok()) text += RenderMetrics(diagnosis->report, diagnosis->cluster, check_, top_);
   return {std::move(text), status};
+} catch (...) {
+  return {.status = CaughtException()};
 }
 
-absl::Status WriteMetrics(const std::string& path, const Metrics& metrics) {
+absl::Status WriteMetrics(const std::string& path, const Metrics& metrics) try {
   return ReplaceFile(path, 0644, [&](File& file) { return file.Write(metrics.text); });
+} catch (...) {
+  return CaughtException();
 }
 
-absl::Status ServeMetrics(Exporter& exporter, const ServeOptions& options, const Control& control) {
+absl::Status ServeMetrics(Exporter& exporter, const ServeOptions& options,
+                          const Control& control) try {
   if (options.interval <= absl::ZeroDuration()) return BadInput("the interval must be above zero");
   ZKCH_ASSIGN_OR_RETURN(const HostPort address, ParseListenAddress(options.address));
   ZKCH_ASSIGN_OR_RETURN(const std::unique_ptr<MetricsServer> server, MetricsServer::Start(address));
@@ -94,6 +98,8 @@ absl::Status ServeMetrics(Exporter& exporter, const ServeOptions& options, const
     PauseBetweenScans(options.interval, control);
   }
   return absl::OkStatus();
+} catch (...) {
+  return CaughtException();
 }
 
 }  // namespace zkch

@@ -1,13 +1,14 @@
 #include "zkch/monitor/page.h"
 
 #include "base/file.h"
+#include "base/status.h"
 #include "monitor/outcome.h"
 #include "zkch/report/html.h"
 
 namespace zkch {
 
 absl::StatusOr<Page> MakePage(const Client& client, const CheckOptions& check,
-                              const ScanOptions& scan, const Control& control) {
+                              const ScanOptions& scan, const Control& control) try {
   ZKCH_ASSIGN_OR_RETURN(const Diagnosis diagnosis, client.Diagnose(check, scan, control));
   // The findings are worth having even if a struggling server does not last through this.
   const absl::StatusOr<Usage> usage = MeasureUsage(client.tree(), scan, /*top=*/10, control);
@@ -15,10 +16,14 @@ absl::StatusOr<Page> MakePage(const Client& client, const CheckOptions& check,
   absl::Status status = Conclusiveness(diagnosis.report);
   status.Update(usage.ok() ? Conclusiveness({.gaps = usage->gaps}) : usage.status());
   return Page{RenderHtml(diagnosis.report, diagnosis.cluster, usage, check), status};
+} catch (...) {
+  return CaughtException();
 }
 
-absl::Status WritePage(const std::string& path, const Page& page) {
+absl::Status WritePage(const std::string& path, const Page& page) try {
   return ReplaceFile(path, 0600, [&](File& file) { return file.Write(page.html); });
+} catch (...) {
+  return CaughtException();
 }
 
 }  // namespace zkch

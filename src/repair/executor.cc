@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "base/status.h"
+#include "keeper/patience.h"
 #include "repair/recheck.h"
 #include "repair/steps.h"
 
@@ -89,7 +91,7 @@ absl::Status Execute(TreeWriter& tree, const Remainder& work, Journal& journal,
 }
 
 absl::Status ApplyPlan(TreeWriter& tree, const Plan& plan, const RunOptions& options,
-                       Outcome& outcome) {
+                       Outcome& outcome) try {
   outcome.refusals = plan.refusals;
   ZKCH_RETURN_IF_ERROR(plan.status());
   if (plan.actions.empty()) return absl::OkStatus();
@@ -103,16 +105,20 @@ absl::Status ApplyPlan(TreeWriter& tree, const Plan& plan, const RunOptions& opt
   ZKCH_ASSIGN_OR_RETURN(Journal journal,
                         Journal::Prepare(options.journal, work.plan, session.timeout));
   return Execute(tree, work, journal, session.timeout, options, outcome);
+} catch (...) {
+  return CaughtException();
 }
 
 absl::Status ResumeRun(TreeWriter& tree, const std::string& path, const RunOptions& options,
-                       Outcome& outcome) {
+                       Outcome& outcome) try {
   JournalContents contents;
   ZKCH_ASSIGN_OR_RETURN(Journal journal, Journal::Reopen(path, /*with_nodes=*/false, contents));
   outcome.journal = path;
   ZKCH_RETURN_IF_ERROR(tree.Sync().status());
   ZKCH_ASSIGN_OR_RETURN(const Remainder work, RecheckRun(tree, contents, options.control));
   return Execute(tree, work, journal, contents.session_timeout, options, outcome);
+} catch (...) {
+  return CaughtException();
 }
 
 }  // namespace
@@ -125,9 +131,12 @@ Outcome Apply(TreeWriter& tree, const Plan& plan, const RunOptions& options) {
 
 absl::StatusOr<Plan> PlanResume(TreeReader& tree, const std::string& journal,
                                 const Control& control) {
-  ZKCH_ASSIGN_OR_RETURN(const JournalContents contents, ReadJournal(journal, /*with_nodes=*/false));
-  ZKCH_ASSIGN_OR_RETURN(Remainder work, RecheckRun(tree, contents, control));
-  return std::move(work.plan);
+  return Interruptible(control, [&]() -> absl::StatusOr<Plan> {
+    ZKCH_ASSIGN_OR_RETURN(const JournalContents contents,
+                          ReadJournal(journal, /*with_nodes=*/false));
+    ZKCH_ASSIGN_OR_RETURN(Remainder work, RecheckRun(tree, contents, control));
+    return std::move(work.plan);
+  });
 }
 
 Outcome Resume(TreeWriter& tree, const std::string& journal, const RunOptions& options) {

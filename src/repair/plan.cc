@@ -24,34 +24,42 @@ absl::Status CheckReplaceable(const std::string& path) {
 
 }  // namespace
 
-absl::Status Plan::status() const {
+absl::Status Plan::status() const try {
   if (!blockers.empty()) {
     return Error(absl::StatusCode::kUnavailable, "{}: {}", blockers[0].path, blockers[0].reason);
   }
   if (refusals.empty()) return absl::OkStatus();
   return Error(absl::StatusCode::kFailedPrecondition, "{}: {}", refusals[0].path,
                refusals[0].reason);
+} catch (...) {
+  return CaughtException();
 }
 
 std::string PlanToJson(const Plan& plan) { return PrettyJson(EncodePlan(plan)); }
 
-absl::StatusOr<Plan> PlanFromJson(std::string_view text) {
+absl::StatusOr<Plan> PlanFromJson(std::string_view text) try {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   const absl::StatusOr<json::object> object = ParseJsonObject(text);
   if (!object.ok()) return Annotate(object.status(), "this is not a whole zkch plan");
   return DecodePlan(*object);
+} catch (...) {
+  return CaughtException();
 }
 
-absl::Status SavePlan(const Plan& plan, const std::string& path) {
+absl::Status SavePlan(const Plan& plan, const std::string& path) try {
   ZKCH_RETURN_IF_ERROR(CheckReplaceable(path));
   return ReplaceFile(path, 0600, [&](File& file) { return file.Write(PlanToJson(plan)); });
+} catch (...) {
+  return CaughtException();
 }
 
-absl::StatusOr<Plan> LoadPlan(const std::string& path) {
+absl::StatusOr<Plan> LoadPlan(const std::string& path) try {
   ZKCH_ASSIGN_OR_RETURN(const std::string text, ReadWholeFile(path, kMaxPlanBytes));
   absl::StatusOr<Plan> plan = PlanFromJson(text);
   if (!plan.ok()) return Annotate(plan.status(), path);
   return plan;
+} catch (...) {
+  return CaughtException();
 }
 
 }  // namespace zkch

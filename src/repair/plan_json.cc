@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/status.h"
+#include "check/reasons_json.h"
 #include "zkch/keeper/path.h"
 
 namespace zkch {
@@ -212,13 +213,6 @@ absl::StatusOr<T> DecodeReason(const json::object* object) {
   return item;
 }
 
-template <typename T>
-json::array EncodeReasons(const std::vector<T>& items) {
-  return EncodeEach(items, [](const T& item) {
-    return json::object{{"path", item.path}, {"reason", item.reason}};
-  });
-}
-
 // Over the canonical text, so that a change of layout or line endings is not an edit.
 std::string ChecksumOf(json::object object) {
   json::object covered;
@@ -240,10 +234,6 @@ uint32_t Checksum(std::string_view bytes, uint32_t previous) {
   return static_cast<uint32_t>(
       crc32_z(previous, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
 }
-
-json::array EncodeRefusals(const std::vector<Refusal>& refusals) { return EncodeReasons(refusals); }
-
-json::array EncodeGaps(const std::vector<Gap>& gaps) { return EncodeReasons(gaps); }
 
 json::object EncodePlan(const Plan& plan) {
   const EnsembleIdentity& ensemble = plan.ensemble;

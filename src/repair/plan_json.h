@@ -9,9 +9,6 @@ namespace zkch {
 json::object EncodePlan(const Plan& plan);
 absl::StatusOr<Plan> DecodePlan(const json::object& object);
 
-json::array EncodeRefusals(const std::vector<Refusal>& refusals);
-json::array EncodeGaps(const std::vector<Gap>& gaps);
-
 // CRC-32, continuing from `previous`. It shows damage and hand edits, not forgery.
 uint32_t Checksum(std::string_view bytes, uint32_t previous = 0);
 

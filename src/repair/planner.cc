@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/status.h"
+#include "cluster/narrowing.h"
+#include "keeper/patience.h"
 #include "repair/survey.h"
 #include "zkch/check/orphans.h"
 #include "zkch/keeper/path.h"
@@ -89,20 +91,23 @@ absl::StatusOr<Request> CheckRequest(Request request) {
 }
 
 absl::StatusOr<Plan> MakePlan(TreeReader& tree, const Request& request, const Control& control) {
-  ZKCH_ASSIGN_OR_RETURN(const Request checked, CheckRequest(request));
-  if (!checked.queue.empty()) ZKCH_RETURN_IF_ERROR(tree.ReadOne(checked.queue).status());
-  ZKCH_RETURN_IF_ERROR(CheckNarrowing(tree, checked.check.paths, checked.scan));
-  ZKCH_ASSIGN_OR_RETURN(const std::unique_ptr<Survey> survey, Survey::Take(tree, checked, control));
-  // Only here: an inventory that goes stale later stops clearing, but must not strand a run.
-  ZKCH_RETURN_IF_ERROR(CheckInventories(survey->cluster(), checked.check));
-  Plan plan = survey->EmptyPlan();
-  if (checked.targets.empty() && checked.queue.empty()) {
-    ZKCH_RETURN_IF_ERROR(RequireClickHouse(survey->cluster(), checked.scan));
-  }
-  ZKCH_ASSIGN_OR_RETURN(const Targets targets, survey->Select(plan));
-  ZKCH_RETURN_IF_ERROR(survey->Guard(targets, plan));
-  ZKCH_ASSIGN_OR_RETURN(plan.ensemble, Identify(tree, plan));
-  return plan;
+  return Interruptible(control, [&]() -> absl::StatusOr<Plan> {
+    ZKCH_ASSIGN_OR_RETURN(const Request checked, CheckRequest(request));
+    if (!checked.queue.empty()) ZKCH_RETURN_IF_ERROR(tree.ReadOne(checked.queue).status());
+    ZKCH_RETURN_IF_ERROR(CheckNarrowing(tree, checked.check.paths, checked.scan));
+    ZKCH_ASSIGN_OR_RETURN(const std::unique_ptr<Survey> survey,
+                          Survey::Take(tree, checked, control));
+    // Only here: an inventory that goes stale later stops clearing, but must not strand a run.
+    ZKCH_RETURN_IF_ERROR(CheckInventories(survey->cluster(), checked.check));
+    Plan plan = survey->EmptyPlan();
+    if (checked.targets.empty() && checked.queue.empty()) {
+      ZKCH_RETURN_IF_ERROR(RequireClickHouse(survey->cluster(), checked.scan));
+    }
+    ZKCH_ASSIGN_OR_RETURN(const Targets targets, survey->Select(plan));
+    ZKCH_RETURN_IF_ERROR(survey->Guard(targets, plan));
+    ZKCH_ASSIGN_OR_RETURN(plan.ensemble, Identify(tree, plan));
+    return plan;
+  });
 }
 
 }  // namespace zkch

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "repair/contents.h"
+#include "zkch/keeper/path.h"
 
 namespace zkch {
 namespace {
@@ -60,6 +61,17 @@ absl::Status Purge::Finish() {
     queued_.erase(queued_.begin(), barrier);
   }
   return runner_.CommitAll(guard_, std::exchange(queued_, {}));
+}
+
+Purge::Inspector OnlyKnownDirectories(Runner& runner, const std::string& root,
+                                      bool (*known)(std::string_view), std::string_view reason) {
+  return [&runner, &root, known, reason](const WalkedNode& item) {
+    if (ParentPath(item.path) != root || item.node.stat.num_children == 0 ||
+        known(BaseName(item.path))) {
+      return absl::OkStatus();
+    }
+    return runner.Refuse(item.path, std::string(reason));
+  };
 }
 
 absl::StatusOr<std::vector<WalkedNode>> ReadSubtree(TreeReader& tree, const Action& action) {

@@ -37,6 +37,11 @@ class Purge {
   size_t barrier_ = 0;
 };
 
+// Refuses, for `reason`, at a child of `root` that has children and is not `known`. It refers to
+// its arguments.
+Purge::Inspector OnlyKnownDirectories(Runner& runner, const std::string& root,
+                                      bool (*known)(std::string_view), std::string_view reason);
+
 // A small subtree, parents first. Empty if the root is not the action's original node.
 absl::StatusOr<std::vector<WalkedNode>> ReadSubtree(TreeReader& tree, const Action& action);
 

@@ -89,14 +89,12 @@ absl::Status EmptyReplica(Runner& runner, const Action& action, size_t index) {
   };
   ZKCH_RETURN_IF_ERROR(purge.Add(parts, {}, {}, stop_at_new_part));
   purge.Barrier();
+  const Purge::Inspector only_known =
+      OnlyKnownDirectories(runner, action.path, IsReplicaDirectory, kForeignInReplicaReason);
   const auto stop_at_foreign = [&](const WalkedNode& item) -> absl::Status {
     if (item.path == action.path && item.node.stat.czxid != action.czxid)
       return TryAgain(item.path);
-    if (ParentPath(item.path) != action.path || item.node.stat.num_children == 0 ||
-        IsReplicaDirectory(BaseName(item.path))) {
-      return absl::OkStatus();
-    }
-    return runner.Refuse(item.path, kForeignInReplicaReason);
+    return only_known(item);
   };
   ZKCH_RETURN_IF_ERROR(purge.Add(action.path, {parts}, {}, stop_at_foreign));
   return purge.Finish();

@@ -6,16 +6,8 @@
 namespace zkch {
 namespace {
 
-Purge::Inspector OnlyKnownDirectories(Runner& runner, const std::string& root,
-                                      bool (*known)(std::string_view)) {
-  return [&runner, &root, known](const WalkedNode& item) {
-    if (ParentPath(item.path) != root || item.node.stat.num_children == 0 ||
-        known(BaseName(item.path))) {
-      return absl::OkStatus();
-    }
-    return runner.Refuse(item.path, "ClickHouse did not put this here. It may be another table.");
-  };
-}
+constexpr std::string_view kForeignInTableReason =
+    "ClickHouse did not put this here. It may be another table.";
 
 // The first look at a table or database that is to go.
 struct Remains {
@@ -57,7 +49,8 @@ absl::Status RemoveLockedTable(Runner& runner, const Action& action, size_t inde
   const std::string dropped = ChildPath(action.path, "dropped");
   const Names keep{action.path, action.path + "/metadata", action.path + "/block_numbers"};
   Purge purge(runner, index, guard);
-  const Purge::Inspector only_known = OnlyKnownDirectories(runner, action.path, IsTableChild);
+  const Purge::Inspector only_known =
+      OnlyKnownDirectories(runner, action.path, IsTableChild, kForeignInTableReason);
   const auto inspect = [&](const WalkedNode& item) {
     if (item.path == keep[1] || item.path == keep[2])
       guard.Remove(item.path, item.node.stat.version);
@@ -149,7 +142,8 @@ absl::Status DropDatabase(Runner& runner, const Action& action, size_t index) {
   }
   Purge purge(runner, index, Transaction().CheckAbsent(replicas));
   ZKCH_RETURN_IF_ERROR(
-      purge.Add(action.path, {}, {}, OnlyKnownDirectories(runner, action.path, IsDatabaseChild)));
+      purge.Add(action.path, {}, {},
+                OnlyKnownDirectories(runner, action.path, IsDatabaseChild, kForeignInTableReason)));
   return purge.Finish();
 }
 

@@ -90,7 +90,8 @@ absl::Status Survey::Guard(const Targets& targets, Plan& plan) {
        needs = DetailsForGuards(judge_, targets)) {
     ZKCH_RETURN_IF_ERROR(LoadDetails(tree_, needs, cluster_, control_));
   }
-  for (Refusal& contradiction : judge_.Contradictions()) {
+  std::vector<Refusal> contradictions = judge_.Contradictions();
+  for (Refusal& contradiction : contradictions) {
     if (request_.repair == Repair::kDropHost) {
       contradiction.reason +=
           " If it was just killed, --wait 1m waits for its session to expire. If it is back with "
@@ -99,7 +100,7 @@ absl::Status Survey::Guard(const Targets& targets, Plan& plan) {
     plan.refusals.push_back(std::move(contradiction));
   }
   // What the false statement would have removed is beside the point.
-  if (!plan.refusals.empty() && !judge_.Contradictions().empty()) return absl::OkStatus();
+  if (!contradictions.empty()) return absl::OkStatus();
 
   GuardReplicas(judge_, targets, plan);
   GuardLocks(judge_, targets, plan);

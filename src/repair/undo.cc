@@ -1,5 +1,7 @@
 #include "repair/undo.h"
 
+#include "base/status.h"
+#include "keeper/patience.h"
 #include "repair/recheck.h"
 
 namespace zkch {
@@ -21,7 +23,7 @@ void ListHostless(TreeReader& tree, const JournalContents& journal,
 }
 
 absl::Status UndoRun(TreeWriter& tree, const std::string& path, const RunOptions& options,
-                     Outcome& outcome) {
+                     Outcome& outcome) try {
   JournalContents contents;
   ZKCH_ASSIGN_OR_RETURN(Journal journal, Journal::Reopen(path, /*with_nodes=*/true, contents));
   outcome.journal = path;
@@ -52,16 +54,20 @@ absl::Status UndoRun(TreeWriter& tree, const std::string& path, const RunOptions
   }
   journal.AddUndo(/*done=*/true);
   return journal.Sync();
+} catch (...) {
+  return CaughtException();
 }
 
 }  // namespace
 
 absl::StatusOr<Plan> PlanUndo(TreeReader& tree, const std::string& journal,
                               const Control& control) {
-  ZKCH_ASSIGN_OR_RETURN(JournalContents contents, ReadJournal(journal, /*with_nodes=*/true));
-  ZKCH_RETURN_IF_ERROR(control.Checkpoint("loading", 0));
-  ZKCH_ASSIGN_OR_RETURN(UndoWork work, PrepareUndo(tree, contents));
-  return std::move(work.plan);
+  return Interruptible(control, [&]() -> absl::StatusOr<Plan> {
+    ZKCH_ASSIGN_OR_RETURN(JournalContents contents, ReadJournal(journal, /*with_nodes=*/true));
+    ZKCH_RETURN_IF_ERROR(control.Checkpoint("loading", 0));
+    ZKCH_ASSIGN_OR_RETURN(UndoWork work, PrepareUndo(tree, contents));
+    return std::move(work.plan);
+  });
 }
 
 Outcome Undo(TreeWriter& tree, const std::string& journal, const RunOptions& options) {

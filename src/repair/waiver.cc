@@ -16,7 +16,7 @@ std::vector<std::string> RiskNames() {
 
 }  // namespace
 
-absl::StatusOr<Waiver> ParseWaiver(std::string_view text) {
+absl::StatusOr<Waiver> ParseWaiver(std::string_view text) try {
   const std::vector<std::string> names = RiskNames();
   const size_t equals = text.find('=');
   const auto name = std::ranges::find(names, text.substr(0, equals));
@@ -28,6 +28,8 @@ absl::StatusOr<Waiver> ParseWaiver(std::string_view text) {
     ZKCH_ASSIGN_OR_RETURN(waiver.path, NormalizePath(text.substr(equals + 1)));
   }
   return waiver;
+} catch (...) {
+  return CaughtException();
 }
 
 std::string ToString(const Waiver& waiver) {

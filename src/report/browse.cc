@@ -22,7 +22,7 @@ std::string QueryOfTaskAbove(TreeReader& tree, const std::string& path) {
 
 }  // namespace
 
-absl::StatusOr<std::string> ShowNode(TreeReader& tree, const std::string& path, Format format) {
+absl::StatusOr<std::string> ShowNode(TreeReader& tree, const std::string& path, Format format) try {
   ZKCH_ASSIGN_OR_RETURN(const Node node, tree.ReadOne(path));
   const DecodedNode decoded = DecodeNode(path, node.data, QueryOfTaskAbove(tree, path));
   const NodeStat& stat = node.stat;
@@ -50,9 +50,11 @@ absl::StatusOr<std::string> ShowNode(TreeReader& tree, const std::string& path, 
             stat.version == 0 ? "" : ", last set " + when(stat.mtime_ms));
   lines.Break();
   return lines.Take() + NodeText(decoded);
+} catch (...) {
+  return CaughtException();
 }
 
-absl::StatusOr<std::string> ListNode(TreeReader& tree, const std::string& path, Format format) {
+absl::StatusOr<std::string> ListNode(TreeReader& tree, const std::string& path, Format format) try {
   ZKCH_ASSIGN_OR_RETURN(const Names names, tree.ListOne(path));
   if (format == Format::kJson) {
     return PrettyJson({{"schema", 1}, {"path", path}, {"children", JsonStrings(names)}});
@@ -60,6 +62,8 @@ absl::StatusOr<std::string> ListNode(TreeReader& tree, const std::string& path, 
   Lines lines;
   for (const std::string& name : names) lines.Add(0, "{}", name);
   return lines.Take();
+} catch (...) {
+  return CaughtException();
 }
 
 }  // namespace zkch

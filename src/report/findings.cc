@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "repair/plan_json.h"
+#include "check/reasons_json.h"
 #include "report/lines.h"
 
 namespace zkch {

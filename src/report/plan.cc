@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/status.h"
+#include "check/reasons_json.h"
 #include "repair/plan_json.h"
 #include "report/lines.h"
 #include "zkch/keeper/path.h"

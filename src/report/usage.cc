@@ -1,6 +1,6 @@
 #include "zkch/report/usage.h"
 
-#include "repair/plan_json.h"
+#include "check/reasons_json.h"
 #include "report/lines.h"
 
 namespace zkch {

@@ -1,7 +1,7 @@
 // What the renderers of views have in common.
 #pragma once
 
-#include "repair/plan_json.h"
+#include "check/reasons_json.h"
 #include "report/grid.h"
 #include "zkch/model/duration.h"
 #include "zkch/report/views.h"

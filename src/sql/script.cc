@@ -77,7 +77,7 @@ Statement MaskedSummary(std::string_view sql) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<Statement>> SummarizeScript(std::string_view sql) {
+absl::StatusOr<std::vector<Statement>> SummarizeScript(std::string_view sql) try {
   ZKCH_ASSIGN_OR_RETURN(const std::vector<std::string_view> texts, SplitScript(sql));
   if (texts.empty()) return BadInput("the SQL holds no statement");
   std::vector<Statement> statements;
@@ -89,6 +89,8 @@ absl::StatusOr<std::vector<Statement>> SummarizeScript(std::string_view sql) {
     }
   }
   return statements;
+} catch (...) {
+  return CaughtException();
 }
 
 }  // namespace zkch

@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "base/text.h"
+#include "keeper/patience.h"
 #include "view/shared.h"
 #include "zkch/keeper/path.h"
 #include "zkch/sql/secrets.h"
@@ -202,15 +203,17 @@ class Differ {
 
 absl::StatusOr<Cluster> ScanForDiff(TreeReader& tree, const ScanOptions& options,
                                     const Control& control) {
-  ZKCH_ASSIGN_OR_RETURN(Cluster cluster, Scan(tree, options, control));
-  std::vector<DetailRequest> requests;
-  requests.reserve(cluster.tables.size());
-  for (const Table& table : cluster.tables) {
-    requests.push_back({.table = table.path, .parts = true, .mutations = true, .schemas = true});
-  }
-  ZKCH_RETURN_IF_ERROR(LoadDetails(tree, requests, cluster, control));
-  ZKCH_RETURN_IF_ERROR(LoadDdlDetails(tree, cluster, control));
-  return cluster;
+  return Interruptible(control, [&]() -> absl::StatusOr<Cluster> {
+    ZKCH_ASSIGN_OR_RETURN(Cluster cluster, Scan(tree, options, control));
+    std::vector<DetailRequest> requests;
+    requests.reserve(cluster.tables.size());
+    for (const Table& table : cluster.tables) {
+      requests.push_back({.table = table.path, .parts = true, .mutations = true, .schemas = true});
+    }
+    ZKCH_RETURN_IF_ERROR(LoadDetails(tree, requests, cluster, control));
+    ZKCH_RETURN_IF_ERROR(LoadDdlDetails(tree, cluster, control));
+    return cluster;
+  });
 }
 
 ClusterDiff DiffClusters(const Cluster& before, const Cluster& after) {

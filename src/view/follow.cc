@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "base/status.h"
 #include "cluster/fetcher.h"
+#include "keeper/patience.h"
 #include "zkch/keeper/path.h"
 #include "zkch/model/sequence.h"
 
@@ -78,36 +80,40 @@ class LogFollower::Round {
 
 absl::StatusOr<LogFollower> LogFollower::Start(TreeReader& tree, const Selection& selection,
                                                const Control& control) {
-  LogFollower follower(tree);
-  for (const Table* table : selection.tables) follower.cursors_.push_back({table->path});
-  ZKCH_ASSIGN_OR_RETURN(follower.unreported_, follower.Poll(control));
-  return follower;
+  return Interruptible(control, [&]() -> absl::StatusOr<LogFollower> {
+    LogFollower follower(tree);
+    for (const Table* table : selection.tables) follower.cursors_.push_back({table->path});
+    ZKCH_ASSIGN_OR_RETURN(follower.unreported_, follower.Poll(control));
+    return follower;
+  });
 }
 
 absl::StatusOr<LogPoll> LogFollower::Poll(const Control& control) {
-  Cluster scratch;
-  Fetcher fetcher(*tree_, scratch, control);
-  std::deque<Round> rounds;
-  for (const Cursor& cursor : cursors_) rounds.emplace_back(fetcher, cursor).Begin();
-  ZKCH_RETURN_IF_ERROR(fetcher.Run());
+  return Interruptible(control, [&]() -> absl::StatusOr<LogPoll> {
+    Cluster scratch;
+    Fetcher fetcher(*tree_, scratch, control);
+    std::deque<Round> rounds;
+    for (const Cursor& cursor : cursors_) rounds.emplace_back(fetcher, cursor).Begin();
+    ZKCH_RETURN_IF_ERROR(fetcher.Run());
 
-  LogPoll poll = std::exchange(unreported_, {});
-  for (size_t i = 0; i < rounds.size(); ++i) {
-    cursors_[i] = std::move(rounds[i].cursor());
-    LogNews& news = rounds[i].news();
-    if (!news.entries.empty() || news.missed > 0 || news.gone || news.recreated) {
-      poll.news.push_back(std::move(news));
+    LogPoll poll = std::exchange(unreported_, {});
+    for (size_t i = 0; i < rounds.size(); ++i) {
+      cursors_[i] = std::move(rounds[i].cursor());
+      LogNews& news = rounds[i].news();
+      if (!news.entries.empty() || news.missed > 0 || news.gone || news.recreated) {
+        poll.news.push_back(std::move(news));
+      }
     }
-  }
-  for (Gap& gap : scratch.gaps) {
-    if (reported_.insert(gap.path).second) poll.gaps.push_back(std::move(gap));
-  }
-  return poll;
+    for (Gap& gap : scratch.gaps) {
+      if (reported_.insert(gap.path).second) poll.gaps.push_back(std::move(gap));
+    }
+    return poll;
+  });
 }
 
 absl::Status LogFollower::Run(absl::Duration interval,
                               const std::function<absl::Status(const LogPoll&)>& deliver,
-                              const Control& control) {
+                              const Control& control) try {
   // Waiting is not progress.
   const Control quiet{control.deadline, control.cancelled};
   absl::Status status;
@@ -121,6 +127,8 @@ absl::Status LogFollower::Run(absl::Duration interval,
     }
   }
   return absl::IsCancelled(status) ? absl::OkStatus() : status;
+} catch (...) {
+  return CaughtException();
 }
 
 }  // namespace zkch

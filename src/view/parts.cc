@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/status.h"
 #include "check/part_index.h"
 #include "view/shared.h"
 
@@ -180,7 +181,7 @@ TableView<PartRow> ViewParts(const Cluster& cluster, const Selection& selection)
 
 absl::StatusOr<TableView<LineageRow>> ViewLineage(const Cluster& cluster,
                                                   const Selection& selection,
-                                                  std::string_view part) {
+                                                  std::string_view part) try {
   std::set<std::string> known;
   TableView<LineageRow> view = ViewShards<LineageRow>(cluster, selection, [&](const Table& table) {
     const Genealogy genealogy(table);
@@ -190,6 +191,8 @@ absl::StatusOr<TableView<LineageRow>> ViewLineage(const Cluster& cluster,
   std::erase_if(view.rows, [](const Shard<LineageRow>& shard) { return shard.rows.empty(); });
   if (view.rows.empty()) return NoSuch("part", part, known, view.gaps);
   return view;
+} catch (...) {
+  return CaughtException();
 }
 
 }  // namespace zkch

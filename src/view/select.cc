@@ -3,6 +3,7 @@
 
 #include "base/near_names.h"
 #include "base/status.h"
+#include "keeper/patience.h"
 #include "view/shared.h"
 #include "zkch/keeper/path.h"
 
@@ -72,7 +73,7 @@ absl::Status NoSuch(std::string_view what, std::string_view name,
                what, name, gaps.front().path, gaps.front().reason);
 }
 
-absl::StatusOr<Selection> SelectTables(const Cluster& cluster, std::string_view name) {
+absl::StatusOr<Selection> SelectTables(const Cluster& cluster, std::string_view name) try {
   const bool by_path = name.starts_with('/');
   ZKCH_ASSIGN_OR_RETURN(const std::string wanted,
                         by_path ? NormalizePath(name) : absl::StatusOr<std::string>(name));
@@ -86,21 +87,26 @@ absl::StatusOr<Selection> SelectTables(const Cluster& cluster, std::string_view 
   const Table absent{.path = wanted};
   if (by_path) selection.tables = {&absent};
   return NoSuch("replicated table", wanted, known, GapsOf(cluster, selection));
+} catch (...) {
+  return CaughtException();
 }
 
 absl::Status LoadFor(TableAspect aspect, TreeReader& tree, const Selection& selection,
                      Cluster& cluster, const Control& control) {
-  std::vector<DetailRequest> requests;
-  requests.reserve(selection.tables.size());
-  for (const Table* table : selection.tables) requests.push_back(RequestFor(aspect, *table));
-  ZKCH_RETURN_IF_ERROR(LoadDetails(tree, requests, cluster, control));
-  if (aspect != TableAspect::kMutations) return absl::OkStatus();
+  return Interruptible(control, [&]() -> absl::Status {
+    std::vector<DetailRequest> requests;
+    requests.reserve(selection.tables.size());
+    for (const Table* table : selection.tables) requests.push_back(RequestFor(aspect, *table));
+    ZKCH_RETURN_IF_ERROR(LoadDetails(tree, requests, cluster, control));
+    if (aspect != TableAspect::kMutations) return absl::OkStatus();
 
-  requests.clear();
-  for (const Table* table : selection.tables) {
-    if (HasUnfinishedMutation(*table)) requests.push_back(RequestFor(TableAspect::kParts, *table));
-  }
-  return LoadDetails(tree, requests, cluster, control);
+    requests.clear();
+    for (const Table* table : selection.tables) {
+      if (HasUnfinishedMutation(*table))
+        requests.push_back(RequestFor(TableAspect::kParts, *table));
+    }
+    return LoadDetails(tree, requests, cluster, control);
+  });
 }
 
 }  // namespace zkch

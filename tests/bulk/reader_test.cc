@@ -22,7 +22,8 @@ class BulkReaderTest : public ::testing::Test {
   absl::StatusOr<std::unique_ptr<TreeWriter>> Open(const std::string& address,
                                                    Reader reader = Reader::kAutomatic,
                                                    double rate = 0) {
-    return Connect({Must(ParseEnsembleAddress(address)), absl::Seconds(20), reader, rate,
+    return Connect(Must(ParseEnsembleAddress(address)),
+                   {absl::Seconds(20), reader, rate,
                     [this](const std::string& note) { notes_.push_back(note); }});
   }
 
@@ -91,7 +92,7 @@ TEST_F(BulkReaderTest, FallsBackIfTheServerBreaksTheProtocol) {
 
 TEST_F(BulkReaderTest, SaysWhenKeeperHasNoLeader) {
   ScriptedKeeper keeper(tree_, {.leaderless = true});
-  EXPECT_THAT(Connect({Must(ParseEnsembleAddress(keeper.address())), absl::Seconds(1)}),
+  EXPECT_THAT(Connect(Must(ParseEnsembleAddress(keeper.address())), {absl::Seconds(1)}),
               FailsWith(absl::StatusCode::kUnavailable, "no leader"));
 }
 

@@ -1,3 +1,4 @@
+#include "client/configured.h"
 #include "config/config_files.h"
 #include "support/clickhouse_config.h"
 #include "tools/running.h"
@@ -51,7 +52,8 @@ TEST_F(ConfigToolsTest, ReachesAnAuxiliaryEnsembleWhateverTheMainOneLacks) {
 }
 
 TEST_F(ConfigToolsTest, UsesItsIdentityUnlessOneIsGiven) {
-  const Client owner = Must(Client::Open({.server = live_.address(), .identity = "u:s3cret"}));
+  const Client owner =
+      Must(Client::Open({.server = live_.address(), .connection = {.identity = "u:s3cret"}}));
   auto& tree = dynamic_cast<TreeWriter&>(owner.tree());
   ASSERT_TRUE(tree.CommitOne(Transaction().Create("/x", "inside", {{31, "auth", ""}})).applied());
   const auto show = [&](const std::string& identity, const Env& env = {}) {
@@ -68,8 +70,8 @@ TEST_F(ConfigToolsTest, UsesItsIdentityUnlessOneIsGiven) {
 
 TEST_F(ConfigToolsTest, TlsFlagsOverrideItsOpenSslSection) {
   const auto options = [&](bool secure, const std::string& client, const TlsOptions& given = {}) {
-    return ConnectOptionsOf(
-        {.tls = given},
+    return DestinationOf(
+        {.connection = {.tls = given}},
         With(fmt::format("<zookeeper><node><host>z</host><secure>{}</secure></node></zookeeper>"
                          "<openSSL><client>{}</client></openSSL>",
                          secure, client)));

@@ -90,7 +90,7 @@ TEST(LiveDoctor, TwoEnsemblesGivenAsOneDisagree) {
   const ZooKeeperServer first;
   const ZooKeeperServer second;
   for (const ZooKeeperServer* server : {&first, &second}) {
-    AddTask(*Must(Connect({Must(ParseEnsembleAddress(server->address()))})), 0, "DROP TABLE a",
+    AddTask(*Must(Connect(Must(ParseEnsembleAddress(server->address())))), 0, "DROP TABLE a",
             {"ch1"}, {"ch1"});
   }
   EXPECT_THAT(Complaints(first.address() + "," + second.address()),

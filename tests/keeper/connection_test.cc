@@ -8,7 +8,7 @@ namespace zkch::test {
 namespace {
 
 absl::StatusOr<std::unique_ptr<TreeWriter>> ConnectWithin(const std::string& address, int seconds) {
-  return Connect({Must(ParseEnsembleAddress(address)), absl::Seconds(seconds)});
+  return Connect(Must(ParseEnsembleAddress(address)), {absl::Seconds(seconds)});
 }
 
 class ConnectionTest : public ::testing::Test {
@@ -29,8 +29,8 @@ TEST_F(ConnectionTest, FinishesABatchAcrossReconnections) {
     create.Create(paths.back(), paths.back());
   }
   ASSERT_TRUE(direct_->CommitOne(create).applied());
-  const auto tree = Must(Connect({Must(ParseEnsembleAddress(proxy_.address() + direct_.chroot())),
-                                  absl::Seconds(30), Reader::kClassic}));
+  const auto tree = Must(Connect(Must(ParseEnsembleAddress(proxy_.address() + direct_.chroot())),
+                                 {absl::Seconds(30), Reader::kClassic}));
   const int64_t session = Must(tree->Sync()).id;
   proxy_.LoseReply(Opcode::kGetData, 300);
   proxy_.LoseRequest(Opcode::kGetData, 800);

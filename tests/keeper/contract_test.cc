@@ -25,8 +25,8 @@ class Stage {
     } else {
       const std::string address =
           store == Store::kChroot ? LiveTree().address() : SharedServerAddress();
-      options_ = {Must(ParseEnsembleAddress(address)), absl::Seconds(60)};
-      writer_ = Must(Connect(options_));
+      address_ = Must(ParseEnsembleAddress(address));
+      writer_ = Open();
     }
     Put(*writer_, base_);
   }
@@ -34,7 +34,9 @@ class Stage {
   const std::shared_ptr<TreeWriter>& writer() const { return writer_; }
   const std::string& base() const { return base_; }
   // Live stores only.
-  const ConnectOptions& options() const { return options_; }
+  std::unique_ptr<TreeWriter> Open(Reader reader = Reader::kAutomatic) const {
+    return Must(Connect(address_, {absl::Seconds(60), reader}));
+  }
 
   void PutUnreadable(const std::string& path) {
     const Acl all_but_read{{30, "world", "anyone"}};
@@ -46,12 +48,12 @@ class Stage {
   void EndSession() {
     if (memory_) return memory_->ExpireSession(Must(memory_->Sync()).id);
     writer_.reset();
-    writer_ = Must(Connect(options_));
+    writer_ = Open();
   }
 
  private:
   std::string base_;
-  ConnectOptions options_;
+  EnsembleAddress address_;
   std::shared_ptr<MemoryTree> memory_;
   std::shared_ptr<TreeWriter> writer_;
 };
@@ -77,9 +79,7 @@ OpenedReader ThroughDump(const Stage& stage) {
 
 template <Reader kReader>
 OpenedReader WithReader(const Stage& stage) {
-  ConnectOptions options = stage.options();
-  options.reader = kReader;
-  return Must(Connect(options));
+  return stage.Open(kReader);
 }
 
 constexpr TreeKind kInMemory{"Memory", Store::kMemory, TheWriter};

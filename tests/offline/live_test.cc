@@ -16,7 +16,7 @@ namespace zkch::test {
 namespace {
 
 std::unique_ptr<TreeWriter> SessionOn(const std::string& address) {
-  return Must(Connect({Must(ParseEnsembleAddress(address)), absl::Seconds(40)}));
+  return Must(Connect(Must(ParseEnsembleAddress(address)), {absl::Seconds(40)}));
 }
 
 // Writes what the library never does: sequential, container and TTL nodes, and an ACL.

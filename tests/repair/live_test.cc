@@ -123,7 +123,7 @@ TEST_F(LiveRepair, BatchesShrinkToALowLimitAndUnrelatedServersAreRefused) {
   for (int i = 0; i < 200; ++i) AddEntry(*live, kR2 + "/queue/queue-", i, "get\n1_1_1_0\n");
 
   const std::string stranger = SharedServerAddress();
-  const auto twin = Must(Connect({Must(ParseEnsembleAddress(stranger))}));
+  const auto twin = Must(Connect(Must(ParseEnsembleAddress(stranger))));
   AddTable(*twin, live.chroot() + kOrders, {{"r1", "ch1", true}, {"r2", "ch2"}});
   const RunResult mixed = Tool("zkch", DropHostArgs(stranger + "," + live.address()));
   EXPECT_EQ(mixed.exit_code, 3) << mixed;
@@ -151,9 +151,10 @@ TEST_F(LiveRepair, ABusyEnsembleIsOneAndMayLoseItsLeader) {
         live->CommitOne(Transaction().Remove("/flicker", kAnyVersion).Set("/clickhouse", "", -1));
       }
     });
-    const ConnectOptions all{Must(ParseEnsembleAddress(ensemble.address() + live.chroot()))};
+    const EnsembleAddress all = Must(ParseEnsembleAddress(ensemble.address() + live.chroot()));
     for (int i = 0; i < 20; ++i) {
-      const MemberComparison comparison = Must(CompareMembers(all, {"/flicker", "/clickhouse"}));
+      const MemberComparison comparison =
+          Must(CompareMembers(all, {}, {"/flicker", "/clickhouse"}));
       EXPECT_THAT(comparison.differences, IsEmpty());
       EXPECT_THAT(comparison.unreachable, IsEmpty());
     }

@@ -74,6 +74,25 @@ TEST_F(TlsTest, BothReadersAndWritesWork) {
   }
 }
 
+TEST_F(TlsTest, AConfigurationAloneIsEnough) {
+  const LiveTree plain(stage().server.address());
+  Put(*plain, "/behind-tls");
+  const Certificates& files = stage().files;
+  const auto list = [&](const std::string& ca) {
+    WriteText(files["config.xml"],
+              fmt::format("<clickhouse><zookeeper><node><host>localhost</host><port>{}</"
+                          "port><secure>1</secure></node>"
+                          "<root>{}</root></zookeeper><openSSL><client><caConfig>{}</caConfig>"
+                          "<certificateFile>{}</certificateFile><privateKeyFile>{}</privateKeyFile>"
+                          "</client></openSSL></clickhouse>",
+                          stage().port, plain.chroot(), files[ca], files["client.crt"],
+                          files["client.key"]));
+    return Tool("zkch", {"ls", "/", "--config", files["config.xml"]});
+  };
+  EXPECT_THAT(list("ca.pem").out, HasSubstr("behind-tls"));
+  EXPECT_THAT(list("other-ca.pem").err, HasSubstr("its TLS certificate is not accepted"));
+}
+
 TEST_F(TlsTest, EachBadCertificateIsNamed) {
   const auto failure = [&](const std::string& server, const Names& flags) {
     Names args{"ls", "/", "--server", server, "--timeout", "5s"};
@@ -110,14 +129,13 @@ TEST_F(TlsTest, TheRelayServesNoOtherProcess) {
   const std::string address = ToString(relay->endpoint());
   EXPECT_EQ(Tool("zkch", {"ls", "/", "--server", address, "--timeout", "1s"}).exit_code, 4);
   const auto own =
-      Must(Connect({Must(ParseEnsembleAddress(address)), absl::Seconds(30), Reader::kClassic}));
+      Must(Connect(Must(ParseEnsembleAddress(address)), {absl::Seconds(30), Reader::kClassic}));
   EXPECT_THAT(Must(own->ListOne("/")), Contains("zookeeper"));
 }
 
 TEST_F(TlsTest, ReconnectsAfterARestart) {
-  const auto tree = Must(Connect({.address = Must(ParseEnsembleAddress(Secure())),
-                                  .timeout = absl::Seconds(60),
-                                  .tls = Trusted()}));
+  const auto tree = Must(Connect(Must(ParseEnsembleAddress(Secure())),
+                                 {.timeout = absl::Seconds(60), .tls = Trusted()}));
   Put(*tree, "/kept", "value");
   stage().server.Stop();
   stage().server.Start();
@@ -131,9 +149,8 @@ class IdentityTest : public ::testing::Test {
   // Only the identity may see whether r1 is active.
   IdentityTest() {
     AddTable(*live_, "/t", {{"r1", "ch1", false}, {"r2", "ch2", false}});
-    owner_ = Must(Connect({.address = Must(ParseEnsembleAddress(live_.address())),
-                           .timeout = absl::Seconds(60),
-                           .identity = kIdentity}));
+    owner_ = Must(Connect(Must(ParseEnsembleAddress(live_.address())),
+                          {.timeout = absl::Seconds(60), .identity = kIdentity}));
     EXPECT_TRUE(owner_
                     ->CommitOne(Transaction().CreateEphemeral("/t/replicas/r1/is_active", "",
                                                               {{31, "auth", ""}}))

@@ -29,7 +29,7 @@ void PutParent(TreeWriter& tree, const std::string& path) {
 }
 
 std::unique_ptr<TreeWriter> ConnectForLong(const std::string& address) {
-  return Must(Connect({Must(ParseEnsembleAddress(address)), absl::Seconds(60)}));
+  return Must(Connect(Must(ParseEnsembleAddress(address)), {absl::Seconds(60)}));
 }
 
 }  // namespace

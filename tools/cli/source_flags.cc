@@ -51,21 +51,23 @@ void Common::DeclareSource(Command& command) {
                  "Its transaction log, if apart");
   command.Option("--at", "ZXID|TIME", Times::kOptional, Text(source.offline.at),
                  "Stop replaying the log there");
-  command.Option("--timeout", "DURATION", Times::kOptional, Parsed(source.timeout, ParseDuration),
+  command.Option("--timeout", "DURATION", Times::kOptional,
+                 Parsed(source.connection.timeout, ParseDuration),
                  "Longest wait for the server; default 10s");
   command.Option("--max-rate", "NODES_PER_S", Times::kOptional,
-                 Parsed(source.max_rate, ParsePositive), "Go no faster than this");
-  command.Option("--reader", "bulk|classic", Times::kOptional, Parsed(source.reader, ParseReader),
+                 Parsed(source.connection.max_rate, ParsePositive), "Go no faster than this");
+  command.Option("--reader", "bulk|classic", Times::kOptional,
+                 Parsed(source.connection.reader, ParseReader),
                  "Default: bulk where the server has MultiRead");
   command.Section("Security");
   command.Option("--identity-file", "FILE", Times::kOptional, Text(identity_file),
                  "Holds USER:PASSWORD; default $ZKCH_IDENTITY");
-  command.Flag("--tls", source.tls.enabled, "Use TLS; the flags below imply it");
-  command.Option("--tls-ca", "PATH", Times::kOptional, Text(source.tls.ca),
+  command.Flag("--tls", source.connection.tls.enabled, "Use TLS; the flags below imply it");
+  command.Option("--tls-ca", "PATH", Times::kOptional, Text(source.connection.tls.ca),
                  "Trust these, not the system's roots");
-  command.Option("--tls-cert", "FILE", Times::kOptional, Text(source.tls.certificate),
+  command.Option("--tls-cert", "FILE", Times::kOptional, Text(source.connection.tls.certificate),
                  "This client's certificate");
-  command.Option("--tls-key", "FILE", Times::kOptional, Text(source.tls.key),
+  command.Option("--tls-key", "FILE", Times::kOptional, Text(source.connection.tls.key),
                  "Its key, if not in the same file");
 }
 
@@ -81,10 +83,10 @@ std::string Common::SourceFlags() const {
   add("--log-dir", source.offline.log_dir);
   add("--at", source.offline.at);
   add("--identity-file", identity_file);
-  if (source.tls.enabled) flags.emplace_back("--tls");
-  add("--tls-ca", source.tls.ca);
-  add("--tls-cert", source.tls.certificate);
-  add("--tls-key", source.tls.key);
+  if (source.connection.tls.enabled) flags.emplace_back("--tls");
+  add("--tls-ca", source.connection.tls.ca);
+  add("--tls-cert", source.connection.tls.certificate);
+  add("--tls-key", source.connection.tls.key);
   return Join(flags, " ");
 }
 
@@ -97,13 +99,13 @@ absl::StatusOr<Source> Common::ResolveSource() const {
   if (chosen.server.empty() && chosen.from.empty() && chosen.config.empty()) {
     ZKCH_RETURN_IF_ERROR(FindDefaultSource(chosen));
   }
-  chosen.identity = Environment("ZKCH_IDENTITY");
+  chosen.connection.identity = Environment("ZKCH_IDENTITY");
   if (!identity_file.empty()) {
-    ZKCH_ASSIGN_OR_RETURN(chosen.identity, ReadIdentityFile(identity_file));
+    ZKCH_ASSIGN_OR_RETURN(chosen.connection.identity, ReadIdentityFile(identity_file));
   }
-  TlsOptions& tls = chosen.tls;
+  TlsOptions& tls = chosen.connection.tls;
   tls.enabled |= !tls.ca.empty() || !tls.certificate.empty() || !tls.key.empty();
-  chosen.on_note = [](const std::string& note) { Tell("note: " + note); };
+  chosen.connection.on_note = [](const std::string& note) { Tell("note: " + note); };
   return chosen;
 }
 

@@ -1,5 +1,5 @@
-// Says beforehand why statements would hang or fail. The functions are pure; zkch/statements.h
-// reads what they need and calls them. The kinds are explained in docs/preflight.md.
+// Why statements would hang or fail, as RunPreflight in zkch/statements.h tells beforehand. Plain
+// values. The kinds are explained in docs/preflight.md.
 #pragma once
 
 #include <map>
@@ -31,22 +31,5 @@ struct Preflight {
     return !report.alarming() && report.complete() && report.contradictions.empty();
   }
 };
-
-// What to give LoadDetails, once.
-std::vector<DetailRequest> DetailsForPreflight(const Cluster& cluster,
-                                               const std::vector<Statement>& statements);
-
-// The Keeper path that a CREATE will use, with the macros that only servers know left in. Nothing
-// if it has none, if the path cannot be in use yet, or if it cannot be told.
-std::optional<std::string> CreatedPathPattern(const Statement& statement);
-
-// Whether `text` is `pattern` with each {macro} replaced by one or more characters other than "/".
-bool FitsPattern(std::string_view pattern, std::string_view text);
-
-// Wants the details of DetailsForPreflight and LoadDdlDetails. `existing` holds the nodes that
-// match the statements' CreatedPathPattern.
-Preflight CheckStatements(const Cluster& cluster, const std::vector<Statement>& statements,
-                          const std::vector<NodeRef>& existing,
-                          const PreflightOptions& options = {});
 
 }  // namespace zkch

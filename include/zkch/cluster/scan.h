@@ -24,10 +24,6 @@ absl::StatusOr<Cluster> Scan(TreeReader& tree, const ScanOptions& options = {},
 // the server, the chroot or the root is the wrong one.
 absl::Status RequireClickHouse(const Cluster& cluster, const ScanOptions& options);
 
-// Checks paths that narrow a result. One that is mistyped or not scanned would narrow it to
-// nothing.
-absl::Status CheckNarrowing(TreeReader& tree, Paths paths, const ScanOptions& options);
-
 // The large parts of one table, which a scan only counts.
 struct DetailRequest {
   std::string table;

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "zkch/keeper/address.h"
+#include "zkch/keeper/control.h"
 #include "zkch/keeper/writer.h"
 
 namespace zkch {
@@ -28,8 +29,6 @@ struct TlsOptions {
 };
 
 struct ConnectOptions {
-  EnsembleAddress address;
-
   // The longest wait for a connection, and for the next reply. Also the session timeout asked for.
   absl::Duration timeout = absl::Seconds(10);
 
@@ -37,7 +36,8 @@ struct ConnectOptions {
   // Nodes read, listed or changed per second. Zero means no limit.
   double max_rate = 0;
 
-  // Told once if the reader falls back. It runs inside a read, and must not use the tree or throw.
+  // Told what is worth knowing but no error, such as that the reader has fallen back. It may run
+  // inside a read on any calling thread, and must not use the connection.
   std::function<void(const std::string& note)> on_note;
 
   // USER:PASSWORD, for digest authentication. It never appears in a message. A server accepts a
@@ -51,9 +51,10 @@ struct ConnectOptions {
 //
 // When a connection breaks, the tree opens a new session, on any member, and repeats the reads
 // that were lost. It never repeats a write. Destroying it ends the session.
-//
-// Silences the log of libzookeeper_mt, which has one level for the whole process.
-absl::StatusOr<std::unique_ptr<TreeWriter>> Connect(const ConnectOptions& options);
+// Connections share nothing, with each other or with other users of libzookeeper_mt in the process.
+absl::StatusOr<std::unique_ptr<TreeWriter>> Connect(const EnsembleAddress& address,
+                                                    const ConnectOptions& options = {},
+                                                    const Control& control = {});
 
 // The one line of a file that holds USER:PASSWORD.
 absl::StatusOr<std::string> ReadIdentityFile(const std::string& path);

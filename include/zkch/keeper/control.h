@@ -15,13 +15,21 @@ struct Progress {
   uint64_t nodes = 0;         // Handled so far in this activity.
 };
 
-// Callbacks run on the calling thread, between batches. They must not throw.
+// A call that is told to stop fails with Cancelled or DeadlineExceeded. One that only reads notices
+// between batches, and also while the server is silent: it then gives up its session, which can
+// take two seconds. One that writes notices between steps, and waits for the replies that it is
+// owed.
+//
+// Callbacks run on the calling thread, and must not use the client that calls them. An exception
+// from one ends the call with Internal.
 struct Control {
   absl::Time deadline = absl::InfiniteFuture();
   std::function<bool()> cancelled;
   std::function<void(const Progress&)> on_progress;
 
-  // Reports progress. Returns Cancelled or DeadlineExceeded if the work should stop.
+  // Cancelled or DeadlineExceeded if the work should stop.
+  absl::Status Check() const;
+  // Reports progress, then checks.
   absl::Status Checkpoint(std::string_view activity, uint64_t nodes) const;
 };
 

@@ -13,6 +13,8 @@ struct MemberComparison {
 // Connects to each member by itself, and compares the top two levels and the nodes at `paths`.
 // Each member syncs with its leader before it is read, so lag is no difference; nor is a node that
 // changes during the comparison. Does nothing for a single member.
-absl::StatusOr<MemberComparison> CompareMembers(const ConnectOptions& options, Paths paths);
+absl::StatusOr<MemberComparison> CompareMembers(const EnsembleAddress& address,
+                                                const ConnectOptions& options, Paths paths,
+                                                const Control& control = {});
 
 }  // namespace zkch

@@ -16,7 +16,7 @@ struct OfflineOptions {
   std::string at;
 
   // Told, before a successful load returns, which snapshot was used and of any doubt about the
-  // result. It must not throw.
+  // result.
   std::function<void(const std::string& note)> on_note;
 };
 

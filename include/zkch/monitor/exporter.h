@@ -10,7 +10,8 @@
 namespace zkch {
 
 struct Metrics {
-  // Always a valid exposition. Its zkch_scan_success is 1 exactly if `status` is OK.
+  // A valid exposition, whose zkch_scan_success is 1 exactly if `status` is OK. Empty if memory ran
+  // out.
   std::string text;
   // Why the scan failed or is incomplete. FailedPrecondition: the tree contradicts the evidence.
   absl::Status status;
@@ -44,7 +45,7 @@ struct ServeOptions {
   // The pause between scans.
   absl::Duration interval = absl::Minutes(1);
 
-  // Both run on the calling thread, and must not throw.
+  // Both run on the calling thread.
   std::function<void(const std::string& url)> on_listening;
   // Told when the outcome of a scan differs from that of the one before, or the first one fails.
   std::function<void(const absl::Status&)> on_change;

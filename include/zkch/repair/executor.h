@@ -15,7 +15,7 @@ struct RunOptions {
   // new file under $XDG_STATE_HOME/zkch.
   std::string journal;
 
-  // Told the journal's path once it exists. Must not throw.
+  // Told the journal's path once it exists.
   std::function<void(const std::string& path)> on_journal;
 
   // Well below the servers' default limit of 1 MiB. A run lowers it if transactions get no answer.

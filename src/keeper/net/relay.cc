@@ -60,7 +60,13 @@ class TlsRelay final : public Relay {
     port_ = listener_.local_endpoint().port();
     Accept();
     server_.io().restart();
-    thread_ = std::thread([this] { server_.io().run(); });
+    thread_ = std::thread([this] {
+      try {
+        server_.io().run();
+      } catch (const std::exception&) {
+        Stop({});  // To the session this is a lost connection.
+      }
+    });
     return absl::OkStatus();
   }
 

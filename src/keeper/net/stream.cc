@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "keeper/patience.h"
 
 namespace zkch {
 
@@ -104,7 +105,10 @@ absl::StatusOr<size_t> Stream::Await(const std::function<void(const NetDone&)>& 
     moved = bytes;
   });
   io_.restart();
-  io_.run_for(absl::ToChronoMilliseconds(timeout_));
+  Patience::Await(timeout_, [&](absl::Duration slice) {
+    io_.run_for(absl::ToChronoMilliseconds(slice));
+    return result.has_value();
+  });
   if (result) return *result ? absl::StatusOr<size_t>(Explain(*result)) : moved;
   // The handler refers to this frame, so it must have run before the return.
   Close();

@@ -84,7 +84,7 @@ absl::StatusOr<Recovered> LoadAnyFile(const std::string& path, const OfflineOpti
 
 absl::StatusOr<std::unique_ptr<MemoryTree>> LoadOffline(const std::string& path,
                                                         const OfflineOptions& options,
-                                                        const Control& control) {
+                                                        const Control& control) try {
   std::error_code error;
   absl::StatusOr<Recovered> loaded = std::filesystem::is_directory(path, error)
                                          ? LoadDataDirectory(path, options, control)
@@ -95,6 +95,8 @@ absl::StatusOr<std::unique_ptr<MemoryTree>> LoadOffline(const std::string& path,
     for (const std::string& note : loaded->notes) options.on_note(note);
   }
   return std::move(loaded->tree);
+} catch (...) {
+  return CaughtException();
 }
 
 }  // namespace zkch

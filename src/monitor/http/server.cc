@@ -124,7 +124,15 @@ class BeastServer final : public MetricsServer {
                                 tcp::resolver::numeric_service)
                        .begin()) {
     Accept();
-    thread_ = std::thread([this] { io_.run(); });
+    thread_ = std::thread([this] {
+      while (!io_.stopped()) {
+        try {
+          io_.run();
+        } catch (const std::exception&) {
+          // Out of memory. The scrape that needed it is dropped, and the others go on.
+        }
+      }
+    });
   }
 
   ~BeastServer() override {
@@ -154,10 +162,10 @@ class BeastServer final : public MetricsServer {
         retry_.async_wait([this](const error_code&) { Accept(); });
         return;
       }
+      Accept();
       const auto scrape = std::make_shared<Scrape>(std::move(socket), latest_);
       open_.push_back(scrape);
       scrape->Start();
-      Accept();
     });
   }
 
