@@ -1,3 +1,9 @@
+if(ZKCH_STATIC_DEPENDENCIES)
+  set(Boost_USE_STATIC_LIBS ON)
+  set(OPENSSL_USE_STATIC_LIBS ON)
+  set(ZLIB_USE_STATIC_LIBS ON)
+endif()
+
 find_package(Threads REQUIRED)
 find_package(absl CONFIG REQUIRED)
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json)
@@ -8,3 +14,23 @@ find_package(pugixml CONFIG REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(ZooKeeper REQUIRED)
+
+set(ZKCH_FMT fmt::fmt)
+
+if(ZKCH_STATIC_DEPENDENCIES)
+  set(ZKCH_FMT fmt::fmt-header-only)  # Debian has no libfmt.a.
+  # The other packages ship an archive, but describe only the shared library beside it.
+  get_directory_property(imported IMPORTED_TARGETS)
+  foreach(target IN LISTS imported)
+    get_target_property(configurations ${target} IMPORTED_CONFIGURATIONS)
+    list(TRANSFORM configurations PREPEND IMPORTED_LOCATION_)
+    foreach(property IN LISTS configurations ITEMS IMPORTED_LOCATION)
+      get_target_property(library ${target} ${property})
+      string(REGEX REPLACE "\\.so[.0-9]*$" ".a" archive "${library}")
+      if(EXISTS "${archive}")
+        set_target_properties(${target} PROPERTIES ${property} ${archive})
+      endif()
+    endforeach()
+  endforeach()
+  add_link_options(-static-libstdc++ -static-libgcc)
+endif()

@@ -4,7 +4,7 @@ add_library(zkch_cli STATIC)
 zkch_add_sources(zkch_cli ${CMAKE_CURRENT_SOURCE_DIR}/cli)
 zkch_configure_target(zkch_cli)
 target_include_directories(zkch_cli PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(zkch_cli PUBLIC zkch::zkch PRIVATE CLI11::CLI11 fmt::fmt)
+target_link_libraries(zkch_cli PUBLIC zkch::zkch PRIVATE CLI11::CLI11 ${ZKCH_FMT})
 
 set(ZKCH_PCH OFF)
 foreach(program IN ITEMS zkch zkch-orphans zkch-rmtask)

@@ -33,6 +33,7 @@ class Stage {
 
   const std::shared_ptr<TreeWriter>& writer() const { return writer_; }
   const std::string& base() const { return base_; }
+  const std::string& chroot() const { return address_.chroot; }
   // Live stores only.
   std::unique_ptr<TreeWriter> Open(Reader reader = Reader::kAutomatic) const {
     return Must(Connect(address_, {absl::Seconds(60), reader}));
@@ -159,7 +160,7 @@ TEST_P(ReaderContract, SeesTheRootWithoutItsChroot) {
   const OpenedReader reader = Open();
   EXPECT_THAT(Must(reader->ListOne("/")), Contains(stage_.base().substr(1)));
   EXPECT_GT(Must(reader->ReadOne("/")).stat.num_children, 0);
-  EXPECT_EQ(reader->chroot(), stage_.options().address.chroot);
+  EXPECT_EQ(reader->chroot(), stage_.chroot());
 }
 
 TEST_P(ReaderContract, AnInvalidPathFailsAlone) {

@@ -2,6 +2,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/text.h"
+#include "cli/synopsis.h"
 #include "cli/terminal.h"
 #include "zkch/zkch.h"
 
@@ -20,6 +22,42 @@ std::optional<std::string> SecretFlag(int argc, char** argv) {
     if (flag == "--identity" || flag == "--password" || flag == "--auth") return std::string(flag);
   }
   return std::nullopt;
+}
+
+Synopsis SynopsisOf(const CLI::App& app) {
+  Synopsis synopsis{app.get_name(), app.get_description(), app.get_footer()};
+  for (const CLI::Option* option : app.get_options()) {
+    if (option == app.get_help_ptr()) continue;
+    synopsis.flags.push_back(
+        {.name = option->get_name(),
+         .placeholder = option->get_items_expected_max() > 0 ? option->get_type_name() : "",
+         .help = option->get_description(),
+         .section = option->get_group(),
+         .required = option->get_required(),
+         .repeatable = option->get_multi_option_policy() == CLI::MultiOptionPolicy::TakeAll});
+  }
+  for (const CLI::App* command : app.get_subcommands({})) {
+    synopsis.commands.push_back(SynopsisOf(*command));
+  }
+  return synopsis;
+}
+
+// They end the parsing as --version does, so that no other argument is asked for.
+void DeclareSelfDescription(CLI::App& app) {
+  const auto print = [](std::string_view text) {
+    throw CLI::CallForVersion(std::string(Trim(text)), 0);
+  };
+  app.add_flag_callback(
+      "--manual", [&app, print] { print(ManualPage(SynopsisOf(app))); },
+      "Print the manual page, for man -l -");
+  Command(app).Option(
+      "--completion", "bash|zsh", Times::kOptional,
+      [&app, print](const std::string& shell) {
+        if (shell == "bash") print(BashCompletion(SynopsisOf(app)));
+        if (shell == "zsh") print(ZshCompletion(SynopsisOf(app)));
+        return absl::InvalidArgumentError("'" + shell + "' is neither bash nor zsh");
+      },
+      "Print the completions for that shell");
 }
 
 }  // namespace
@@ -75,6 +113,7 @@ int Main(int argc, char** argv, const std::string& name, const std::string& desc
   CLI::App app(description, name);
   app.set_version_flag("--version", name + " " + std::string(Version()));
   app.get_formatter()->column_width(34);
+  DeclareSelfDescription(app);
   Command command(app);
   declare(command);
   if (const std::optional<std::string> flag = SecretFlag(argc, argv)) {
