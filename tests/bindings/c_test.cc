@@ -1,0 +1,302 @@
+#include "zkch/c.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <regex>
+#include <thread>
+
+#include "base/text.h"
+#include "support/proxy.h"
+#include "tools/running.h"
+
+namespace zkch::test::c_api {
+namespace {
+
+struct Reply {
+  Reply(zkch_result* result)  // NOLINT(google-explicit-constructor)
+      : code(zkch_result_code(result)),
+        status(zkch_result_status(result)),
+        message(zkch_result_message(result)),
+        raw(zkch_result_json(result)),
+        text(zkch_result_text(result)),
+        fields(json::parse(raw)) {
+    zkch_result_free(result);
+  }
+
+  int code;
+  std::string status;
+  std::string message;
+  std::string raw;
+  std::string text;
+  json::value fields;
+};
+
+void Expect(const Reply& reply, int code, const std::string& message = "") {
+  EXPECT_EQ(reply.code, code) << reply.message;
+  EXPECT_THAT(reply.message, HasSubstr(message));
+  EXPECT_EQ(reply.message.empty(), code <= ZKCH_FINDINGS);
+}
+
+using ClientHandle = std::unique_ptr<zkch_client, decltype(&zkch_close)>;
+using ControlHandle = std::unique_ptr<zkch_control, decltype(&zkch_control_free)>;
+
+std::string Option(const char* key, const std::string& value) {
+  return JsonLine(json::object{{key, value}});
+}
+
+ClientHandle OpenWith(const char* key, const std::string& value) {
+  zkch_client* client = nullptr;
+  Expect(zkch_open(Option(key, value).c_str(), nullptr, &client), ZKCH_OK);
+  return {client, zkch_close};
+}
+
+ControlHandle NewControl() { return {zkch_control_new(), zkch_control_free}; }
+
+class CApiTest : public ::testing::Test {
+ protected:
+  static constexpr const char* kDropR2 = R"({"command": "clean", "gone_hosts": ["ch-2"]})";
+
+  CApiTest() {
+    for (const char* table : {"/ch/a", "/ch/b"}) {
+      AddTable(*live_, table, {{"r1", "ch-1", true}, {"r2", "ch-2"}});
+    }
+  }
+
+  Reply Run(const Reply& plan, const zkch_control* control = nullptr) {
+    return zkch_apply(client_.get(), plan.raw.c_str(), Option("journal", journal_).c_str(),
+                      control);
+  }
+
+  LiveTree live_;
+  ClientHandle client_ = OpenWith("server", live_.address());
+  TempDir files_;
+  std::string journal_ = files_ / "journal";
+};
+
+TEST(CLibraryTest, ExportsWhatItsHeaderDeclaresAndNothingElse) {
+  const std::string header = ReadText(SourcePath("bindings/c/include/zkch/c.h"));
+  const std::regex declaration(R"(\n\w[\w *]+ (zkch_\w+)\()");
+  Names declared{"ZKCH_1"};
+  for (std::sregex_iterator at(header.begin(), header.end(), declaration), end; at != end; ++at) {
+    declared.push_back(at->str(1) + "@@ZKCH_1");
+  }
+  const RunResult run = RunProgram({"nm", "-D", "--defined-only", "-j", ZKCH_C_LIBRARY});
+  const std::vector<std::string_view> exported = Split(Trim(run.out), '\n');
+  EXPECT_THAT(exported, ::testing::UnorderedElementsAreArray(declared));
+  EXPECT_EQ(zkch_version(), Split(Trim(Tool("zkch", {"--version"}).out), ' ').back());
+}
+
+TEST(CLibraryTest, FindingsAndCodesAreThoseOfTheTools) {
+  const std::string capture = CapturePath("ch18-dead-host");
+  const ClientHandle client = OpenWith("from", capture);
+  for (const auto& [host, code] : {std::pair{"ch-3.lan", 1}, {"ch-2.lan", 3}}) {
+    const std::string options = fmt::format(R"({{"gone_hosts": ["{}"], "min_age": "0s"}})", host);
+    const Names flags{"--from", capture, "--gone-host", host, "--min-age", "0s", "--format=json"};
+    const auto outline = [](const json::value& report) {
+      Names lines;
+      for (const json::value& finding : report.at("findings").as_array()) {
+        lines.push_back(TextOf(finding.at("path")) + " " + TextOf(finding.at("summary")));
+      }
+      return lines;
+    };
+    for (const auto& [reply, run] :
+         {std::pair<Reply, RunResult>{zkch_orphans(client.get(), options.c_str(), nullptr),
+                                      Tool("zkch-orphans", flags)},
+          {zkch_doctor(client.get(), options.c_str(), nullptr),
+           Tool("zkch", Names{"doctor"} + flags)}}) {
+      Expect(reply, code);
+      EXPECT_EQ(run.exit_code, code);
+      EXPECT_EQ(outline(reply.fields), outline(json::parse(run.out)));
+      EXPECT_EQ(outline(reply.fields).size() >= 4, code == ZKCH_FINDINGS);
+      EXPECT_THAT(reply.text, HasSubstr(host));
+    }
+  }
+  const ClientHandle healthy = OpenWith("from", CapturePath("ch18-healthy"));
+  Expect(zkch_orphans(healthy.get(), nullptr, nullptr), ZKCH_OK);
+  const Reply plan = zkch_plan(healthy.get(), R"({"command": "clean"})", nullptr);
+  Expect(zkch_apply(healthy.get(), plan.raw.c_str(), nullptr, nullptr), ZKCH_BAD_INPUT, "dump");
+}
+
+TEST(CLibraryTest, AFailedOpenLeavesNoClientAndRepeatsNoSecret) {
+  const ClientHandle other = OpenWith("from", CapturePath("ch18-healthy"));
+  const std::string nobody = Option("server", LoopbackAddress(FreePort()));
+  for (const auto& [options, code, message] :
+       {std::tuple{nobody.c_str(), ZKCH_INCOMPLETE, "refused"},
+        {"{}", ZKCH_BAD_INPUT, "source"},
+        {R"({"identity": "u:hunter2)", ZKCH_BAD_INPUT, "not valid JSON"},
+        {R"({"identity": ["u:hunter2"]})", ZKCH_BAD_INPUT, "\"identity\""},
+        {R"({"password": "hunter2"})", ZKCH_BAD_INPUT, "\"password\""},
+        {R"({"max_rate": 0})", ZKCH_BAD_INPUT, "\"max_rate\""},
+        {R"({"from": "a\u0000b"})", ZKCH_BAD_INPUT, "NUL"}}) {
+    zkch_client* client = other.get();
+    const Reply reply = zkch_open(options, nullptr, &client);
+    Expect(reply, code, message);
+    EXPECT_EQ(client, nullptr);
+    EXPECT_EQ(TextOf(reply.fields.at("error")), reply.message);
+    EXPECT_THAT(reply.raw, Not(HasSubstr("hunter2")));
+  }
+}
+
+TEST_F(CApiTest, TakesNullEverywhere) {
+  for (const auto call : {zkch_scan, zkch_orphans, zkch_doctor, zkch_plan, zkch_resume, zkch_undo,
+                          zkch_plan_resume, zkch_plan_undo}) {
+    Expect(call(nullptr, "{}", nullptr), ZKCH_BAD_INPUT, "client is NULL");
+  }
+  Expect(zkch_open(nullptr, nullptr, nullptr), ZKCH_BAD_INPUT, "NULL");
+  Expect(zkch_apply(nullptr, "{}", nullptr, nullptr), ZKCH_BAD_INPUT, "client is NULL");
+  Expect(zkch_apply(client_.get(), nullptr, nullptr, nullptr), ZKCH_BAD_INPUT, "plan is NULL");
+  Expect(zkch_undo(client_.get(), nullptr, nullptr), ZKCH_BAD_INPUT, "journal is NULL");
+  Expect(zkch_plan(client_.get(), nullptr, nullptr), ZKCH_BAD_INPUT, "\"command\"");
+  Expect(static_cast<zkch_result*>(nullptr), ZKCH_INCOMPLETE, "out of memory");
+  zkch_control_set_deadline(nullptr, 1);
+  zkch_control_set_progress(nullptr, nullptr, nullptr);
+  zkch_control_cancel(nullptr);
+  zkch_control_free(nullptr);
+  zkch_close(nullptr);
+}
+
+TEST_F(CApiTest, ScanListsTablesReplicasHostsAndMaskedTasks) {
+  AddTask(*live_, 1, "CREATE USER u IDENTIFIED BY 'hunter2' -- \xff", {"ch-1", "ch-2"}, {"ch-1"});
+  const Reply scan = zkch_scan(client_.get(), nullptr, nullptr);
+  client_.reset();
+  Expect(scan, ZKCH_OK);
+  const auto at = [&](const char* pointer) { return scan.fields.at_pointer(pointer); };
+  EXPECT_EQ(at("/tables/1/state"), "degraded");
+  EXPECT_THAT(at("/replicas").as_array(), SizeIs(4));
+  EXPECT_EQ(at("/replicas/3/path"), "/ch/b/replicas/r2");
+  EXPECT_EQ(at("/replicas/3/table"), "/ch/b");
+  EXPECT_EQ(at("/replicas/3/state"), "inactive");
+  EXPECT_EQ(at("/hosts/0/alive"), true);
+  EXPECT_EQ(at("/tasks/0/query"), "CREATE USER u IDENTIFIED BY '[HIDDEN]' -- \uFFFD");
+}
+
+TEST_F(CApiTest, WhatCannotBeReadIsIncompleteAndStillShown) {
+  ASSERT_TRUE(
+      live_->CommitOne(Transaction().Create("/x", "", {{30, "world", "anyone"}})).applied());
+  const Reply report = zkch_orphans(client_.get(), nullptr, nullptr);
+  Expect(report, ZKCH_INCOMPLETE, "/x");
+  EXPECT_THAT(report.fields.at("findings").as_array(), SizeIs(2));
+  Expect(zkch_scan(client_.get(), nullptr, nullptr), ZKCH_INCOMPLETE, "/x");
+  Expect(zkch_scan(client_.get(), R"({"exclude": ["/x/"]})", nullptr), ZKCH_OK);
+}
+
+TEST_F(CApiTest, AnOptionThatWouldBeIgnoredIsAnError) {
+  for (const auto& [request, message] : std::initializer_list<std::pair<const char*, const char*>>{
+           {R"({"command": "clean", "path": ["/ch/a"]})", "\"path\" is not taken"},
+           {R"({"command": "clean", "paths": "/ch/a"})", "\"paths\": it is not a list"},
+           {R"({"command": "clean", "paths": null})", "\"paths\": it is not a list"},
+           {R"({"command": "clean", "paths": []})", "\"paths\": the list is empty"},
+           {R"({"command": "clean", "paths": [""]})", "\"paths\": an empty string"},
+           {R"({"command": "clean", "paths": [1]})", "\"paths\": a string"},
+           {R"({"command": "clean", "paths": ["/ch/a"], "paths": ["/"]})", "twice"},
+           {R"({"command": "clean", "paths": ["/ch/c"]})", "/ch/c"},
+           {R"({"command": "clean", "queue": "/ch/a"})", "\"queue\" is not taken"},
+           {R"({"command": "clean", "min_age": 60})", "\"min_age\""},
+           {R"({"command": "clean", "accept": ["all"]})", "\"accept\""},
+           {R"({"command": "remove-tasks", "finished": 1})", "\"finished\""},
+           {R"({"command": "remove-tasks", "finished": true, "hosts": ["a"]})", "\"hosts\""},
+           {R"({"command": "mark-finished", "hosts": ["ch-2"], "targets": []})", "\"targets\""},
+           {R"({"command": "clear"})", "clean"},
+           {R"(["clean"])", "not a JSON object"}}) {
+    SCOPED_TRACE(request);
+    Expect(zkch_plan(client_.get(), request, nullptr), ZKCH_BAD_INPUT, message);
+  }
+  const Reply narrow =
+      zkch_plan(client_.get(),
+                R"({"command": "drop-host", "hosts": ["ch-2:9000"], "paths": ["/ch/b"]})", nullptr);
+  EXPECT_THAT(narrow.fields.at("actions").as_array(), SizeIs(1));
+  Expect(zkch_apply(client_.get(), narrow.raw.c_str(), R"({"dry_run": true})", nullptr),
+         ZKCH_BAD_INPUT, "\"dry_run\"");
+  EXPECT_TRUE(Exists(*live_, "/ch/b/replicas/r2"));
+}
+
+TEST_F(CApiTest, AppliesAPlanAndUndoesIt) {
+  const Reply plan = zkch_plan(client_.get(), kDropR2, nullptr);
+  Expect(plan, ZKCH_OK);
+  const Reply outcome = Run(plan);
+  Expect(outcome, ZKCH_OK);
+  EXPECT_EQ(TextOf(outcome.fields.at("journal")), journal_);
+  EXPECT_EQ(outcome.fields.at("actions_done"), 2);
+  Expect(zkch_orphans(client_.get(), nullptr, nullptr), ZKCH_OK);
+
+  const Reply preview = zkch_plan_undo(client_.get(), journal_.c_str(), nullptr);
+  Expect(preview, ZKCH_OK);
+  EXPECT_EQ(preview.fields.at_pointer("/actions/0/type"), "restore");
+  EXPECT_GE(Reply(zkch_apply(client_.get(), preview.raw.c_str(),
+                             Option("journal", files_ / "other").c_str(), nullptr))
+                .code,
+            ZKCH_BAD_INPUT);
+  EXPECT_FALSE(Exists(*live_, "/ch/a/replicas/r2"));
+  Expect(zkch_undo(client_.get(), journal_.c_str(), nullptr), ZKCH_OK);
+  EXPECT_TRUE(Exists(*live_, "/ch/a/replicas/r2/host"));
+  EXPECT_TRUE(Exists(*live_, "/ch/b/replicas/r2/host"));
+}
+
+TEST_F(CApiTest, GuardsRefuseAndNothingChanges) {
+  Reply plan = zkch_plan(client_.get(), kDropR2, nullptr);
+  ASSERT_TRUE(Activate(*live_, "/ch/b/replicas/r2", "ch-2"));
+  const Contents before = ContentsOf(*live_);
+  const Reply outcome = Run(plan);
+  Expect(outcome, ZKCH_REFUSED);
+  EXPECT_THAT(outcome.fields.at("refusals").as_array(), Not(IsEmpty()));
+  EXPECT_EQ(outcome.fields.at("journal"), "");
+
+  const Reply refused = zkch_plan(client_.get(), kDropR2, nullptr);
+  Expect(refused, ZKCH_REFUSED);
+  Expect(Run(refused), ZKCH_REFUSED);
+  plan.raw.replace(plan.raw.find("/ch/a"), 5, "/ch/c");
+  Expect(Run(plan), ZKCH_BAD_INPUT, "edited");
+  EXPECT_EQ(ContentsOf(*live_), before);
+}
+
+TEST_F(CApiTest, ACancelledRunNamesItsJournalAndIsResumed) {
+  const Reply plan = zkch_plan(client_.get(), kDropR2, nullptr);
+  const ControlHandle control = NewControl();
+  ZooKeeperProxy proxy(live_.server());
+  proxy.Before(Opcode::kMulti, 1, [&] { zkch_control_cancel(control.get()); });
+  client_ = OpenWith("server", proxy.address() + live_.chroot());
+  const Reply outcome = Run(plan, control.get());
+  Expect(outcome, ZKCH_INCOMPLETE);
+  EXPECT_EQ(outcome.status, "CANCELLED");
+  EXPECT_EQ(TextOf(outcome.fields.at("journal")), journal_);
+
+  const Reply left = zkch_plan_resume(client_.get(), journal_.c_str(), nullptr);
+  EXPECT_THAT(left.fields.at("actions").as_array(), Not(IsEmpty()));
+  Expect(zkch_resume(client_.get(), journal_.c_str(), nullptr), ZKCH_OK);
+  EXPECT_FALSE(Exists(*live_, "/ch/a/replicas/r2"));
+  EXPECT_FALSE(Exists(*live_, "/ch/b/replicas/r2"));
+  client_.reset();
+}
+
+TEST_F(CApiTest, ReportsProgressAndKeepsADeadline) {
+  const ControlHandle control = NewControl();
+  Names activities;
+  zkch_control_set_progress(
+      control.get(),
+      [](void* seen, const char* activity, uint64_t /*nodes*/) {
+        static_cast<Names*>(seen)->emplace_back(activity);
+      },
+      &activities);
+  zkch_control_set_deadline(control.get(), INT64_MAX);
+  Expect(zkch_scan(client_.get(), nullptr, control.get()), ZKCH_OK);
+  EXPECT_THAT(activities, Contains("scanning"));
+  for (const int64_t passed : {int64_t{0}, INT64_MIN}) {
+    zkch_control_set_deadline(control.get(), passed);
+    EXPECT_EQ(Reply(zkch_scan(client_.get(), nullptr, control.get())).status, "DEADLINE_EXCEEDED");
+  }
+}
+
+TEST_F(CApiTest, ThreadsShareAClient) {
+  const Reply alone = zkch_orphans(client_.get(), nullptr, nullptr);
+  std::array<std::jthread, 4> threads;
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
+      const Reply reply = zkch_orphans(client_.get(), nullptr, nullptr);
+      EXPECT_EQ(FindingsIn({0, reply.raw}), FindingsIn({0, alone.raw}));
+    });
+  }
+}
+
+}  // namespace
+}  // namespace zkch::test::c_api
