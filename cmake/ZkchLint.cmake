@@ -1,25 +1,36 @@
-# Two translation units that hold all the project's code, for clang-tidy. They are never built.
+# Translation units that hold all the project's code, for clang-tidy. They are never built.
 # It spends half a minute on third-party headers in each unit, however little of ours is in it.
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+
 function(zkch_add_lint_unit name)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
   list(TRANSFORM ARGN APPEND /*.cc)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
   list(FILTER sources EXCLUDE REGEX "/chdb_host/")
-  list(TRANSFORM sources REPLACE "(.+)" "#include \"\\1\"\n")
-  string(JOIN "" text ${sources})
+  # Each file goes to the first unit that names it, and its main() gets a name of its own.
+  list(REMOVE_ITEM sources ${zkch_linted})
+  set(zkch_linted ${zkch_linted} ${sources} PARENT_SCOPE)
+  set(text "")
+  foreach(source IN LISTS sources)
+    list(FIND sources ${source} index)
+    string(APPEND text "#define main Main${index}\n#include \"${source}\"\n#undef main\n")
+  endforeach()
   set(unit ${PROJECT_BINARY_DIR}/lint/${name}.cc)
   file(CONFIGURE OUTPUT ${unit} CONTENT "${text}" @ONLY)
 
   add_library(zkch_lint_${name} OBJECT EXCLUDE_FROM_ALL ${unit})
   set_target_properties(zkch_lint_${name} PROPERTIES UNITY_BUILD OFF CXX_EXTENSIONS OFF)
-  foreach(target IN ITEMS zkch zkch_cli zkch_test_support zkch-fuzz)
+  foreach(target IN ITEMS zkch zkch_c zkch_cli zkch_test_support zkch-fuzz bindings_test)
     target_include_directories(zkch_lint_${name} PRIVATE
       $<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>)
     target_compile_definitions(zkch_lint_${name} PRIVATE
       $<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>)
   endforeach()
+  target_link_libraries(zkch_lint_${name} PRIVATE Python::Module pybind11::headers)
   target_compile_features(zkch_lint_${name} PRIVATE cxx_std_20)
 endfunction()
 
 zkch_add_lint_unit(product src tools/cli)
-zkch_add_lint_unit(tests tests bench fuzz)
+zkch_add_lint_unit(tests tests bench fuzz bindings/python/tests)
+zkch_add_lint_unit(bindings bindings examples tools)

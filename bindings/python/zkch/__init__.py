@@ -1,0 +1,112 @@
+"""Checks and repairs ClickHouse's state in ZooKeeper or ClickHouse Keeper.
+
+    with zkch.Client("keeper-1:9181") as client:
+        options = zkch.Options(gone_hosts=["ch-3.lan"])
+        print(client.find_orphans(options))
+        client.apply(client.plan("clean", options))
+
+Bytes that are not UTF-8 are kept: text.encode("utf-8", "surrogateescape") gives them back.
+"""
+
+from . import _native
+from ._client import Client, Command, Options
+from ._cluster import (
+    Cluster,
+    Database,
+    DatabaseReplica,
+    Gap,
+    LogNode,
+    MutationNode,
+    Replica,
+    ReplicaAddress,
+    RunState,
+    Table,
+    Task,
+    TaskHost,
+)
+from ._control import Control
+from ._errors import (
+    BadInputError,
+    CancelledError,
+    DeadlineExceededError,
+    Error,
+    IncompleteError,
+    NotFoundError,
+    RefusedError,
+    UnavailableError,
+)
+from ._findings import Finding, FindingId, Refusal, Report, Severity, Verdict
+from ._model import (
+    Column,
+    Columns,
+    DdlEntry,
+    LogEntry,
+    LogEntryType,
+    Mutation,
+    PartName,
+    TableMetadata,
+    parse_columns,
+    parse_ddl_entry,
+    parse_log_entry,
+    parse_mutation,
+    parse_part_name,
+    parse_table_metadata,
+)
+from ._repair import Action, Outcome, Plan
+from ._sql import ObjectName, Statement, mask_secrets, summarize
+
+__version__ = _native.version()
+
+__all__ = [
+    "Action",
+    "BadInputError",
+    "CancelledError",
+    "Client",
+    "Cluster",
+    "Column",
+    "Columns",
+    "Command",
+    "Control",
+    "Database",
+    "DatabaseReplica",
+    "DdlEntry",
+    "DeadlineExceededError",
+    "Error",
+    "Finding",
+    "FindingId",
+    "Gap",
+    "IncompleteError",
+    "LogEntry",
+    "LogEntryType",
+    "LogNode",
+    "Mutation",
+    "MutationNode",
+    "NotFoundError",
+    "ObjectName",
+    "Options",
+    "Outcome",
+    "PartName",
+    "Plan",
+    "Refusal",
+    "RefusedError",
+    "Replica",
+    "ReplicaAddress",
+    "Report",
+    "RunState",
+    "Severity",
+    "Statement",
+    "Table",
+    "TableMetadata",
+    "Task",
+    "TaskHost",
+    "UnavailableError",
+    "Verdict",
+    "mask_secrets",
+    "parse_columns",
+    "parse_ddl_entry",
+    "parse_log_entry",
+    "parse_mutation",
+    "parse_part_name",
+    "parse_table_metadata",
+    "summarize",
+]
