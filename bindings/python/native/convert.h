@@ -38,7 +38,7 @@ py::object Convert(const T& value) {
     py::tuple items(value.size());
     size_t index = 0;
     for (const auto& item : value) items[index++] = Convert(item);
-    return std::move(items);
+    return items;
   } else {
     return Describe(value);
   }
