@@ -1,5 +1,5 @@
-# A tree that can be moved: nothing in it names the prefix. Its components are tools, library
-# (shared objects) and development.
+# A tree that can be moved: nothing in it names the prefix. Its components are tools, development, and
+# the shared objects: library and c.
 include(CMakePackageConfigHelpers)
 
 foreach(kind IN ITEMS BIN LIB INCLUDE)
@@ -18,15 +18,15 @@ function(zkch_install_pkg_config pc_name pc_requires pc_libs)
           DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT development)
 endfunction()
 
-function(zkch_install_library target headers)
+function(zkch_install_library target component headers)
   install(TARGETS ${target} EXPORT zkchTargets
-          LIBRARY COMPONENT library NAMELINK_COMPONENT development
+          LIBRARY COMPONENT ${component} NAMELINK_COMPONENT development
           ARCHIVE COMPONENT development
           INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
   install(DIRECTORY ${headers}/zkch TYPE INCLUDE COMPONENT development)
 endfunction()
 
-zkch_install_library(zkch ${PROJECT_SOURCE_DIR}/include)
+zkch_install_library(zkch library ${PROJECT_SOURCE_DIR}/include)
 set(public_modules "absl_status absl_statusor absl_span absl_time")
 if(zkch_type STREQUAL "STATIC_LIBRARY")
   zkch_install_pkg_config(zkch
@@ -43,7 +43,7 @@ if(TARGET zkch_c)
   if(zkch_type STREQUAL "SHARED_LIBRARY")
     set_property(TARGET zkch_c APPEND PROPERTY INSTALL_RPATH $ORIGIN)
   endif()
-  zkch_install_library(zkch_c ${PROJECT_SOURCE_DIR}/bindings/c/include)
+  zkch_install_library(zkch_c c ${PROJECT_SOURCE_DIR}/bindings/c/include)
   zkch_install_pkg_config(zkch-c "" "-lzkch_c")
 endif()
 

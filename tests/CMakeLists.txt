@@ -44,3 +44,9 @@ foreach(suite IN LISTS suites)
   add_test(NAME ${suite} COMMAND ${suite}_test --gtest_brief=1)
   set_tests_properties(${suite} PROPERTIES TIMEOUT 1200)
 endforeach()
+
+if(ZKCH_INSTALL AND ZKCH_BUILD_TOOLS AND ZKCH_BUILD_C)
+  add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/run ${PROJECT_BINARY_DIR})
+  set_tests_properties(package PROPERTIES TIMEOUT 1200
+    ENVIRONMENT "CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER}")
+endif()

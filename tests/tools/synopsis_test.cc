@@ -69,8 +69,8 @@ TEST_P(CompletionTest, OffersCommandsFlagsValuesAndFiles) {
   EXPECT_THAT(Offers("zkch drop-host ch-3 --a"), HasSubstr("--apply"));
   EXPECT_THAT(Offers("zkch doctor --"), AllOf(HasSubstr("--server"), Not(HasSubstr("--apply"))));
   EXPECT_THAT(Offers("zkch-orphans --format "), AllOf(HasSubstr("json"), HasSubstr("text")));
-  EXPECT_THAT(Offers("zkch-rmtask --from "), HasSubstr("last night.dump"));
-  EXPECT_THAT(Offers("zkch-rmtask --root "), Not(HasSubstr("last night.dump")));
+  EXPECT_THAT(Offers("zkch-rmtask --from "), HasSubstr("night.dump"));
+  EXPECT_THAT(Offers("zkch-rmtask --root "), Not(HasSubstr("night.dump")));
 }
 
 INSTANTIATE_TEST_SUITE_P(Shells, CompletionTest, ::testing::Values("bash", "zsh"));

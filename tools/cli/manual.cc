@@ -85,9 +85,9 @@ std::string UsageLine(const NamedCommand& command) {
 }
 
 std::string FlagEntry(const FlagSynopsis& flag) {
-  return fmt::format(".TP\n\\f{}{}\\fR{}\n{}{}\n", flag.positional() ? 'I' : 'B', Roff(flag.name),
-                     flag.placeholder.empty() ? "" : " \\fI" + Roff(flag.placeholder) + "\\fR",
-                     Roff(flag.help), flag.repeatable && !flag.positional() ? " (repeatable)" : "");
+  return fmt::format(".TP\n\\f{}{}\\fR{}{}\n{}\n", flag.positional() ? 'I' : 'B', Roff(flag.name),
+                     flag.placeholder.empty() ? "" : " \\fI" + Roff(flag.placeholder) + "\\fR", flag.repeatable ? "..." : "",
+                     Roff(flag.help));
 }
 
 std::string FlagsBySection(std::vector<FlagSynopsis> flags) {

@@ -1,0 +1,87 @@
+# shellcheck shell=bash
+# Uses zkch from outside the checkout, as its users do. Sourced by the package test and by
+# scripts/release-check, with the checkout as the working directory.
+
+checkout=$PWD
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+capture=$work/capture.jsonl
+cp tests/data/trees/ch18-dead-host.jsonl "$capture"
+cp -r examples "$work/examples"
+gone=ch-3.lan
+orphan=/clickhouse/tables/01/shop/orders/replicas/r3
+
+die() {
+  echo "FAILED: $1" >&2
+  exit 1
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+  "$@" >"$work/log" 2>&1 || die "$*"$'\n'"$(tail -n 60 "$work/log")"
+}
+
+# usage: finds_orphan EXIT_CODE COMMAND...
+finds_orphan() {
+  local output code=0
+  output=$(cd "$work" && "${@:2}" 2>&1) || code=$?
+  if ((code != $1)) || [[ $output != *"$orphan"* ]] || ! grep -qw orphan <<<"$output"; then
+    die "${*:2} exited with $code and printed:"$'\n'"$output"
+  fi
+  echo "found the orphan: ${2#"$work"/}"
+}
+
+# These take a directory of built examples, or a prefix.
+check_examples() {
+  finds_orphan 0 "$1/remove_orphans" "$capture" "$gone"
+  finds_orphan 1 "$1/list_orphans" "{\"from\": \"$capture\"}" "{\"gone_hosts\": [\"$gone\"]}"
+}
+
+check_tools() {
+  finds_orphan 1 "$1/bin/zkch-orphans" --from "$capture" --gone-host "$gone"
+  finds_orphan 1 "$1/bin/zkch" doctor --from "$capture" --gone-host "$gone"
+  local program
+  for program in zkch zkch-orphans zkch-rmtask; do
+    quietly "$1/bin/$program" --version
+    quietly zgrep '^\.SH SYNOPSIS' "$1/share/man/man1/$program.1.gz"
+    quietly grep "^complete .* $program$" "$1/share/bash-completion/completions/$program"
+    quietly grep "^#compdef $program$" "$1"/share/zsh/*/"_$program"
+  done
+}
+
+check_find_package() {
+  local built
+  built=$(mktemp -d "$work/find-package-XXX")
+  quietly cmake -S "$work/examples" -B "$built" -G Ninja -DCMAKE_PREFIX_PATH="$1"
+  quietly grep "^zkch_DIR:PATH=$1/" "$built/CMakeCache.txt"
+  quietly cmake --build "$built" --target remove_orphans list_orphans
+  check_examples "$built"
+}
+
+check_pkg_config() {
+  local built flags
+  built=$(mktemp -d "$work/pkg-config-XXX")
+  local -x PKG_CONFIG_PATH
+  PKG_CONFIG_PATH=$(dirname "$(find "$1" -name zkch.pc)")
+  local -x LD_LIBRARY_PATH=$PKG_CONFIG_PATH/..
+  read -ra flags < <(pkg-config --cflags --libs zkch)
+  quietly "${CXX:-c++}" -std=c++20 "$work/examples/remove_orphans.cc" "${flags[@]}" -o "$built/remove_orphans"
+  read -ra flags < <(pkg-config --cflags --libs zkch-c)
+  quietly "${CC:-cc}" -std=c99 "$work/examples/list_orphans.c" "${flags[@]}" -o "$built/list_orphans"
+  check_examples "$built"
+}
+
+# usage: check_moved_install BUILD_DIRECTORY
+check_moved_install() {
+  local place
+  place=$(mktemp -d "$work/install-XXX")
+  quietly cmake --install "$1" --prefix "$place/first"
+  prefix=$place/moved
+  mv "$place/first" "$prefix"
+  if grep -rIlF -e "$checkout/" -e "$place/first" --exclude='*.md' "$prefix"; then
+    die "those files name the checkout or the first prefix"
+  fi
+  check_tools "$prefix"
+  check_find_package "$prefix"
+  check_pkg_config "$prefix"
+}
