@@ -25,7 +25,7 @@ quietly() {
 finds_orphan() {
   local output code=0
   output=$(cd "$work" && "${@:2}" 2>&1) || code=$?
-  if ((code != $1)) || [[ $output != *"$orphan"* ]] || ! grep -qw orphan <<<"$output"; then
+  if ((code != $1)) || [[ $output != *"$orphan"* ]] || [[ ! $output =~ \[orphan\]|\"orphan\" ]]; then
     die "${*:2} exited with $code and printed:"$'\n'"$output"
   fi
   echo "found the orphan: ${2#"$work"/}"
@@ -33,7 +33,8 @@ finds_orphan() {
 
 # These take a directory of built examples, or a prefix.
 check_examples() {
-  finds_orphan 0 "$1/remove_orphans" "$capture" "$gone"
+  # It exits with 1 because its plan is refused: only that replica has one of the parts.
+  finds_orphan 1 "$1/remove_orphans" "$capture" "$gone"
   finds_orphan 1 "$1/list_orphans" "{\"from\": \"$capture\"}" "{\"gone_hosts\": [\"$gone\"]}"
 }
 
