@@ -87,6 +87,6 @@ foreach(program IN ITEMS zkch zkch-orphans zkch-rmtask)
 endforeach()
 add_custom_target(zkch_descriptions ALL DEPENDS ${descriptions})
 
-install(FILES README.md TYPE DOC COMPONENT tools)
+install(FILES README.md CONTRIBUTING.md TYPE DOC COMPONENT tools)
 install(DIRECTORY docs TYPE DOC COMPONENT tools)
 install(FILES monitoring/alerts.yml DESTINATION ${CMAKE_INSTALL_DOCDIR}/monitoring COMPONENT tools)
