@@ -34,7 +34,8 @@ class HealthCheck {
     if (!diagnosis.ok()) return "unknown: " + diagnosis.status().ToString();
 
     const zkch::Report& report = diagnosis->report;
-    if (!report.alarming()) return report.complete() ? "healthy" : "unknown: unreadable nodes";
+    if (!report.status().ok()) return "unknown: " + report.status().ToString();
+    if (!report.alarming()) return "healthy";
     std::string answer = "unhealthy:";
     for (const zkch::Finding& finding : report.findings) {
       if (finding.severity != zkch::Severity::kInfo) answer += " " + finding.kind;

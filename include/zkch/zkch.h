@@ -10,7 +10,8 @@
 //   FailedPrecondition: a guard refused. Anything else: the work could not be finished.
 // - A function that returns a status lets no exception out. One that returns a plain value, and the
 //   methods of a tree, can only run out of memory, as the standard library does.
-// - Structs are plain values that own their contents. Arguments are not kept after a call.
+// - Structs are plain values that own their contents. Arguments are not kept after a call,
+//   except that a client keeps its source's callbacks.
 // - Free functions are thread-safe, and a failed one has changed nothing.
 // - Nothing prints, exits or touches signals.
 #pragma once
@@ -57,9 +58,9 @@ struct Diagnosis {
 };
 
 // Owns one connection, or one loaded dump. Thread-safe; calls on one client share its connection.
-// Only Apply, Resume and Undo write. After any failure it stays usable, and connects again by
-// itself. No call may be running when it is moved or destroyed; a moved-from client may only be
-// destroyed.
+// Only Apply, Resume and Undo write; `const` says only that threads may share it. After any failure
+// it stays usable, and connects again by itself. No call may be running when it is moved or
+// destroyed; a moved-from client may only be destroyed.
 class Client {
  public:
   // Unavailable, with each server's reason, if none answers.
@@ -77,7 +78,8 @@ class Client {
   // Also fails, with Unavailable, if there is nothing of ClickHouse's in the tree.
   absl::StatusOr<Cluster> Scan(const ScanOptions& scan = {}, const Control& control = {}) const;
 
-  // Each of these scans anew. What could not be read is no error: see Report::complete().
+  // Each of these scans anew. What could not be read, and evidence that the tree contradicts, are
+  // part of the result: see Report::status().
   absl::StatusOr<Report> FindOrphans(const CheckOptions& check = {}, const ScanOptions& scan = {},
                                      const Control& control = {}) const;
 

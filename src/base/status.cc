@@ -8,6 +8,8 @@
 namespace zkch {
 namespace {
 
+thread_local ExceptionWatch* current_watch = nullptr;
+
 // Made beforehand: a status with a message allocates, and a copy of one does not.
 const absl::Status& OutOfMemory() {
   static const auto* const status = new absl::Status(absl::ResourceExhaustedError("out of memory"));
@@ -34,11 +36,22 @@ absl::Status DescribeException() {
 }  // namespace
 
 absl::Status CaughtException() {
+  absl::Status status = OutOfMemory();
   try {
-    return DescribeException();
+    status = DescribeException();
   } catch (const std::bad_alloc&) {
-    return OutOfMemory();
+    // No memory is left for a message.
   }
+  if (current_watch != nullptr) current_watch->seen_.Update(status);
+  return status;
+}
+
+ExceptionWatch::ExceptionWatch() : outer_(std::exchange(current_watch, this)) {}
+
+ExceptionWatch::~ExceptionWatch() { current_watch = outer_; }
+
+absl::Status ExceptionWatch::Seen() {
+  return current_watch != nullptr ? current_watch->seen_ : absl::OkStatus();
 }
 
 }  // namespace zkch

@@ -33,6 +33,25 @@ inline absl::Status Annotate(const absl::Status& status, std::string_view contex
 // out, and Internal for anything else, such as what a caller's callback threw.
 absl::Status CaughtException();
 
+// Keeps the first exception that is caught on this thread while it exists. The library calls its
+// own parsers, and must not take one that ran out of memory to mean "the value has another shape".
+class ExceptionWatch {
+ public:
+  ExceptionWatch();
+  ExceptionWatch(const ExceptionWatch&) = delete;
+  ExceptionWatch& operator=(const ExceptionWatch&) = delete;
+  ~ExceptionWatch();
+
+  // By the innermost watch. OK if there is none.
+  static absl::Status Seen();
+
+ private:
+  friend absl::Status CaughtException();
+
+  ExceptionWatch* const outer_;
+  absl::Status seen_;
+};
+
 }  // namespace zkch
 
 #define ZKCH_RETURN_IF_ERROR(...)                                                        \

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "base/status.h"
+#include "base/text.h"
+
 namespace zkch {
 
 std::string_view ToString(Severity severity) {
@@ -11,6 +14,17 @@ std::string_view ToString(Severity severity) {
 
 std::string_view ToString(Verdict verdict) {
   return std::array{"suspect", "orphan", "owned"}.at(static_cast<size_t>(verdict));
+}
+
+absl::Status Report::status() const {
+  if (!contradictions.empty()) {
+    const Refusal& first = contradictions.front();
+    return Error(absl::StatusCode::kFailedPrecondition, "the tree contradicts the evidence: {}: {}",
+                 first.path, first.reason);
+  }
+  if (complete()) return absl::OkStatus();
+  return Error(absl::StatusCode::kDataLoss, "{} could not be read, first {}: {}",
+               Count(gaps.size(), "node"), gaps.front().path, gaps.front().reason);
 }
 
 bool Report::alarming() const {

@@ -1,5 +1,7 @@
 #include "keeper/bulk_reader.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include "base/status.h"
 #include "keeper/errors.h"
 #include "keeper/patience.h"
@@ -108,10 +110,12 @@ absl::Status BulkReader::Pipeline(Session& classic, Batches<T>& batches) {
 
 template <typename T>
 void BulkReader::Fetch(Session& classic, Batches<T>& batches) {
+  // Also after an exception: replies that are still to come would be taken for the next call's.
+  absl::Cleanup disconnect = [this] { session_.reset(); };
   absl::Status status = Prepare(classic, batches.pacer());
   if (status.ok()) status = Pipeline(classic, batches);
-  if (status.ok()) return;
-  session_.reset();
+  if (status.ok()) return std::move(disconnect).Cancel();
+  std::move(disconnect).Invoke();
   batches.Rewind();
   if (Patience::Exhausted()) return;
   const bool silent = absl::IsDeadlineExceeded(status);

@@ -36,8 +36,12 @@ absl::StatusOr<std::unique_ptr<BulkSession>> BulkSession::Open(const Route& rout
 BulkSession::~BulkSession() {
   // Keeper does not answer this, so no answer is awaited.
   if (!awaited_.empty() || granted_timeout_ == absl::ZeroDuration()) return;
-  BeginRequest(kCloseOpcode);
-  SendFrame().IgnoreError();
+  try {
+    BeginRequest(kCloseOpcode);
+    SendFrame().IgnoreError();
+  } catch (const std::exception&) {
+    // The session expires by itself, and owns nothing.
+  }
 }
 
 bool BulkSession::stale() const {

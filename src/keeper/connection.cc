@@ -8,6 +8,7 @@
 #include "keeper/bulk_reader.h"
 #include "keeper/dial.h"
 #include "keeper/patience.h"
+#include "keeper/turn.h"
 
 namespace zkch {
 namespace {
@@ -43,9 +44,10 @@ class LiveTree final : public TreeWriter {
   absl::Time Now() const override { return absl::Now(); }
   std::string chroot() const override { return chroot_; }
 
-  std::vector<CommitResult> Commit(absl::Span<const Transaction> transactions) override {
-    const std::lock_guard lock(mutex_);
-    if (const absl::Status status = EnsureSession(); !status.ok()) {
+  std::vector<CommitResult> Commit(absl::Span<const Transaction> transactions) override try {
+    const Turn turn(turns_);
+    if (const absl::Status status = turn.status().ok() ? EnsureSession() : turn.status();
+        !status.ok()) {
       return {transactions.size(), {CommitResult::Outcome::kNotSent, {}, Message(status)}};
     }
     if (bulk_) bulk_->RequireSync();
@@ -56,31 +58,26 @@ class LiveTree final : public TreeWriter {
       results.push_back(session_->Commit({&transaction, 1}).front());
     }
     return results;
+  } catch (...) {
+    return {transactions.size(), {CommitResult::Outcome::kUnknown, {}, Message(CaughtException())}};
   }
 
-  absl::StatusOr<SessionInfo> Sync() override {
-    const std::unique_lock lock = AwaitTurn();
-    if (!lock) return WaitGivenUp();
+  absl::StatusOr<SessionInfo> Sync() override try {
+    const Turn turn(turns_);
+    ZKCH_RETURN_IF_ERROR(turn.status());
     if (bulk_) bulk_->RequireSync();
     for (int attempt = 0; attempt < kFruitlessSessions; ++attempt) {
       ZKCH_RETURN_IF_ERROR(EnsureSession());
       if (session_->Sync()) return session_->info();
     }
     return KeepsFailing();
+  } catch (...) {
+    return CaughtException();
   }
 
  private:
   static absl::Status KeepsFailing() {
     return absl::UnavailableError("the server accepts connections, but drops them or stays silent");
-  }
-
-  // Not locked if the caller's patience ran out behind another thread's call.
-  std::unique_lock<std::timed_mutex> AwaitTurn() {
-    std::unique_lock lock(mutex_, std::defer_lock);
-    Patience::Await(absl::InfiniteDuration(), [&](absl::Duration slice) {
-      return lock.try_lock_until(absl::ToChronoTime(absl::Now() + slice));
-    });
-    return lock;
   }
 
   absl::Status EnsureSession() {
@@ -95,9 +92,10 @@ class LiveTree final : public TreeWriter {
   }
 
   template <typename T>
-  std::vector<absl::StatusOr<T>> Fetch(Paths paths, SizeForecast& forecast, bool may_stop_early) {
-    const std::unique_lock lock = AwaitTurn();
-    if (!lock) return {paths.size(), WaitGivenUp()};
+  std::vector<absl::StatusOr<T>> Fetch(Paths paths, SizeForecast& forecast,
+                                       bool may_stop_early) try {
+    const Turn turn(turns_);
+    if (!turn.status().ok()) return {paths.size(), turn.status()};
     Batches<T> batches(paths, pacer_, forecast, chroot_.size(), may_stop_early);
     for (int fruitless = 0; batches.more();) {
       absl::Status status = fruitless < kFruitlessSessions ? EnsureSession() : KeepsFailing();
@@ -120,6 +118,8 @@ class LiveTree final : public TreeWriter {
                                      : " (the password is wrong, or the user lacks the right)"));
     }
     return results;
+  } catch (...) {
+    return {paths.size(), CaughtException()};
   }
 
   template <typename T>
@@ -148,7 +148,7 @@ class LiveTree final : public TreeWriter {
     return absl::OkStatus();
   }
 
-  std::timed_mutex mutex_;
+  Turn::Queue turns_;
   Destination options_;
   const std::string chroot_;
   std::unique_ptr<Session> session_;

@@ -85,6 +85,8 @@ absl::StatusOr<MemberComparison> CompareMembers(const EnsembleAddress& address,
       auto tree = dialling[i].get();
       if (tree.ok()) {
         trees.emplace_back(ToString(members[i]), *std::move(tree));
+      } else if (absl::IsResourceExhausted(tree.status()) || absl::IsInternal(tree.status())) {
+        return tree.status();  // This process failed, and not the member.
       } else {
         comparison.unreachable.push_back(Message(tree.status()));
       }

@@ -53,9 +53,22 @@ absl::Status WaitGivenUp();
 template <typename Body>
 auto Interruptible(const Control& control, const Body& body) -> decltype(body()) try {
   const Patience patience(control);
+  const ExceptionWatch watch;
   auto result = body();
+  ZKCH_RETURN_IF_ERROR(ExceptionWatch::Seen());
   ZKCH_RETURN_IF_ERROR(patience.verdict());
   return result;
+} catch (...) {
+  return CaughtException();
+}
+
+// The same for one that writes. It waits for its replies, also when it is called back from a read.
+template <typename Body>
+absl::Status Uninterruptible(const Body& body) try {
+  const Control never;
+  const Patience patience(never);
+  const ExceptionWatch watch;
+  return body();
 } catch (...) {
   return CaughtException();
 }

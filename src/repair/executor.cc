@@ -91,7 +91,7 @@ absl::Status Execute(TreeWriter& tree, const Remainder& work, Journal& journal,
 }
 
 absl::Status ApplyPlan(TreeWriter& tree, const Plan& plan, const RunOptions& options,
-                       Outcome& outcome) try {
+                       Outcome& outcome) {
   outcome.refusals = plan.refusals;
   ZKCH_RETURN_IF_ERROR(plan.status());
   if (plan.actions.empty()) return absl::OkStatus();
@@ -105,27 +105,23 @@ absl::Status ApplyPlan(TreeWriter& tree, const Plan& plan, const RunOptions& opt
   ZKCH_ASSIGN_OR_RETURN(Journal journal,
                         Journal::Prepare(options.journal, work.plan, session.timeout));
   return Execute(tree, work, journal, session.timeout, options, outcome);
-} catch (...) {
-  return CaughtException();
 }
 
 absl::Status ResumeRun(TreeWriter& tree, const std::string& path, const RunOptions& options,
-                       Outcome& outcome) try {
+                       Outcome& outcome) {
   JournalContents contents;
   ZKCH_ASSIGN_OR_RETURN(Journal journal, Journal::Reopen(path, /*with_nodes=*/false, contents));
   outcome.journal = path;
   ZKCH_RETURN_IF_ERROR(tree.Sync().status());
   ZKCH_ASSIGN_OR_RETURN(const Remainder work, RecheckRun(tree, contents, options.control));
   return Execute(tree, work, journal, contents.session_timeout, options, outcome);
-} catch (...) {
-  return CaughtException();
 }
 
 }  // namespace
 
 Outcome Apply(TreeWriter& tree, const Plan& plan, const RunOptions& options) {
   Outcome outcome;
-  outcome.status = ApplyPlan(tree, plan, options, outcome);
+  outcome.status = Uninterruptible([&] { return ApplyPlan(tree, plan, options, outcome); });
   return outcome;
 }
 
@@ -141,7 +137,7 @@ absl::StatusOr<Plan> PlanResume(TreeReader& tree, const std::string& journal,
 
 Outcome Resume(TreeWriter& tree, const std::string& journal, const RunOptions& options) {
   Outcome outcome;
-  outcome.status = ResumeRun(tree, journal, options, outcome);
+  outcome.status = Uninterruptible([&] { return ResumeRun(tree, journal, options, outcome); });
   return outcome;
 }
 

@@ -12,6 +12,22 @@
 namespace zkch {
 namespace {
 
+// What a repair ignores would look like a limit on it, and not be one.
+absl::Status CheckNothingIsIgnored(const Request& request) {
+  const Repair repair = request.repair;
+  const bool sweeps = repair == Repair::kClean || repair == Repair::kDropHost;
+  const bool drops = repair == Repair::kDropReplica || repair == Repair::kDropTable;
+  if (!request.hosts.empty() && repair != Repair::kDropHost && repair != Repair::kMarkFinished) {
+    return BadInput("{} takes no hosts; those that are gone belong in the evidence",
+                    ToString(repair));
+  }
+  if (!request.check.paths.empty() && !sweeps)
+    return BadInput("{} takes targets, not paths", ToString(repair));
+  if (!request.queue.empty() && (sweeps || drops))
+    return BadInput("{} takes no queue", ToString(repair));
+  return absl::OkStatus();
+}
+
 absl::Status CheckParts(const Request& request) {
   const Selector& select = request.select;
   const bool named = !request.targets.empty();
@@ -75,6 +91,7 @@ absl::StatusOr<EnsembleIdentity> Identify(TreeReader& tree, const Plan& plan) {
 
 absl::StatusOr<Request> CheckRequest(Request request) {
   ZKCH_RETURN_IF_ERROR(CheckParts(request));
+  ZKCH_RETURN_IF_ERROR(CheckNothingIsIgnored(request));
   const bool by_path =
       request.repair == Repair::kDropReplica || request.repair == Repair::kDropTable;
   for (std::string& target : request.targets) {

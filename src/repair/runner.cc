@@ -31,7 +31,7 @@ absl::Status Runner::Checkpoint() const {
   return options_.control.Checkpoint(activity_, outcome_.nodes_changed);
 }
 
-absl::Status Runner::Drive(const std::function<absl::Status()>& attempt) {
+absl::Status Runner::Drive(const std::function<absl::Status()>& attempt) try {
   for (int fruitless = 0, tries = 0;; ++tries) {
     if (session_.id == 0 || tries > 0) {
       ZKCH_ASSIGN_OR_RETURN(session_, tree_.Sync());
@@ -54,6 +54,8 @@ absl::Status Runner::Drive(const std::function<absl::Status()>& attempt) {
                                "guarded writes this way"
                              : "");
   }
+} catch (...) {
+  return CaughtException();
 }
 
 absl::Status Runner::Record(size_t action, absl::Span<const WalkedNode> nodes) {
@@ -85,6 +87,9 @@ absl::Status Runner::Send(absl::Span<const Transaction> transactions,
     if (options_.on_journal) options_.on_journal(outcome_.journal);
   }
   ZKCH_RETURN_IF_ERROR(synced);
+  // Whoever was just told of the journal may want to stop before the first change.
+  ZKCH_RETURN_IF_ERROR(options_.control.Check());
+  ZKCH_RETURN_IF_ERROR(ExceptionWatch::Seen());
 
   const std::vector<CommitResult> results = tree_.Commit(transactions);
   for (size_t i = 0; i < results.size(); ++i) {

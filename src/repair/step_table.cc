@@ -45,7 +45,7 @@ absl::StatusOr<std::optional<Remains>> BeginRemoval(Runner& runner, const Action
 // `dropped` goes last, so that the next CREATE finishes the job if this run does not. So do the
 // nodes by which a scan knows a table, so that another run can too.
 absl::Status RemoveLockedTable(Runner& runner, const Action& action, size_t index,
-                               Transaction guard) {
+                               Transaction guard) try {
   const std::string dropped = ChildPath(action.path, "dropped");
   const Names keep{action.path, action.path + "/metadata", action.path + "/block_numbers"};
   Purge purge(runner, index, guard);
@@ -63,6 +63,8 @@ absl::Status RemoveLockedTable(Runner& runner, const Action& action, size_t inde
       .Remove(dropped, kAnyVersion)
       .Remove(action.path, kAnyVersion);
   return runner.Commit(guard, kept + 1);
+} catch (...) {
+  return CaughtException();
 }
 
 }  // namespace

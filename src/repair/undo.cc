@@ -23,7 +23,7 @@ void ListHostless(TreeReader& tree, const JournalContents& journal,
 }
 
 absl::Status UndoRun(TreeWriter& tree, const std::string& path, const RunOptions& options,
-                     Outcome& outcome) try {
+                     Outcome& outcome) {
   JournalContents contents;
   ZKCH_ASSIGN_OR_RETURN(Journal journal, Journal::Reopen(path, /*with_nodes=*/true, contents));
   outcome.journal = path;
@@ -54,8 +54,6 @@ absl::Status UndoRun(TreeWriter& tree, const std::string& path, const RunOptions
   }
   journal.AddUndo(/*done=*/true);
   return journal.Sync();
-} catch (...) {
-  return CaughtException();
 }
 
 }  // namespace
@@ -72,7 +70,7 @@ absl::StatusOr<Plan> PlanUndo(TreeReader& tree, const std::string& journal,
 
 Outcome Undo(TreeWriter& tree, const std::string& journal, const RunOptions& options) {
   Outcome outcome;
-  outcome.status = UndoRun(tree, journal, options, outcome);
+  outcome.status = Uninterruptible([&] { return UndoRun(tree, journal, options, outcome); });
   return outcome;
 }
 

@@ -89,6 +89,65 @@ TEST_F(ControlTest, AnExceptionInARunKeepsItsJournal) {
   EXPECT_FALSE(Exists(*live_, "/t/replicas/r2"));
 }
 
+TEST_F(ControlTest, AnExceptionThatAnInnerCallCaughtFailsTheOuterOne) {
+  // Stands for a parser that runs out of memory, and whose failure passes for an answer.
+  const auto swallow = [](const Progress&) {
+    Control{.cancelled = []() -> bool { throw std::bad_alloc(); }}.Check().IgnoreError();
+  };
+  const auto out_of_memory = FailsWith(absl::StatusCode::kResourceExhausted, "out of memory");
+  EXPECT_THAT(client_.FindOrphans({}, {}, {.on_progress = swallow}), out_of_memory);
+
+  const TempDir files;
+  const Contents before = ContentsOf(*live_);
+  const Plan plan = Must(client_.MakePlan({Repair::kDropReplica, {"/t/replicas/r2"}}));
+  const Outcome outcome =
+      client_.Apply(plan, {files / "j", [&](const std::string&) { swallow({}); }});
+  EXPECT_THAT(outcome.status, out_of_memory);
+  EXPECT_EQ(ContentsOf(*live_), before);
+}
+
+TEST_F(ControlTest, WhoeverIsToldOfTheJournalCanStillPreventEveryChange) {
+  const TempDir files;
+  const Contents before = ContentsOf(*live_);
+  const Plan plan = Must(client_.MakePlan({Repair::kDropReplica, {"/t/replicas/r2"}}));
+  bool told = false;
+  const Outcome outcome =
+      client_.Apply(plan, {.journal = files / "j",
+                           .on_journal = [&](const std::string&) { told = true; },
+                           .control = {.cancelled = [&] { return told; }}});
+  EXPECT_THAT(outcome.status, FailsWith(absl::StatusCode::kCancelled, ""));
+  EXPECT_EQ(ContentsOf(*live_), before);
+}
+
+TEST_F(ControlTest, ACallbackThatUsesTheBusyClientGetsAnErrorAndNoDeadlock) {
+  proxy_.BlackHole();
+  absl::Status inner;
+  const auto meddle = [&] {
+    inner = client_.tree().ReadOne("/").status();
+    return true;
+  };
+  EXPECT_THAT(client_.Scan({}, {.cancelled = meddle}), FailsWith(absl::StatusCode::kCancelled, ""));
+  EXPECT_THAT(inner, FailsWith(absl::StatusCode::kUnavailable, "a callback"));
+}
+
+TEST_F(ControlTest, ContradictedEvidenceDoesNotLookHealthy) {
+  const Report report = Must(client_.FindOrphans({.evidence = {.gone_hosts = {{"ch1"}}}}));
+  EXPECT_THAT(report.status(), FailsWith(absl::StatusCode::kFailedPrecondition, "is_active"));
+}
+
+TEST_F(ControlTest, WhatLooksLikeALimitAndIsNoneIsRefused) {
+  const auto bad = [](const char* text) {
+    return FailsWith(absl::StatusCode::kInvalidArgument, text);
+  };
+  const Selector old{.older_than = absl::Hours(1)};
+  EXPECT_THAT(client_.MakePlan({.repair = Repair::kRemoveTasks, .hosts = {{"ch2"}}, .select = old}),
+              bad("no hosts"));
+  EXPECT_THAT(
+      client_.MakePlan({.repair = Repair::kRemoveTasks, .select = old, .check = {.paths = {"/t"}}}),
+      bad("not paths"));
+  EXPECT_THAT(client_.MakePlan({.repair = Repair::kClean, .queue = "/t"}), bad("no queue"));
+}
+
 // Were the deadline not heeded, these would end with Unavailable, after the timeout.
 TEST_F(ControlTest, ADeadlineEndsTheWaitForASilentServer) {
   const auto soon = [] { return Control{.deadline = absl::Now() + absl::Milliseconds(300)}; };

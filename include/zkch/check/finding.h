@@ -77,6 +77,9 @@ struct Report {
   size_t databases = 0;
   size_t tasks = 0;
 
+  // OK if the findings are all there are. FailedPrecondition for contradictions, DataLoss for gaps.
+  // Look at this before taking an empty report for a healthy cluster.
+  absl::Status status() const;
   // Whether any finding is above info.
   bool alarming() const;
   bool complete() const { return gaps.empty(); }

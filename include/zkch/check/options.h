@@ -8,7 +8,8 @@
 namespace zkch {
 
 struct CheckOptions {
-  // Narrows what is reported or planned. Signs of life count wherever they are.
+  // Narrows what is reported or planned; if empty, that is everything. Signs of life count wherever
+  // they are.
   std::vector<std::string> paths;
 
   Evidence evidence;

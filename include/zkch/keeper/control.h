@@ -17,8 +17,8 @@ struct Progress {
 
 // A call that is told to stop fails with Cancelled or DeadlineExceeded. One that only reads notices
 // between batches, and also while the server is silent: it then gives up its session, which can
-// take two seconds. One that writes notices between steps, and waits for the replies that it is
-// owed.
+// take two seconds. Other calls on that client then connect again. One that writes notices between
+// steps, and waits for the replies that it is owed.
 //
 // Callbacks run on the calling thread, and must not use the client that calls them. An exception
 // from one ends the call with Internal.

@@ -3,6 +3,8 @@
 // What a step removes is synced to the journal before the step is sent, and each step carries its
 // guards in its own transaction. A run that stops at any point leaves a state that Resume, or
 // ClickHouse itself, can finish. Runs may overlap, in one process or several, on separate journals.
+//
+// Prefer the methods of Client, which also check that the given servers are one ensemble.
 #pragma once
 
 #include "zkch/keeper/writer.h"
@@ -38,7 +40,7 @@ struct Outcome {
   uint64_t nodes_changed = 0;
 
   // Replicas that can no longer activate, and are not yet removed or restored. They hinder their
-  // peers until the run is resumed or undone.
+  // peers until the run is resumed or undone. Not known, and empty, if the server was lost.
   std::vector<std::string> unfinished;
   std::vector<std::string> notes;
 };

@@ -1,4 +1,5 @@
-// Turns a request into a plan. Only reads.
+// Turns a request into a plan. Only reads. Prefer Client::MakePlan, which also checks that the
+// given servers are one ensemble.
 #pragma once
 
 #include "zkch/repair/plan.h"

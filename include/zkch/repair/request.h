@@ -1,4 +1,5 @@
-// What an operator asks to have removed. A plain value.
+// What an operator asks to have removed. A plain value. Setting a member that the repair does not
+// use is an error.
 #pragma once
 
 #include "zkch/check/options.h"
