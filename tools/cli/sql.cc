@@ -35,6 +35,8 @@ void DeclareSqlGroup(Command& program) {
   Command group = program.Subcommand("sql", "Read SQL, without a server");
   group.Section("Commands");
   AddSqlDdl(group);
+  AddSqlRanges(group);
+  AddSqlGlobal(group);
 }
 
 }  // namespace zkch::cli

@@ -8,6 +8,8 @@ namespace zkch::cli {
 // The contents of a file, or of standard input for "-".
 absl::StatusOr<std::string> ReadSql(const std::string& file);
 
+void AddSqlRanges(Command& group);
+void AddSqlGlobal(Command& group);
 void DeclareSqlGroup(Command& program);
 
 }  // namespace zkch::cli

@@ -39,20 +39,6 @@ struct DayRange {
   bool operator==(const DayRange&) const = default;
 };
 
-struct ColumnSchema {
-  std::string name;
-  std::string type;  // As ClickHouse spells it.
-};
-
-struct TableSchema {
-  std::string partition_key;  // An expression; empty for none.
-  std::vector<ColumnSchema> columns;
-  // For an engine that merges rows. FINAL lets a row of any day replace another unless this key
-  // holds the partition column, so such a read is unbounded. Empty: rows of different days are
-  // taken never to replace each other.
-  std::string sorting_key = {};
-};
-
 enum class DayEncoding {
   kDate,
   kDate32,
@@ -65,13 +51,30 @@ enum class DayEncoding {
   kUnixMillis,  // An integer that the key divides by 1000, or passes to fromUnixTimestamp64Milli.
 };
 
+struct ColumnSchema {
+  std::string name;
+  std::string type;       // As ClickHouse spells it.
+  bool computed = false;  // MATERIALIZED, ALIAS or EPHEMERAL, which * leaves out.
+};
+
+struct TableSchema {
+  std::string partition_key;          // An expression; empty for none.
+  std::vector<ColumnSchema> columns;  // All of them, in the table's order.
+  // For an engine that merges rows. FINAL lets a row of any day replace another unless this key
+  // holds the partition column, so such a read is unbounded. Empty: rows of different days are
+  // taken never to replace each other.
+  std::string sorting_key = {};
+  // How a String or integer partition column holds days, if that is known.
+  std::optional<DayEncoding> encoding = {};
+};
+
 struct PartitionColumn {
   std::string name;
   DayEncoding encoding = DayEncoding::kDate;
   std::string time_zone;  // Of a DateTime or DateTime64 that names one.
   bool nullable = false;
-  // The schema only allows this encoding: the key is a bare String or integer, which may as well
-  // hold regions or tenants. Ranges hold if every value is a valid day in this encoding.
+  // The schema only allows this encoding: the column is a String or a bare integer, which may as
+  // well hold regions or tenants. Ranges hold if every value is a valid day in this encoding.
   bool assumed = false;
 };
 

@@ -4,8 +4,9 @@
 //   tree->root().text              // "plus"
 //   tree->root().children[1].text  // "toIntervalDay"
 //
-// Operators and special forms become the calls that ClickHouse makes of them. A tree points into
-// the text, which must outlive it. The functions are thread-safe, and a tree never changes.
+// Operators and special forms become calls, named as in ClickHouse where it has a name. A tree
+// points into the text, which must outlive it. The functions are thread-safe, and a tree never
+// changes.
 #pragma once
 
 #include <absl/status/statusor.h>
@@ -22,14 +23,16 @@ namespace zkch {
 
 inline constexpr size_t kMaxQueryBytes = size_t{16} << 20;
 inline constexpr size_t kMaxQueryTokens = 2'000'000;
-// Of brackets, calls, subqueries and operators. A chain of ANDs, ORs or UNIONs is one level.
-inline constexpr size_t kMaxQueryDepth = 256;
+// Brackets, calls, subqueries and prefix operators inside one another.
+inline constexpr size_t kMaxQueryNesting = 256;
+// Levels of the tree. Each + of a sum is one, and so is a whole chain of ANDs, ORs, ||s or UNIONs.
+inline constexpr size_t kMaxQueryHeight = 1000;
 
 enum class SyntaxKind : uint8_t {
   // Expressions. A subquery among them is a kSelect or a kSetOperation.
-  kNumber,       // `text` as written, without a sign.
-  kString,       // `text` is the value.
-  kNull,         //
+  kNumber,  // `text` as written, without a sign.
+  kString,  // `text` is the value.
+  kNull,
   kName,         // `text` is the last part, unquoted; the children are the parts before it.
   kAsterisk,     // * or COLUMNS(...). Its children: qualifying kNames, then kClauses (EXCEPT, ...).
   kCall,         // The arguments, then any kClauses: PARAMETERS, FILTER, OVER.
@@ -37,12 +40,12 @@ enum class SyntaxKind : uint8_t {
   kPlaceholder,  // {name:Type}
 
   kSelect,        // Its children are kClauses, in the order written.
-  kSetOperation,  // `text` is EXCEPT or INTERSECT if any operator is, and else UNION.
+  kSetOperation,  // `text` is UNION, EXCEPT, INTERSECT or MIXED. Queries, then any SETTINGS.
   kInsert,        // The query is the last child.
   kClause,        // `text` is its keywords in upper case: "WITH", "GROUP BY", "LIMIT BY".
-  kNamedQuery,    // `text` AS (child), in a WITH clause.
-  kTable,         // In FROM: a kName, kCall or subquery, then any kClauses: FINAL, SAMPLE.
-  kJoin,          // `text` is its keywords as written. A kTable, then any kClause: ON, USING.
+  kNamedQuery,    // `text` AS (first child) in WITH, then any kClause: COLUMNS.
+  kTable,         // In FROM: a kName, kCall or subquery, then any kClauses: COLUMNS, FINAL, SAMPLE.
+  kJoin,          // `text` is its keywords in upper case, or a comma. A kTable, then ON or USING.
 };
 
 struct SyntaxNode {

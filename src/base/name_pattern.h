@@ -1,0 +1,26 @@
+// Matching of table names. Where it is in doubt, it matches.
+#pragma once
+
+#include <regex.h>
+
+#include <string>
+#include <string_view>
+
+namespace zkch {
+
+// An RE2 expression of a Merge table. It matches every name that RE2 would, and perhaps more.
+class NamePattern {
+ public:
+  explicit NamePattern(std::string_view expression);
+  NamePattern(const NamePattern&) = delete;
+  NamePattern& operator=(const NamePattern&) = delete;
+  ~NamePattern();
+
+  bool Matches(const std::string& name) const;
+
+ private:
+  regex_t compiled_{};
+  bool understood_ = false;
+};
+
+}  // namespace zkch

@@ -1,0 +1,187 @@
+// Turns expressions into terms. Every part is walked, since any may hold a subquery.
+#include <algorithm>
+#include <charconv>
+
+#include "sql/ranges/analyzer.h"
+
+namespace zkch::ranges_internal {
+namespace {
+
+// Holds the tallest expression, or some 200 CTEs or views inside one another.
+constexpr size_t kMaxWalkDepth = kMaxQueryHeight + 300;
+
+Value ParseNumber(std::string_view written) {
+  std::string digits;
+  if (written.find('_') != std::string_view::npos) {
+    std::remove_copy(written.begin(), written.end(), std::back_inserter(digits), '_');
+    written = digits;
+  }
+  if (const std::optional<int64_t> whole = ParseInt(written)) return Value::Int(*whole);
+  double real = 0;
+  const char* end = written.data() + written.size();
+  const auto [stop, error] = std::from_chars(written.data(), end, real);
+  const bool is_float = written.find_first_of(".eE") != std::string_view::npos;
+  return is_float && error == std::errc() && stop == end ? Value::Float(real) : Value();
+}
+
+bool IsRedefined(std::string_view function, Scope* scope) {
+  for (; scope != nullptr; scope = scope->parent) {
+    const Alias* alias = scope->has_functions ? scope->FindAlias(function) : nullptr;
+    if (alias != nullptr && alias->node->kind == SyntaxKind::kLambda) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Analyzer::Deeper::Deeper(Analyzer& analyzer, size_t cost) : depth_(analyzer.depth_), cost_(cost) {
+  if (depth_ + cost > kMaxWalkDepth) throw TooDeep();
+  depth_ += cost;
+}
+
+const Term* Analyzer::Translate(const SyntaxNode& node, Scope& scope) {
+  Alias* alias = node.alias.empty() || setup_.coarse ? nullptr : scope.FindAlias(node.alias);
+  if (alias == nullptr || scope.borrowing) return Compute(node, scope);
+  if (alias->node == &node) return Expand(*alias, scope);
+  // A repeated definition, in which the name means the column too.
+  const Alias* outer = std::exchange(scope.innermost, alias);
+  const Term* term = Compute(node, scope);
+  scope.innermost = outer;
+  return term;
+}
+
+const Term* Analyzer::Compute(const SyntaxNode& node, Scope& scope) {
+  const Deeper deeper(*this, 1);
+  terms_.Spend(1);
+  switch (node.kind) {
+    case SyntaxKind::kNumber:
+    case SyntaxKind::kString:
+    case SyntaxKind::kNull:
+      return Literal(node);
+    case SyntaxKind::kName:
+      return Name(node, scope);
+    case SyntaxKind::kCall:
+      return Invoke(node, scope);
+    case SyntaxKind::kSelect:
+    case SyntaxKind::kSetOperation:
+      return Scalar(node, scope);
+    case SyntaxKind::kLambda:
+      for (const SyntaxNode& name : node.children.first(node.children.size() - 1)) {
+        scope.parameters.push_back(name.text);
+      }
+      Translate(node.children.back(), scope);
+      scope.parameters.resize(scope.parameters.size() - (node.children.size() - 1));
+      break;
+    case SyntaxKind::kNamedQuery:  // Walked where it is used.
+      break;
+    default:
+      if (node.kind == SyntaxKind::kClause && node.text == "OVER") scope.windows.push_back(&node);
+      Visit(node.children, scope);
+  }
+  return terms_.Opaque();
+}
+
+std::vector<const Term*> Analyzer::TranslateAll(Nodes nodes, Scope& scope) {
+  std::vector<const Term*> terms(nodes.size());
+  for (size_t i = 0; i < nodes.size(); ++i) terms[i] = Translate(nodes[i], scope);
+  return terms;
+}
+
+void Analyzer::Visit(Nodes nodes, Scope& scope) {
+  for (const SyntaxNode& node : nodes) Translate(node, scope);
+}
+
+const Term* Analyzer::Literal(const SyntaxNode& node) {
+  if (setup_.coarse) return terms_.Opaque();
+  if (node.kind == SyntaxKind::kNull) return terms_.Constant({.kind = Kind::kNull});
+  return terms_.Constant(node.kind == SyntaxKind::kString ? Value::Text(node.text)
+                                                          : ParseNumber(node.text));
+}
+
+const Term* Analyzer::Scalar(const SyntaxNode& query, Scope& scope) {
+  const size_t first = solver_.size();
+  const Rows rows = Query(query, scope);
+  Freeze(solver_.Since(first));
+  if (!rows.ordered || rows.columns.size() != 1) return terms_.Opaque();
+  const Term* term = rows.columns[0].term;
+  return rows.single && term->constant() ? term : terms_.OpaqueLike(term->value);
+}
+
+const Term* Analyzer::Invoke(const SyntaxNode& call, Scope& scope) {
+  const Nodes arguments = Operands(call);
+  const Function* function = FindFunction(call.text);
+  Visit(call.children.subspan(arguments.size()), scope);
+  if (function != nullptr && function->role != Role::kPlain) {
+    return InvokeSpecial(function->role, arguments, scope);
+  }
+  if (function == nullptr || setup_.coarse || IsRedefined(call.text, &scope)) {
+    Visit(arguments, scope);
+    return terms_.Opaque();
+  }
+  absl::InlinedVector<const Term*, 4> terms(arguments.size());
+  bool countable = true;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    terms[i] = Translate(arguments[i], scope);
+    countable = countable && arguments[i].kind != SyntaxKind::kAsterisk;
+  }
+  return countable ? CallFunction(*function, terms, setup_.clock, terms_) : terms_.Opaque();
+}
+
+const Term* Analyzer::InvokeSpecial(Role role, Nodes arguments, Scope& scope) {
+  if ((role == Role::kIn || role == Role::kNotIn) && arguments.size() == 2) {
+    const Term* member = Membership(arguments[0], arguments[1], scope);
+    return role == Role::kIn ? member : terms_.Not(member);
+  }
+  if (role == Role::kJoinGet && !arguments.empty()) {
+    const size_t first = solver_.size();
+    if (!OpenArguments(arguments.first(1), scope)) ranges_->unresolved.emplace_back("joinGet()");
+    Freeze(solver_.Since(first));
+  }
+  scope.stateful = scope.stateful || role == Role::kStateful;
+  Visit(arguments, scope);
+  return terms_.Opaque();
+}
+
+// Whether the right side of IN is a table, and no array or tuple.
+bool Analyzer::NamesTable(const SyntaxNode& set, Scope& scope) {
+  if (set.kind == SyntaxKind::kCall) return IsTableFunction(set.text);
+  if (set.kind != SyntaxKind::kName || set.children.size() > 1) return IsSubquery(set);
+  const bool bare = set.children.empty();
+  const std::string_view head = bare ? set.text : set.children[0].text;
+  bool is_value =
+      !setup_.coarse && std::count(scope.parameters.begin(), scope.parameters.end(), head) > 0;
+  for (Scope* outer = &scope; outer != nullptr; outer = outer->parent) {
+    if (bare && outer->FindNamedQuery(head) != nullptr) return true;
+    is_value = is_value || outer->FindAlias(head) != nullptr ||
+               std::binary_search(outer->unnested.begin(), outer->unnested.end(), head) ||
+               FindColumn(head, *outer).presence == Presence::kPresent ||
+               (!bare && FindSource(set.children, *outer) != nullptr);
+  }
+  if (!is_value) return true;
+  const ObjectName name{std::string(bare ? scope.database : head), std::string(set.text)};
+  return lookup_(name) != nullptr;
+}
+
+const Term* Analyzer::Membership(const SyntaxNode& needle, const SyntaxNode& set, Scope& scope) {
+  const Deeper deeper(*this, 1);
+  const Term* value = Translate(needle, scope);
+  if (!NamesTable(set, scope)) return terms_.In(value, Translate(set, scope));
+  const size_t first = solver_.size();
+  const Rows rows = OpenOperand(set, scope).rows;
+  const TermList parts = value->kind == TermKind::kTuple ? value->items : TermList(&value, 1);
+  // Only the rows that some needle can match are of use, and only needles that match some row.
+  std::vector<const Term*> matches = {terms_.Opaque()};
+  if (IsSubquery(set) && rows.ordered && rows.columns.size() == parts.size()) {
+    for (size_t i = 0; i < parts.size(); ++i) {
+      const Term* column = rows.columns[i].term;
+      if (!SameType(parts[i]->value, column->value)) continue;
+      matches.push_back(terms_.Compare(Comparison::kMember, parts[i], column));
+    }
+  }
+  const Term* member = terms_.And(matches);
+  if (matches.size() > 1) solver_.AddFilter(member, solver_.Since(first));
+  Freeze(solver_.Since(first));
+  return matches.size() > 1 ? member : terms_.Opaque();
+}
+
+}  // namespace zkch::ranges_internal
