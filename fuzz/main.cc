@@ -19,6 +19,7 @@ struct Target {
 constexpr Target kTargets[] = {
     {"value", FuzzValue, ValueSeeds},
     {"sql", FuzzSql, SqlSeeds},
+    {"select", FuzzSelect, SelectSeeds},
     {"multiread", FuzzMultiRead, MultiReadSeeds},
     {"dump", FuzzDump, DumpSeeds},
     {"snapshot", FuzzSnapshot, SnapshotSeeds},

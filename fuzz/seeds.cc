@@ -34,6 +34,16 @@ std::string FirstLines(std::string_view text, size_t count) {
   return lines;
 }
 
+Seeds StatementsOf(const std::string& name) {
+  Seeds seeds;
+  const std::string cases = SeedFile(name);
+  for (const std::string_view line : Split(cases, '\n')) {
+    const absl::StatusOr<json::object> object = ParseJsonObject(line);
+    if (object.ok()) seeds.push_back(JsonFields(*object).String("sql"));
+  }
+  return seeds;
+}
+
 }  // namespace
 
 Seeds ValueSeeds() {
@@ -52,15 +62,9 @@ Seeds ValueSeeds() {
   return seeds;
 }
 
-Seeds SqlSeeds() {
-  Seeds seeds;
-  const std::string cases = SeedFile("sql/ddl.jsonl");
-  for (const std::string_view line : Split(cases, '\n')) {
-    const absl::StatusOr<json::object> object = ParseJsonObject(line);
-    if (object.ok()) seeds.push_back(JsonFields(*object).String("sql"));
-  }
-  return seeds;
-}
+Seeds SqlSeeds() { return StatementsOf("sql/ddl.jsonl"); }
+
+Seeds SelectSeeds() { return StatementsOf("sql/ranges.jsonl"); }
 
 Seeds MultiReadSeeds() {
   Seeds seeds(2, "\2");

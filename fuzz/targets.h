@@ -9,6 +9,7 @@ namespace zkch::fuzz {
 
 void FuzzValue(std::string_view input);
 void FuzzSql(std::string_view input);
+void FuzzSelect(std::string_view input);
 void FuzzMultiRead(std::string_view input);
 void FuzzDump(std::string_view input);
 void FuzzSnapshot(std::string_view input);
@@ -20,6 +21,7 @@ void FuzzJournal(std::string_view input);
 using Seeds = std::vector<std::string>;
 Seeds ValueSeeds();
 Seeds SqlSeeds();
+Seeds SelectSeeds();
 Seeds MultiReadSeeds();
 Seeds DumpSeeds();
 Seeds SnapshotSeeds();
