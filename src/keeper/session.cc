@@ -3,6 +3,7 @@
 #include <absl/cleanup/cleanup.h>
 #include <absl/time/clock.h>
 #include <zookeeper/zookeeper.h>
+#include <zookeeper/zookeeper_log.h>
 
 #include <algorithm>
 #include <deque>
@@ -152,6 +153,12 @@ void Session::Request::Deliver(const void* context, int reply_code, const Decode
 absl::StatusOr<std::unique_ptr<Session>> Session::Open(const Route& route,
                                                        const Destination& options,
                                                        absl::Time deadline) {
+  // While they log, the threads of all handles write addresses into one buffer without a lock.
+  static std::once_flag silenced;
+  std::call_once(silenced, [] {
+    if (logLevel == ZOO_LOG_LEVEL_INFO) zoo_set_debug_level(static_cast<ZooLogLevel>(0));
+  });
+
   const absl::Time start = absl::Now();
   std::unique_ptr<Session> session(new Session(options.address.chroot, deadline - start));
   const absl::Duration timeout = options.timeout;
@@ -173,7 +180,7 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(const Route& route,
   const std::string host = fmt::format("{}:{}", endpoint.host, endpoint.port);
   const auto timeout_ms = static_cast<int>(
       absl::ToInt64Milliseconds(std::clamp(timeout, absl::Seconds(1), absl::Minutes(10))));
-  // The log is dropped for this handle alone: its level belongs to the whole process.
+  // This handle stays silent at any level that the program chooses for its own.
   session->handle_ = zookeeper_init2(host.c_str(), on_event, timeout_ms, nullptr, session.get(),
                                      ZOO_NO_LOG_CLIENTENV, [](const char*) {});
   if (session->handle_ == nullptr) return absl::UnavailableError("the client could not start");

@@ -51,7 +51,9 @@ struct ConnectOptions {
 //
 // When a connection breaks, the tree opens a new session, on any member, and repeats the reads
 // that were lost. It never repeats a write. Destroying it ends the session.
-// Connections share nothing, with each other or with other users of libzookeeper_mt in the process.
+//
+// Connections share nothing. The first turns libzookeeper_mt's process-wide log off if that is at
+// its default level; a program that wants it sets the level afterwards.
 absl::StatusOr<std::unique_ptr<TreeWriter>> Connect(const EnsembleAddress& address,
                                                     const ConnectOptions& options = {},
                                                     const Control& control = {});
