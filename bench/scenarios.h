@@ -5,6 +5,7 @@ namespace zkch::bench {
 
 void BenchDump(double scale);
 void BenchTables(double scale);
+void BenchLifecycle(double scale);
 void BenchRemoval(double scale);
 
 }  // namespace zkch::bench

@@ -10,6 +10,7 @@ int main(int argc, char** argv) {
                            zkch::cli::DeclareBrowsing(program);
                            zkch::cli::DeclareMonitoring(program);
                            zkch::cli::DeclareStatements(program);
+                           zkch::cli::DeclareLifecycle(program);
                            zkch::cli::DeclareRepairs(program);
                          });
 }

@@ -1,13 +1,12 @@
 #include "base/rows.h"
 
+#include "base/input_stream.h"
 #include "base/json.h"
 #include "base/status.h"
 #include "base/text.h"
 
 namespace zkch {
 namespace {
-
-constexpr size_t kMaxRowBytes = size_t{16} << 20;
 
 std::string UnescapeTsv(std::string_view field) {
   constexpr std::string_view kLetters = "bfnrt0";
@@ -24,9 +23,17 @@ std::string UnescapeTsv(std::string_view field) {
 }
 
 absl::StatusOr<Row> ParseJsonRow(std::string_view line) {
-  ZKCH_ASSIGN_OR_RETURN(const json::object object, ParseJsonObject(line));
+  // ClickHouse writes the bytes of a string as they are.
+  json::parse_options options;
+  options.allow_invalid_utf8 = true;
+  unsigned char space[4096];
+  json::monotonic_resource memory(space);
+  json::error_code error;
+  const json::value parsed = json::parse(line, error, &memory, options);
+  if (error) return BadInput("not valid JSON ({})", error.message());
+  if (!parsed.is_object()) return BadInput("not a JSON object");
   Row row;
-  for (const auto& field : object) {
+  for (const auto& field : parsed.get_object()) {
     const json::value& value = field.value();
     row[field.key()] = value.is_string() ? std::string(value.get_string())
                        : value.is_null() ? ""
@@ -37,9 +44,38 @@ absl::StatusOr<Row> ParseJsonRow(std::string_view line) {
 
 }  // namespace
 
-absl::StatusOr<RowReader> RowReader::Open(const std::string& path) {
-  ZKCH_ASSIGN_OR_RETURN(File file, File::OpenToRead(path));
-  return RowReader(LineReader(std::move(file), kMaxRowBytes));
+absl::StatusOr<RowReader> RowReader::Open(const std::string& path, size_t max_row_bytes) {
+  ZKCH_ASSIGN_OR_RETURN(InputStream stream, InputStream::Open(path));
+  ZKCH_ASSIGN_OR_RETURN(const std::string_view head, stream.Peek(2));
+  if (head == "\xFF\xFE" || head == "\xFE\xFF")
+    return BadInput("{} is UTF-16; save it as UTF-8", path);
+  LineReader::Source source =
+      std::bind_front(&InputStream::Read, std::make_shared<InputStream>(std::move(stream)));
+  return RowReader(path, LineReader(path, std::move(source), max_row_bytes), max_row_bytes);
+}
+
+absl::Status RowReader::Problem(std::string_view what) const {
+  return BadInput("{}, line {}: {}", path_, line_, what);
+}
+
+absl::StatusOr<std::optional<std::string_view>> RowReader::NextLine() {
+  absl::StatusOr<std::optional<std::string_view>> line = lines_.Next();
+  // A compressed file that is cut short is bad input like any other.
+  if (absl::IsOutOfRange(line.status())) line = BadInput("{}", Message(line.status()));
+  broken_ = !line.ok();
+  return line;
+}
+
+absl::Status RowReader::ReadNames(std::string_view line) {
+  // Spreadsheets in some locales save CSV with semicolons.
+  const size_t first = line.find_first_of("\t,;");
+  separator_ = first == std::string_view::npos ? '\t' : line[first];
+  quoted_ = separator_ != '\t' || line.starts_with('"');
+  absl::StatusOr<std::vector<std::string>> names = SplitFields(line);
+  broken_ = !names.ok();
+  ZKCH_ASSIGN_OR_RETURN(names_, std::move(names));
+  for (std::string& name : names_) name = Lower(Trim(name));
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::vector<std::string>> RowReader::SplitCsv(std::string_view line) {
@@ -57,16 +93,16 @@ absl::StatusOr<std::vector<std::string>> RowReader::SplitCsv(std::string_view li
       }
     }
     if (!quoted) return fields;
-    ZKCH_ASSIGN_OR_RETURN(const std::optional<std::string_view> next, lines_.Next());
-    if (!next || fields.back().size() > kMaxRowBytes)
-      return Problem("a quoted field is not closed");
+    ZKCH_ASSIGN_OR_RETURN(const std::optional<std::string_view> next, NextLine());
+    if (next) text_.append("\n").append(*next);
+    if (!next || text_.size() > max_row_bytes_) return Problem("a quoted field is not closed");
     fields.back() += '\n';
     line = *next;
   }
 }
 
 absl::StatusOr<std::vector<std::string>> RowReader::SplitFields(std::string_view line) {
-  if (separator_ != '\t') return SplitCsv(line);
+  if (quoted_) return SplitCsv(line);
   std::vector<std::string> fields;
   for (const std::string_view field : Split(line, '\t')) fields.push_back(UnescapeTsv(field));
   return fields;
@@ -74,9 +110,12 @@ absl::StatusOr<std::vector<std::string>> RowReader::SplitFields(std::string_view
 
 absl::StatusOr<std::optional<Row>> RowReader::Next() {
   while (true) {
-    ZKCH_ASSIGN_OR_RETURN(const std::optional<std::string_view> line, lines_.Next());
+    ZKCH_ASSIGN_OR_RETURN(const std::optional<std::string_view> line, NextLine());
     if (!line) return std::nullopt;
-    if (Trim(*line).empty()) continue;
+    // A spreadsheet writes an empty row as separators alone.
+    if (line->find_first_not_of(" \t\r,;") == std::string_view::npos) continue;
+    line_ = lines_.number();
+    text_ = *line;
     if (names_.empty() && (separator_ == '{' || Trim(*line).starts_with('{'))) {
       separator_ = '{';
       absl::StatusOr<Row> row = ParseJsonRow(*line);
@@ -84,10 +123,7 @@ absl::StatusOr<std::optional<Row>> RowReader::Next() {
       return *std::move(row);
     }
     if (names_.empty()) {
-      // Spreadsheets in some locales save CSV with semicolons.
-      const size_t first = line->find_first_of("\t,;");
-      separator_ = first == std::string_view::npos ? '\t' : (*line)[first];
-      ZKCH_ASSIGN_OR_RETURN(names_, SplitFields(*line));
+      ZKCH_RETURN_IF_ERROR(ReadNames(*line));
       continue;
     }
     ZKCH_ASSIGN_OR_RETURN(std::vector<std::string> fields, SplitFields(*line));
@@ -96,7 +132,7 @@ absl::StatusOr<std::optional<Row>> RowReader::Next() {
                                  Count(fields.size(), "field"), names_.size()));
     }
     Row row;
-    for (size_t i = 0; i < fields.size(); ++i) row[Lower(Trim(names_[i]))] = std::move(fields[i]);
+    for (size_t i = 0; i < fields.size(); ++i) row[names_[i]] = std::move(fields[i]);
     return row;
   }
 }

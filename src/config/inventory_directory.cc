@@ -10,6 +10,7 @@
 #include "config/inventory_forms.h"
 #include "zkch/model/escape.h"
 #include "zkch/sql/lexer.h"
+#include "zkch/sql/secrets.h"
 #include "zkch/sql/statement.h"
 
 namespace zkch {
@@ -104,6 +105,7 @@ class DirectoryReader {
     Statement statement;
     std::vector<std::string> uuids;
     bool names_disk = false;
+    std::string sql;
   };
 
   absl::StatusOr<Definition> ReadDefinition(const fs::path& file) {
@@ -112,7 +114,8 @@ class DirectoryReader {
     if (sql.starts_with("\xEF\xBB\xBF")) sql.erase(0, 3);
     Definition definition{
         Summarize(sql), UuidsIn(sql),
-        std::ranges::any_of(Tokenize(sql), [](const Token& token) { return token.Is("disk"); })};
+        std::ranges::any_of(Tokenize(sql), [](const Token& token) { return token.Is("disk"); }),
+        sql};
     const std::string& verb = definition.statement.verb;
     if ((verb != "ATTACH" && verb != "CREATE") || definition.statement.object.empty() ||
         EndsEarly(sql, definition.statement)) {
@@ -124,7 +127,13 @@ class DirectoryReader {
   void Add(InventoryItem item, const Definition& definition) {
     const Statement& statement = definition.statement;
     // A view's inner table has a file of its own.
-    if (!statement.engine.starts_with("Replicated") || statement.object == "VIEW") return;
+    if (!statement.engine.starts_with("Replicated") || statement.object == "VIEW") {
+      if (!item.table.empty() && item.state != State::kDropped && item.database != "system") {
+        inventory_.definitions.push_back(
+            {item.database, item.table, MaskSecrets(definition.sql), statement.uuid});
+      }
+      return;
+    }
     if (!definition.uuids.empty()) item.uuid = definition.uuids.front();
     // With default arguments, the first ones that are given are columns.
     const std::vector<std::string>& arguments = statement.engine_args;

@@ -2,32 +2,38 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "config/inventory_forms.h"
+#include "zkch/sql/secrets.h"
 
 namespace zkch {
 
 // Every row has the time and the number of rows, so a missing one shows wherever it was.
 std::string_view InventoryQuery() {
-  return R"(SELECT kind, database, table, uuid, path, replica,
+  return R"(SELECT kind, database, table, uuid, path, replica, definition,
        toUnixTimestamp(now()) AS taken, count() OVER () AS total
 FROM
 (
     SELECT 'database' AS kind, name AS database, '' AS table, toString(uuid) AS uuid,
-           '' AS path, '' AS replica
+           '' AS path, '' AS replica, '' AS definition
     FROM system.databases
     UNION ALL
     SELECT 'attached', t.database, t.name, toString(t.uuid),
            if(r.zookeeper_name IN ('', 'default'), '', r.zookeeper_name || ':') || r.zookeeper_path,
-           r.replica_name
+           r.replica_name, ''
     FROM (SELECT database, name, uuid FROM system.tables
           WHERE engine LIKE 'Replicated%' OR engine LIKE '%Proxy') AS t
     LEFT JOIN (SELECT database, table, zookeeper_name, zookeeper_path, replica_name
                FROM system.replicas) AS r ON r.database = t.database AND r.table = t.name
     UNION ALL
-    SELECT 'detached', database, table, toString(uuid), '', '' FROM system.detached_tables
+    SELECT 'detached', database, table, toString(uuid), '', '', '' FROM system.detached_tables
     UNION ALL
-    SELECT 'dropped', database, table, toString(uuid), '', '' FROM system.dropped_tables
+    SELECT 'dropped', database, table, toString(uuid), '', '', '' FROM system.dropped_tables
     UNION ALL
-    SELECT 'end', '', '', '', '', ''
+    SELECT 'other', database, name, toString(uuid), '', '', create_table_query
+    FROM system.tables
+    WHERE engine NOT LIKE 'Replicated%' AND create_table_query != ''
+      AND lower(database) NOT IN ('system', 'information_schema')
+    UNION ALL
+    SELECT 'end', '', '', '', '', '', ''
 )
 ORDER BY kind = 'end', kind, database, table
 )";
@@ -77,6 +83,9 @@ absl::StatusOr<Inventory> LoadInventoryExport(const std::string& path) {
     } else if (kind == "database") {
       inventory.databases->push_back(item.database);
       inventory.items.push_back(std::move(item));
+    } else if (kind == "other" && row->contains("definition")) {
+      inventory.definitions.push_back(
+          {item.database, item.table, MaskSecrets(row->at("definition")), item.uuid});
     } else if (const auto state = ParseItemState(kind); state && !item.table.empty()) {
       item.state = *state;
       inventory.items.push_back(std::move(item));

@@ -8,14 +8,26 @@
 namespace zkch {
 
 absl::StatusOr<Page> MakePage(const Client& client, const CheckOptions& check,
-                              const ScanOptions& scan, const Control& control) try {
+                              const ScanOptions& scan, const Control& control,
+                              const std::optional<LifecycleOptions>& lifecycle) try {
+  std::optional<Lifecycle> advice;
+  if (lifecycle) {
+    ZKCH_ASSIGN_OR_RETURN(advice, AdviseLifecycle(client, *lifecycle, scan, control));
+  }
   ZKCH_ASSIGN_OR_RETURN(const Diagnosis diagnosis, client.Diagnose(check, scan, control));
   // The findings are worth having even if a struggling server does not last through this.
   const absl::StatusOr<Usage> usage = MeasureUsage(client.tree(), scan, /*top=*/10, control);
   if (absl::IsCancelled(usage.status())) return usage.status();
   absl::Status status = Conclusiveness(diagnosis.report);
   status.Update(usage.ok() ? Conclusiveness({.gaps = usage->gaps}) : usage.status());
-  return Page{RenderHtml(diagnosis.report, diagnosis.cluster, usage, check), status};
+  if (advice) status.Update(Conclusiveness({.gaps = advice->gaps}));
+  if (advice && advice->log.bad_rows > 0) {
+    status.Update(Error(absl::StatusCode::kDataLoss, "the query log has {}, first {}",
+                        Count(advice->log.bad_rows, "bad row"), advice->log.bad_row_samples[0]));
+  }
+  return Page{
+      RenderHtml(diagnosis.report, diagnosis.cluster, usage, check, advice ? &*advice : nullptr),
+      status};
 } catch (...) {
   return CaughtException();
 }

@@ -1,5 +1,6 @@
 #include "base/status.h"
 #include "cli/common.h"
+#include "cli/lifecycle.h"
 #include "cli/programs.h"
 #include "zkch/model/duration.h"
 #include "zkch/monitor/exporter.h"
@@ -72,10 +73,16 @@ void AddReport(Command& program) {
   Command command = program.Subcommand("report", "One HTML page for the incident channel");
   command.Option("--output", "FILE", Times::kOnce, Parsed(*output, NotEmpty), "Where to write it");
   common->DeclareDiagnosis(command);
+  const auto lifecycle = std::make_shared<LifecycleOptions>();
+  command.Section("Retention advice");
+  DeclareQueryLogFlags(command, Times::kAny, *lifecycle);
   command.Footer("Findings do not change the exit code; an incomplete page does.");
-  command.Action([common, output] {
+  command.Action([common, output, lifecycle] {
     return common->WithClient([&](const Client& client, const Control& control) -> int {
-      const absl::StatusOr<Page> page = MakePage(client, common->check, common->scan, control);
+      std::optional<LifecycleOptions> retention;
+      if (!lifecycle->query_logs.empty()) retention = WithInventories(*lifecycle, *common);
+      const absl::StatusOr<Page> page =
+          MakePage(client, common->check, common->scan, control, retention);
       const absl::Status written = page.ok() ? WritePage(*output, *page) : page.status();
       if (!written.ok()) return Fail(written);
       Tell("wrote " + *output);

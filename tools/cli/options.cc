@@ -90,6 +90,9 @@ void Command::Option(const std::string& name, const std::string& placeholder, Ti
   if (name.starts_with('-')) {
     option->group(section_);
     if (many) option->take_all();
+    if (placeholder.ends_with("..."))
+      option->expected(1, -1)->allow_extra_args()->type_name(
+          placeholder.substr(0, placeholder.size() - 3));
   } else if (many) {
     option->expected(1, -1)->allow_extra_args()->take_all();
   }

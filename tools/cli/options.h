@@ -48,7 +48,8 @@ class Command {
   explicit Command(CLI::App& app) : app_(&app) {}
 
   void Flag(const std::string& name, bool& target, const std::string& help);
-  // A name without dashes declares a positional argument.
+  // A name without dashes declares a positional argument. After a flag whose placeholder ends in
+  // "...", several values may follow.
   void Option(const std::string& name, const std::string& placeholder, Times times, Setter setter,
               const std::string& help);
   // The heading in --help for the flags declared from now on.

@@ -14,6 +14,7 @@ void DeclareViews(Command& program);
 void DeclareBrowsing(Command& program);
 void DeclareMonitoring(Command& program);
 void DeclareStatements(Command& program);
+void DeclareLifecycle(Command& program);
 void DeclareRepairs(Command& program);
 
 }  // namespace zkch::cli

@@ -93,8 +93,12 @@ Control TerminalControl() {
     if (absl::Now() < next) return;
     next = absl::Now() + absl::Milliseconds(200);
     progress_shown = true;
-    WriteToStderr(fmt::format("\r\x1b[K{}{}", progress.activity,
-                              progress.nodes == 0 ? "..." : ": " + Count(progress.nodes, "node")));
+    WriteToStderr(fmt::format(
+        "\r\x1b[K{}{}", progress.activity,
+        progress.nodes == 0
+            ? "..."
+            : ": " +
+                  Count(progress.nodes, progress.activity.ends_with("queries") ? "row" : "node")));
   };
   return control;
 }

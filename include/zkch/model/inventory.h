@@ -32,6 +32,7 @@ struct InventoryDefinition {
   std::string database;
   std::string table;
   std::string sql;
+  std::string uuid;
 };
 
 struct Inventory {

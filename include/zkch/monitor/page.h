@@ -1,7 +1,7 @@
 // The page for an incident channel.
 #pragma once
 
-#include "zkch/zkch.h"
+#include "zkch/lifecycle.h"
 
 namespace zkch {
 
@@ -13,9 +13,11 @@ struct Page {
 };
 
 // Diagnoses the cluster, and reads every node once to see what fills the tree. Fails as
-// Client::Diagnose does.
+// Client::Diagnose does. With `lifecycle` the page has retention advice, and fails as
+// AdviseLifecycle does too.
 absl::StatusOr<Page> MakePage(const Client& client, const CheckOptions& check = {},
-                              const ScanOptions& scan = {}, const Control& control = {});
+                              const ScanOptions& scan = {}, const Control& control = {},
+                              const std::optional<LifecycleOptions>& lifecycle = {});
 
 // Replaces the file atomically, with mode 0600. A failure leaves what was there.
 absl::Status WritePage(const std::string& path, const Page& page);

@@ -12,5 +12,6 @@ Html FindingsSection(const Report& report);
 Html TablesSection(const Report& report, const Cluster& cluster, const Servers& servers,
                    const CheckOptions& check);
 Html TasksSection(const Cluster& cluster, const Servers& servers);
+Html LifecycleSection(const Lifecycle& lifecycle);
 
 }  // namespace zkch

@@ -1,0 +1,17 @@
+// Turns a tally of the log into advice.
+#pragma once
+
+#include "zkch/keeper/control.h"
+#include "zkch/keeper/reader.h"
+#include "zkch/lifecycle/advice.h"
+
+namespace zkch::lifecycle {
+
+// Finds what is wrong with the options before a scan is spent on them.
+absl::Status CheckLifecycleOptions(const LifecycleOptions& options);
+
+// `cluster` is a scan of `tree`, to which the details that are needed are added.
+absl::StatusOr<Lifecycle> Advise(TreeReader& tree, Cluster& cluster,
+                                 const LifecycleOptions& options, const Control& control);
+
+}  // namespace zkch::lifecycle

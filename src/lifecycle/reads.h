@@ -1,0 +1,67 @@
+// What one logged statement reads of the replicated tables.
+#pragma once
+
+#include "lifecycle/query_log.h"
+#include "lifecycle/resolver.h"
+
+namespace zkch::lifecycle {
+
+// Why a query rules out advice for a table.
+enum class Doubt : uint8_t { kUnbounded, kUnparsed, kHidden, kUnresolved };
+inline constexpr size_t kDoubts = 4;
+
+struct TableUse {
+  std::optional<int64_t> lookback;
+  // Of a query that counts from the start of the month, quarter or year: at the end of a year.
+  int64_t peak_lookback = 0;
+  std::optional<Doubt> doubt;
+  std::string detail;
+};
+
+struct Reads {
+  bool is_read = false;
+  bool unparsed = false;
+  bool cut = false;
+  bool guessed = false;  // It may have read other tables of the same names instead.
+  std::map<size_t, TableUse> tables;
+  std::set<ObjectName> unresolved;
+
+  bool followed() const { return !unparsed && unresolved.empty(); }
+};
+
+// Not thread-safe. `site` must outlive it.
+class ReadFinder {
+ public:
+  ReadFinder(const SiteSchema& site, absl::TimeZone zone, size_t cut_length)
+      : site_(site), resolver_(site), zone_(zone), cut_length_(cut_length) {}
+
+  Reads Of(const LogRow& row);
+  // The tables that a row which could not be read may be about.
+  std::set<size_t> MentionedIn(std::string_view row);
+  // The tables that a materialized view or a dictionary reads on its own.
+  std::set<size_t> StandingReadsOf(const Definition& definition);
+
+ private:
+  struct Analysis;
+
+  absl::StatusOr<Analysis> Analyse(std::string_view sql, std::string_view database, absl::Time now);
+  const Relation* Lookup(const ObjectName& name, Analysis& analysis);
+  void AddAnalysed(std::string_view sql, const LogRow& row, Reads& reads, std::set<size_t>& seen);
+  void AddUnparsed(std::string_view sql, const std::string& why, Reads& reads);
+  void AddListed(const LogRow& row, std::set<size_t> seen, Reads& reads);
+
+  struct View {
+    const Definition* definition;
+    std::optional<Relation> relation;  // Absent if it could not be parsed.
+    bool calendar = false;
+  };
+
+  const SiteSchema& site_;
+  Resolver resolver_;
+  absl::TimeZone zone_;
+  size_t cut_length_;
+  std::map<const Definition*, size_t> view_numbers_;
+  std::map<size_t, View> views_;
+};
+
+}  // namespace zkch::lifecycle

@@ -1,0 +1,245 @@
+#include "lifecycle/tally.h"
+
+#include <absl/time/clock.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "base/status.h"
+
+namespace zkch::lifecycle {
+namespace {
+
+constexpr size_t kSampleBudget = size_t{48} << 20;
+constexpr size_t kMaxUnresolved = 1000;
+constexpr size_t kMaxNameBytes = 300;
+constexpr size_t kBadRowsShown = 20;
+constexpr uint64_t kRowsPerCheckpoint = 4096;
+constexpr int64_t kExactLookbacks = 400;
+
+int32_t LookbackBin(int64_t days) {
+  const auto value = static_cast<uint32_t>(std::min<int64_t>(days, 1 << 24));
+  if (value <= kExactLookbacks) return static_cast<int32_t>(value);
+  return static_cast<int32_t>(value | ((std::bit_floor(value) >> 5) - 1));
+}
+
+struct DayCounts {
+  uint64_t rows = 0;
+  uint64_t reads = 0;
+  uint64_t repeats = 0;
+  uint64_t not_reads = 0;
+  uint64_t never_started = 0;
+  uint64_t unparsed = 0;
+};
+
+class Tallier {
+ public:
+  Tallier(const LifecycleOptions& options, const absl::TimeZone& zone, size_t table_count,
+          ReadFinder& finder, const Control& control)
+      : options_(options), zone_(zone), finder_(finder), control_(control) {
+    result_.tables.resize(table_count);
+    summary_.first = absl::InfiniteFuture();
+    summary_.last = absl::InfinitePast();
+    summary_.window_days = absl::Ceil(options.window, absl::Hours(24)) / absl::Hours(24);
+    const size_t samples = (table_count + 1) * (static_cast<size_t>(summary_.window_days) + 8);
+    sample_bytes_ = std::clamp<size_t>(kSampleBudget / samples, 100, 4000);
+  }
+
+  absl::Status Add(const LogRow& row) {
+    ZKCH_RETURN_IF_ERROR(CountRow());
+    summary_.first = std::min(summary_.first, row.time);
+    if (row.time > summary_.last) {
+      summary_.last = row.time;
+      window_from_ = absl::ToCivilDay(row.time - options_.window, zone_);
+    }
+    const absl::CivilDay day = absl::ToCivilDay(row.time, zone_);
+    DayCounts& counts = days_[day];
+    ++counts.rows;
+    if (row.event == Event::kFailedBeforeStart) {
+      ++counts.never_started;
+      return absl::OkStatus();
+    }
+    const bool covered = row.secondary && followed_.Contains(IdKey(row.initial_id));
+    const bool repeat = covered || repeats_.IsRepeat(row);
+    counts.repeats += repeat ? 1 : 0;
+    // The end of a query may list tables that its start did not.
+    if (covered || (repeat && row.tables.empty())) return absl::OkStatus();
+    const Reads reads = finder_.Of(row);
+    if (!repeat) {
+      ++(reads.is_read ? counts.reads : counts.not_reads);
+      counts.unparsed += reads.unparsed ? 1 : 0;
+      for (const ObjectName& name : reads.unresolved) AddUnresolved(ToString(name), day);
+    }
+    if (!reads.is_read) return absl::OkStatus();
+    if (!row.secondary && !row.id.empty()) {
+      reads.followed() ? static_cast<void>(followed_.Insert(IdKey(row.id)))
+                       : followed_.Erase(IdKey(row.id));
+    }
+    result_.lacks_database |= row.database.empty();
+    result_.cut_unlisted |= reads.cut && row.tables.empty();
+    AddUses(row, reads, day, repeat);
+    return absl::OkStatus();
+  }
+
+  absl::Status AddBad(size_t file, uint64_t line, std::string_view text,
+                      const std::string& problem) {
+    if (++summary_.bad_rows <= kBadRowsShown) summary_.bad_row_samples.push_back(problem);
+    // Its text is not kept: without its quoting, secrets cannot be told.
+    const auto sample = std::make_shared<Sample>(Sample{file, line});
+    for (const size_t index : finder_.MentionedIn(text)) {
+      if (result_.tables[index].bad_rows++ == 0) result_.tables[index].bad_row = sample;
+    }
+    return CountRow();
+  }
+
+  LogTally Finish() && {
+    summary_.window_from = absl::FormatCivilTime(window_from_);
+    summary_.window_to = absl::FormatCivilTime(days_.rbegin()->first);
+    std::optional<absl::CivilDay> previous;
+    for (const auto& [day, counts] : days_) {
+      for (absl::CivilDay gap = std::max(previous.value_or(day) + 1, window_from_);
+           previous && gap < day; ++gap) {
+        summary_.missing_days.push_back(absl::FormatCivilTime(gap));
+      }
+      previous = day;
+      if (day < window_from_) {
+        summary_.before_window += counts.rows;
+        continue;
+      }
+      ++summary_.days_covered;
+      summary_.reads += counts.reads;
+      summary_.repeats += counts.repeats;
+      summary_.not_reads += counts.not_reads;
+      summary_.never_started += counts.never_started;
+      summary_.unparsed += counts.unparsed;
+    }
+    for (TableTally& table : result_.tables) {
+      FoldEarlier(table);
+      for (const auto& [day, uses] : std::exchange(table.days, {})) table.window.Add(uses);
+    }
+    for (const auto& [name, days] : unresolved_) {
+      uint64_t queries = 0;
+      for (auto day = days.lower_bound(window_from_); day != days.end(); ++day)
+        queries += day->second;
+      if (queries > 0) result_.unresolved.push_back({name, queries});
+    }
+    std::ranges::stable_sort(result_.unresolved, std::greater<>(), &UnresolvedName::queries);
+    return std::move(result_);
+  }
+
+ private:
+  static uint64_t IdKey(std::string_view id) { return std::hash<std::string_view>()(id); }
+
+  absl::Status CountRow() {
+    if (++summary_.rows % kRowsPerCheckpoint != 0) return absl::OkStatus();
+    return control_.Checkpoint("reading queries", summary_.rows);
+  }
+
+  void FoldEarlier(TableTally& table) const {
+    while (!table.days.empty() && table.days.begin()->first < window_from_) {
+      table.earlier.Add(table.days.begin()->second);
+      table.days.erase(table.days.begin());
+    }
+  }
+
+  void AddUnresolved(std::string name, absl::CivilDay day) {
+    if (day < window_from_) return;
+    name.resize(std::min(name.size(), kMaxNameBytes));
+    if (unresolved_.size() >= kMaxUnresolved && !unresolved_.contains(name)) {
+      result_.more_unresolved = true;
+      return;
+    }
+    std::map<absl::CivilDay, uint64_t>& days = unresolved_[name];
+    ++days[day];
+    days.erase(days.begin(), days.lower_bound(window_from_));
+  }
+
+  void AddUses(const LogRow& row, const Reads& reads, absl::CivilDay day, bool repeat) {
+    std::shared_ptr<const Sample> kept;
+    const auto sample = [&] {
+      if (!kept) {
+        kept = std::make_shared<Sample>(Sample{row.file, row.line, row.time,
+                                               std::string(row.sql.substr(0, sample_bytes_)),
+                                               row.sql.size() > sample_bytes_});
+      }
+      return kept;
+    };
+    for (const auto& [index, use] : reads.tables) {
+      TableTally& table = result_.tables[index];
+      FoldEarlier(table);
+      Uses& uses = day < window_from_ ? table.earlier : table.days[day];
+      if (use.doubt) {
+        const auto kind = static_cast<size_t>(*use.doubt);
+        if (!repeat || uses.doubts[kind] == 0) ++uses.doubts[kind];
+        DoubtExample& example = table.examples[kind];
+        if (!example.query || example.query->time < row.time)
+          example = {sample(), use.detail.substr(0, kMaxNameBytes)};
+      }
+      if (!repeat && (use.lookback || use.doubt != Doubt::kUnresolved))
+        ++(row.secondary ? uses.secondary : uses.queries);
+      if (!use.lookback) continue;
+      uses.certain |= !reads.guessed;
+      if (!repeat) ++uses.lookbacks[LookbackBin(*use.lookback)];
+      uses.peak = std::max(uses.peak, use.peak_lookback);
+      if (*use.lookback > uses.longest) {
+        uses.longest = *use.lookback;
+        uses.longest_query = sample();
+      }
+    }
+  }
+
+  const LifecycleOptions& options_;
+  const absl::TimeZone zone_;
+  ReadFinder& finder_;
+  const Control& control_;
+  LogTally result_;
+  QueryLogSummary& summary_ = result_.summary;
+  size_t sample_bytes_;
+  absl::CivilDay window_from_;
+  std::map<absl::CivilDay, DayCounts> days_;
+  std::map<std::string, std::map<absl::CivilDay, uint64_t>> unresolved_;
+  Repeats repeats_;
+  RecentKeys followed_{400'000};  // Ids of queries whose secondary queries can add nothing.
+};
+
+}  // namespace
+
+void Uses::Add(const Uses& other) {
+  queries += other.queries;
+  secondary += other.secondary;
+  certain |= other.certain;
+  for (const auto& [days, count] : other.lookbacks) lookbacks[days] += count;
+  if (other.longest > longest) longest_query = other.longest_query;
+  longest = std::max(longest, other.longest);
+  peak = std::max(peak, other.peak);
+  for (size_t i = 0; i < kDoubts; ++i) doubts[i] += other.doubts[i];
+}
+
+int64_t Uses::Percentile99() const {
+  uint64_t total = 0;
+  for (const auto& [days, count] : lookbacks) total += count;
+  uint64_t below = 0;
+  for (const auto& [days, count] : lookbacks) {
+    below += count;
+    if (below * 100 >= total * 99) return std::min<int64_t>(days, longest);
+  }
+  return longest;
+}
+
+absl::StatusOr<LogTally> TallyLogs(const LifecycleOptions& options, const absl::TimeZone& zone,
+                                   absl::Time now, size_t table_count, ReadFinder& finder,
+                                   const Control& control) {
+  Tallier tallier(options, zone, table_count, finder, control);
+  const absl::Time latest = std::max(now, absl::Now()) + absl::Hours(48);
+  for (size_t file = 0; file < options.query_logs.size(); ++file) {
+    ZKCH_RETURN_IF_ERROR(
+        ReadQueryLog(options.query_logs[file], file, zone, latest,
+                     {[&](const LogRow& row) { return tallier.Add(row); },
+                      [&](uint64_t line, std::string_view text, const std::string& problem) {
+                        return tallier.AddBad(file, line, text, problem);
+                      }}));
+  }
+  return std::move(tallier).Finish();
+}
+
+}  // namespace zkch::lifecycle

@@ -1,0 +1,204 @@
+#include "lifecycle/verdict.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "lifecycle/ttl.h"
+#include "zkch/sql/secrets.h"
+
+namespace zkch::lifecycle {
+namespace {
+
+// Beyond this, the day that stands for "never" in a TTL expression would overflow.
+constexpr int64_t kLongestRetention = 6 * 365;
+constexpr int64_t kLongestPlainRetention = 30 * 365;
+
+LoggedQuery Shown(const Sample& sample, const LifecycleOptions& options) {
+  return {options.query_logs[sample.file], sample.line, sample.time,
+          MaskSecrets(sample.text) + (sample.shortened ? "..." : "")};
+}
+
+Obstacle FromDoubt(Doubt doubt, uint64_t count, const std::string& detail,
+                   const KnownTable& table) {
+  const std::string queries = Count(count, "query", "queries");
+  switch (doubt) {
+    case Doubt::kUnbounded:
+      return {"unbounded-query",
+              fmt::format("No lower bound on {} was found in {}.", table.column()->name, queries)};
+    case Doubt::kUnparsed:
+      return {"unparsed-query", fmt::format("What {} read of it is not known. {} {}.", queries,
+                                            count == 1 ? "The query" : "The newest", detail)};
+    case Doubt::kHidden:
+      return {"hidden-read",
+              fmt::format("The log lists it for {} whose text does not lead to it, as happens with "
+                          "a view that is not known. Give an --inventory.",
+                          queries)};
+    case Doubt::kUnresolved:
+      break;
+  }
+  return {"unresolved-name",
+          fmt::format("{} is not known, is named like a front for it, and was read by {}. Give an "
+                      "--inventory.",
+                      detail, queries)};
+}
+
+void AddLogObstacles(const KnownTable& table, const TableTally& tally,
+                     const LifecycleOptions& options, TableAdvice& advice) {
+  for (size_t i = 0; i < kDoubts; ++i) {
+    const auto doubt = static_cast<Doubt>(i);
+    if (tally.window.doubts[i] == 0) continue;
+    if (doubt == Doubt::kUnbounded && table.column() == nullptr) continue;
+    const DoubtExample& example = tally.examples[i];
+    advice.obstacles.push_back(FromDoubt(doubt, tally.window.doubts[i], example.detail, table));
+    advice.obstacles.back().query = Shown(*example.query, options);
+  }
+  if (tally.bad_rows > 0) {
+    advice.obstacles.push_back(
+        {"bad-row",
+         fmt::format("It may be read in {} of the log.", Count(tally.bad_rows, "bad row")),
+         Shown(*tally.bad_row, options)});
+  }
+}
+
+int64_t RetentionFor(int64_t lookback, const LifecycleOptions& options) {
+  const absl::Duration day = absl::Hours(24);
+  return lookback + (options.margin ? absl::Ceil(*options.margin, day) / day
+                                    : std::max<int64_t>(7, (lookback + 3) / 4));
+}
+
+// The log that was given shows these, though the window that was asked for leaves them out.
+void NoteEarlierReads(const Uses& earlier, TableAdvice& advice) {
+  const uint64_t open = earlier.doubts[static_cast<size_t>(Doubt::kUnbounded)] +
+                        earlier.doubts[static_cast<size_t>(Doubt::kUnparsed)] +
+                        earlier.doubts[static_cast<size_t>(Doubt::kHidden)];
+  std::string what;
+  if (advice.status == Retention::kUnread && earlier.queries + earlier.secondary > 0) {
+    what = "it was read by " + Count(earlier.queries + earlier.secondary, "query", "queries");
+  } else if (advice.retention_days && open > 0) {
+    what = Count(open, "query", "queries") + " could read all of it";
+  } else if (advice.retention_days && earlier.longest >= *advice.retention_days) {
+    what = fmt::format("a query looked back {} days, which this retention would break",
+                       earlier.longest);
+  }
+  if (!what.empty())
+    advice.notes.push_back(fmt::format("Before the window, {}. Try a longer --window.", what));
+}
+
+bool IsWrapped(const PartitionColumn& column) {
+  return column.nullable ||
+         (column.encoding != DayEncoding::kDate && column.encoding != DayEncoding::kDate32 &&
+          column.encoding != DayEncoding::kDateTime && column.encoding != DayEncoding::kDateTime64);
+}
+
+}  // namespace
+
+TableAdvice Weigh(const KnownTable& table, const TableTally& tally,
+                  const LifecycleOptions& options) {
+  const Uses& uses = tally.window;
+  TableAdvice advice{
+      .name = table.name.table.empty() ? table.shards[0]->path : ToString(table.name),
+      .partition_key = table.partition_key,
+      .current_ttl = MaskSecrets(table.ttl),
+      .status = Retention::kWithheld,
+      .queries = uses.queries,
+      .secondary_queries = uses.secondary,
+      .obstacles = table.obstacles};
+  for (const Table* shard : table.shards) {
+    advice.paths.push_back(shard->path);
+    for (const Replica& replica : shard->replicas)
+      advice.parts += static_cast<uint64_t>(replica.part_count());
+  }
+  if (uses.longest >= 0) {
+    advice.longest_lookback_days = uses.longest;
+    advice.p99_lookback_days = uses.Percentile99();
+    advice.longest_query = Shown(*uses.longest_query, options);
+  }
+  AddLogObstacles(table, tally, options, advice);
+  const bool unread = uses.queries + uses.secondary == 0 && uses.longest < 0 &&
+                      std::ranges::all_of(advice.obstacles, [](const Obstacle& obstacle) {
+                        return obstacle.kind == "unresolved-name";
+                      });
+  if (unread) {
+    advice.status = Retention::kUnread;
+  } else if (table.relation && table.column() == nullptr) {
+    advice.obstacles.push_back({"no-date-key", table.partition_key.empty()
+                                                   ? "It is not partitioned."
+                                                   : "Its partition key holds no day."});
+  } else if (advice.obstacles.empty() && !uses.certain) {
+    advice.obstacles.push_back(
+        {"ambiguous-name",
+         "Its only reads came through a name without a database, which fits several tables.",
+         advice.longest_query});
+  } else if (advice.obstacles.empty()) {
+    advice.retention_days = RetentionFor(std::max(uses.longest, uses.peak), options);
+    if (uses.peak > uses.longest) {
+      advice.notes.push_back(
+          fmt::format("A query counts by the calendar, and on other days looks back up to {} days.",
+                      uses.peak));
+    }
+  }
+  NoteEarlierReads(tally.earlier, advice);
+  return advice;
+}
+
+void Conclude(const KnownTable& table, const Cluster& cluster, ExpiryCounter& counter,
+              TableAdvice& advice) {
+  const PartitionColumn& column = *table.column();
+  const int64_t days = *advice.retention_days;
+  const auto withhold = [&](std::string kind, std::string reason) {
+    advice.obstacles.push_back({std::move(kind), std::move(reason)});
+  };
+  const auto retract = [&](std::string kind, std::string reason) {
+    withhold(std::move(kind), std::move(reason));
+    advice.retention_days.reset();
+  };
+  for (const Table* shard : table.shards) {
+    if (const Gap* gap = cluster.FindGapIn(shard->path))
+      return retract("incomplete-scan", fmt::format("{} could not be read.", gap->path));
+    if (shard->active_replicas() == 0)
+      advice.notes.push_back(fmt::format("{} has no active replica.", shard->path));
+  }
+  const std::optional<CurrentTtl> current = ReadTtl(table);
+  if (current && current->days && *current->days <= days) {
+    advice.status = Retention::kKeep;
+    if (*current->days <= advice.longest_lookback_days)
+      advice.notes.emplace_back("A query asks for days that its TTL has already removed.");
+    return;
+  }
+  auto [expiry, may_overflow] = counter.Count(table, days);
+  if (column.assumed && expiry.undated_partitions > 0) {
+    if (KeyIsBare(table) && expiry.undated_partitions == expiry.all_partitions)
+      return retract("no-date-key", fmt::format("No value of {} is a day.", column.name));
+    advice.notes.push_back(fmt::format(
+        "{} is taken to hold days. Rows where it holds anything else are kept.", column.name));
+  }
+  if (expiry.all_partitions > 0 && expiry.partitions.size() == expiry.all_partitions)
+    advice.notes.emplace_back("Every partition would go: it holds nothing recent.");
+  advice.expiry = std::move(expiry);
+  if (table.old_syntax) {
+    return withhold("old-syntax",
+                    "A table made with the old MergeTree syntax takes no TTL. Its partitions can "
+                    "only be dropped one by one.");
+  }
+  if (!current || (current->deletes && !current->days) || advice.current_ttl != table.ttl) {
+    return withhold("existing-ttl",
+                    fmt::format("Its TTL is not a plain age of {}, so replacing it could keep some "
+                                "rows longer than it does now.",
+                                column.name));
+  }
+  if (days > (may_overflow || IsWrapped(column) ? kLongestRetention : kLongestPlainRetention)) {
+    return withhold("far-future",
+                    fmt::format("Adding {} days to the latest values of {} could overflow, and "
+                                "expire those rows at once.",
+                                days, column.name));
+  }
+  if (current->rolls_up)
+    advice.notes.emplace_back("This also deletes the rows that its GROUP BY rule has rolled up.");
+  advice.status = Retention::kAdvised;
+  advice.statement = ModifyTtl(table, *current, days, may_overflow);
+  advice.run_on = WhereToRun(table);
+}
+
+}  // namespace zkch::lifecycle

@@ -1,0 +1,17 @@
+// The judgement of one table, and the words for it.
+#pragma once
+
+#include "lifecycle/expiry.h"
+#include "lifecycle/tally.h"
+
+namespace zkch::lifecycle {
+
+// All that the log and the schema decide. If `retention_days` is set, Conclude has to follow.
+TableAdvice Weigh(const KnownTable& table, const TableTally& tally,
+                  const LifecycleOptions& options);
+
+// Adds what needs the table's parts, and the statement if nothing speaks against it.
+void Conclude(const KnownTable& table, const Cluster& cluster, ExpiryCounter& counter,
+              TableAdvice& advice);
+
+}  // namespace zkch::lifecycle

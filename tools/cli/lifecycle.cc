@@ -1,0 +1,66 @@
+#include "cli/lifecycle.h"
+
+#include <algorithm>
+
+#include "cli/programs.h"
+#include "zkch/model/duration.h"
+#include "zkch/report/lifecycle.h"
+
+namespace zkch::cli {
+
+void DeclareQueryLogFlags(Command& command, Times logs, LifecycleOptions& options) {
+  command.Option("--queries", "FILE...", logs, Text(options.query_logs),
+                 "Every server's query log: see lifecycle-sql");
+  command.Option("--window", "DURATION", Times::kOptional, Parsed(options.window, ParseDuration),
+                 "Counted back from the newest query; default 10d");
+  command.Option("--timezone", "ZONE", Times::kOptional, Text(options.timezone),
+                 "The ClickHouse server's; default UTC");
+  command.Option("--margin", "DURATION", Times::kOptional, Parsed(options.margin, ParseDuration),
+                 "Added to the look-back; default a quarter, at least 7d");
+  command.Option("--cut-length", "BYTES", Times::kOptional,
+                 Parsed(options.cut_length, ParsePositive),
+                 "log_queries_cut_to_length; default 100000");
+}
+
+LifecycleOptions WithInventories(LifecycleOptions options, const Common& common) {
+  for (const ServerInventory& given : common.check.evidence.inventories)
+    options.inventories.push_back(given.inventory);
+  return options;
+}
+
+void DeclareLifecycle(Command& program) {
+  const auto common = std::make_shared<Common>();
+  const auto options = std::make_shared<LifecycleOptions>();
+  program.Section("Retention");
+  Command command =
+      program.Subcommand("lifecycle", "Advise how long each table needs to keep its data");
+  DeclareQueryLogFlags(command, Times::kAtLeastOnce, *options);
+  command.Option("--inventory", "HOST[:PORT]=PATH", Times::kAny,
+                 Parsed(common->check.evidence.inventories, LoadServerInventory),
+                 "Defines views and Distributed tables: see inventory-sql");
+  common->DeclareSource(command);
+  common->DeclareScope(command);
+  common->DeclareFormat(command);
+  common->DeclareVerbose(command);
+  command.Footer(
+      "It only advises. Exit codes: 0 no TTL to set; 1 some; 2 bad usage or input;\n"
+      "4 an unreadable node, or a bad row in the log.");
+  command.Action([common, options] {
+    return common->WithClient([&](const Client& client, const Control& control) {
+      const absl::StatusOr<Lifecycle> result =
+          AdviseLifecycle(client, WithInventories(*options, *common), common->scan, control);
+      if (!result.ok()) return Fail(result.status());
+      const bool advised =
+          std::ranges::count(result->tables, Retention::kAdvised, &TableAdvice::status) > 0;
+      return Finish(RenderLifecycle(*result, common->format, common->verbose), !result->complete()
+                                                                                   ? kIncomplete
+                                                                               : advised ? kFindings
+                                                                                         : kClean);
+    });
+  });
+  program.Subcommand("lifecycle-sql", "Print the query whose output --queries takes").Action([] {
+    return Finish(QueryLogQuery(), kClean);
+  });
+}
+
+}  // namespace zkch::cli
