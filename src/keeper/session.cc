@@ -3,7 +3,6 @@
 #include <absl/cleanup/cleanup.h>
 #include <absl/time/clock.h>
 #include <zookeeper/zookeeper.h>
-#include <zookeeper/zookeeper_log.h>
 
 #include <algorithm>
 #include <deque>
@@ -11,6 +10,9 @@
 #include "base/status.h"
 #include "keeper/errors.h"
 #include "keeper/patience.h"
+
+// From zookeeper_log.h, which compiles only with its own folder on the include path.
+extern "C" ZooLogLevel logLevel;
 
 namespace zkch {
 namespace {
