@@ -33,7 +33,7 @@ zkch_result Rendered(const absl::Status& status, std::string as_json, std::strin
 // `status`, unless that is OK and something could not be read.
 absl::Status OrGaps(const absl::Status& status, const std::vector<Gap>& gaps) {
   if (!status.ok() || gaps.empty()) return status;
-  return Error(absl::StatusCode::kUnavailable, "{} could not be read, first {}: {}",
+  return Error(absl::StatusCode::kDataLoss, "{} could not be read, first {}: {}",
                Count(gaps.size(), "node"), gaps.front().path, gaps.front().reason);
 }
 
@@ -80,12 +80,7 @@ zkch_result ResultOf(const Cluster& cluster) {
 }
 
 zkch_result ResultOf(const Report& report, bool has_findings) {
-  absl::Status status;
-  if (!report.contradictions.empty()) {
-    const Refusal& first = report.contradictions.front();
-    status = Error(absl::StatusCode::kFailedPrecondition, "{}: {}", first.path, first.reason);
-  }
-  zkch_result result = Rendered(OrGaps(status, report.gaps), RenderReport(report, Format::kJson),
+  zkch_result result = Rendered(report.status(), RenderReport(report, Format::kJson),
                                 RenderReport(report, Format::kText));
   if (result.code == ZKCH_OK && has_findings) result.code = ZKCH_FINDINGS;
   return result;

@@ -1,9 +1,9 @@
 #include "common/options.h"
 
-#include <algorithm>
 #include <boost/json.hpp>
 #include <mutex>
 #include <set>
+#include <utility>
 
 #include "base/near_names.h"
 #include "base/status.h"
@@ -62,6 +62,9 @@ class Keys {
     if (!value->is_int64() || value->get_int64() <= 0) {
       return Fail(key, "it is not a whole number above zero");
     }
+    if constexpr (std::is_integral_v<Number>) {
+      if (!std::in_range<Number>(value->get_int64())) return Fail(key, "it is too large");
+    }
     target = static_cast<Number>(value->get_int64());
   }
 
@@ -89,6 +92,12 @@ class Keys {
 
   void Require(const char* key) {
     if (!object_.contains(key)) Fail(key, "it is missing");
+  }
+
+  void Either(const char* key, const char* other) {
+    if (object_.contains(key) && object_.contains(other)) {
+      Fail(key, fmt::format("it does not go with \"{}\"", other));
+    }
   }
 
   absl::Status Finish() const {
@@ -142,6 +151,11 @@ absl::StatusOr<Repair> RepairNamed(const std::string& name) {
     known.emplace(ToString(repair));
   }
   return BadInput("'{}' is not a repair. {}", name, SuggestNames(name, known));
+}
+
+absl::StatusOr<Inventory> InventoryOfServer(const std::string& text) {
+  ZKCH_ASSIGN_OR_RETURN(ServerInventory loaded, LoadServerInventory(text));
+  return std::move(loaded.inventory);
 }
 
 void TakeScope(Keys& keys, ScanOptions& scan) {
@@ -199,6 +213,7 @@ absl::StatusOr<Source> ReadSource(std::string_view text) {
   keys.One("timeout", connection.timeout, ParseDuration);
   keys.One("reader", connection.reader, ReaderNamed);
   keys.Positive("max_rate", connection.max_rate);
+  keys.Either("identity", "identity_file");
   keys.One("identity", connection.identity, AsIs);
   keys.One("identity_file", connection.identity, ReadIdentityFile);
 
@@ -252,6 +267,23 @@ absl::StatusOr<RunOptions> ReadRunOptions(std::string_view text) {
   keys.Positive("max_transaction_bytes", run.max_transaction_bytes);
   ZKCH_RETURN_IF_ERROR(keys.Finish());
   return run;
+}
+
+absl::StatusOr<std::pair<LifecycleOptions, ScanOptions>> ReadLifecycleOptions(
+    std::string_view text) {
+  Keys keys(text);
+  LifecycleOptions options;
+  ScanOptions scan;
+  TakeScope(keys, scan);
+  keys.Require("query_logs");
+  keys.Narrowing("query_logs", options.query_logs, AsIs);
+  keys.One("window", options.window, ParseDuration);
+  keys.One("timezone", options.timezone, AsIs);
+  keys.One("margin", options.margin, ParseDuration);
+  keys.Positive("cut_length", options.cut_length);
+  keys.List("inventories", options.inventories, InventoryOfServer);
+  ZKCH_RETURN_IF_ERROR(keys.Finish());
+  return std::pair(std::move(options), std::move(scan));
 }
 
 absl::StatusOr<Client> OpenWithNotes(Source source, const Control& control, Names& notes) {

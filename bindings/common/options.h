@@ -5,6 +5,7 @@
 // secret. Strings may hold bytes that are not UTF-8.
 #pragma once
 
+#include "zkch/lifecycle/advice.h"
 #include "zkch/zkch.h"
 
 namespace zkch::bindings {
@@ -15,6 +16,8 @@ absl::StatusOr<ScanOptions> ReadScanOptions(std::string_view text);
 absl::StatusOr<Request> ReadCheckOptions(std::string_view text);
 absl::StatusOr<Request> ReadRequest(std::string_view text);
 absl::StatusOr<RunOptions> ReadRunOptions(std::string_view text);
+absl::StatusOr<std::pair<LifecycleOptions, ScanOptions>> ReadLifecycleOptions(
+    std::string_view text);
 
 // Opens `source`, keeping what the library remarks on while it does.
 absl::StatusOr<Client> OpenWithNotes(Source source, const Control& control, Names& notes);

@@ -127,6 +127,7 @@ TEST(CLibraryTest, AFailedOpenLeavesNoClientAndRepeatsNoSecret) {
         {R"({"identity": "u:hunter2)", ZKCH_BAD_INPUT, "not valid JSON"},
         {R"({"identity": ["u:hunter2"]})", ZKCH_BAD_INPUT, "\"identity\""},
         {R"({"password": "hunter2"})", ZKCH_BAD_INPUT, "\"password\""},
+        {R"({"identity": "u:hunter2", "identity_file": "f"})", ZKCH_BAD_INPUT, "does not go"},
         {R"({"max_rate": 0})", ZKCH_BAD_INPUT, "\"max_rate\""},
         {R"({"from": "a\u0000b"})", ZKCH_BAD_INPUT, "NUL"}}) {
     zkch_client* client = other.get();

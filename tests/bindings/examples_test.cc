@@ -77,7 +77,8 @@ TEST(ExamplesTest, TheManualQuotesThemVerbatim) {
       quoted.push_back(file);
     }
   }
-  EXPECT_THAT(quoted, Contains("examples/list_orphans.c"));
+  EXPECT_THAT(quoted,
+              AllOf(Contains("examples/list_orphans.c"), Contains("examples/cleanup_job.py")));
 }
 
 }  // namespace

@@ -9,6 +9,14 @@
 
 namespace zkch::python {
 
+using Text = const std::string&;
+
+template <typename Function>
+auto WithoutGil(const Function& function) {
+  const py::gil_scoped_release released;
+  return function();
+}
+
 // The other half of the package's class Call, which `hooks` is. An exception from a callback or a
 // signal handler cannot pass through the library: it is left in `hooks.error`, and cancels.
 class Call {
@@ -40,10 +48,7 @@ class Call {
 
   template <typename Work>
   auto Run(const Work& work) {
-    auto result = [&] {
-      const py::gil_scoped_release released;
-      return work();
-    }();
+    auto result = WithoutGil(work);
     // A late Ctrl-C would otherwise strike while the result is converted, and lose it.
     InPython([] {});
     return result;

@@ -3,21 +3,13 @@
 
 #include "base/status.h"
 #include "common/options.h"
-#include "python/native/call.h"
+#include "python/native/analysis.h"
 #include "zkch/report/plan.h"
 #include "zkch/sql/secrets.h"
 #include "zkch/view/table.h"
 
 namespace zkch::python {
 namespace {
-
-using Text = const std::string&;
-
-template <typename Function>
-auto WithoutGil(const Function& function) {
-  const py::gil_scoped_release released;
-  return function();
-}
 
 template <auto kParse>
 py::object Parsed(Text text) {
@@ -153,6 +145,8 @@ void DefineModule(py::module_& module) {
       .def("notes", [](const Connection& self) { return Convert(self.notes()); });
   DefineReading(connection);
   DefineRepairs(connection);
+  DefineRanges(module);
+  DefineLifecycle(module, connection);
 }
 
 }  // namespace

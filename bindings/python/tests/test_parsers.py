@@ -3,7 +3,7 @@ import json
 import pytest
 
 import zkch
-from places import ROOT
+from shared import ROOT
 
 HEAD = "format version: 4\ncreate_time: 2025-03-01 12:00:05\nsource replica: r1\nblock_id: \n"
 DDL = "version: 1\nquery: {}\nhosts: ['ch%2D1:9000','ch%2D2:9000']\ninitiator: ch%2D1:9000\n"

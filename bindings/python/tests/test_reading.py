@@ -4,14 +4,12 @@ import json
 import os
 import pickle
 import socket
-import types
-import typing
 from datetime import timedelta
 
 import pytest
 
 import zkch
-from places import DEAD, GONE, ORDERS, TREES, capture
+from shared import DEAD, GONE, ORDERS, TREES, capture, conforms
 
 CASES = json.loads((TREES / "expected.json").read_text())
 
@@ -43,18 +41,6 @@ def test_finds_the_orphans_in_a_capture_and_on_a_server(case, empty):
         assert [[f.kind, f.path, f.verdict] for f in report.findings] == case["findings"]
         assert len(json.loads(report.to_json())["findings"]) == len(case["findings"])
         assert report.complete
-
-
-def conforms(value, hint):
-    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
-    if origin is types.UnionType:
-        return any(conforms(value, each) for each in arguments)
-    if origin is tuple:
-        return type(value) is tuple and all(conforms(item, arguments[0]) for item in value)
-    if dataclasses.is_dataclass(hint) and type(value) is hint:
-        for name, inner in typing.get_type_hints(hint).items():
-            assert conforms(getattr(value, name), inner), f"{hint.__name__}.{name}"
-    return type(value) is (origin or hint)
 
 
 @pytest.mark.parametrize("name", ["ch18-dead-host", "ch18-blocked-ddl", "ch26-damaged", "debris"])

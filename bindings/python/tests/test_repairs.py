@@ -5,7 +5,7 @@ import threading
 import pytest
 
 import zkch
-from places import DEAD, GONE, ORDERS, ROOT, capture, python, replicas
+from shared import DEAD, GONE, ORDERS, ROOT, capture, python, replicas
 
 
 def test_applies_a_plan_and_undoes_it(client, tmp_path):

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import zkch
-from places import DEAD, GONE, python, replicas
+from shared import DEAD, GONE, python, replicas
 
 
 class Relay(socketserver.ThreadingTCPServer):

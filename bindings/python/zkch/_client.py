@@ -9,6 +9,7 @@ from ._cluster import Cluster
 from ._control import Call, Control
 from ._errors import Error, RefusedError
 from ._findings import Report
+from ._lifecycle import Lifecycle
 from ._repair import Outcome, Plan
 from ._values import Duration, File, Text, duration, encode_options, file_bytes, listed, to_bytes
 
@@ -171,6 +172,37 @@ class Client:
             max_buffer=max_buffer,
         )
         return self._check(asked, True, control)
+
+    def lifecycle(
+        self,
+        query_logs: Collection[File],
+        *,
+        window: Duration | None = None,
+        timezone: str | None = None,
+        margin: Duration | None = None,
+        cut_length: int | None = None,
+        inventories: Collection[str] | None = None,
+        root: str | None = None,
+        exclude: Collection[str] | None = None,
+        control: Control | None = None,
+    ) -> Lifecycle:
+        """How long each table needs to keep its data, going by exports of system.query_log.
+
+        The keywords are the flags of `zkch lifecycle`. It only advises.
+        """
+        asked = encode_options(
+            {
+                "query_logs": query_logs,
+                "window": duration(window),
+                "timezone": timezone,
+                "margin": duration(margin),
+                "cut_length": cut_length,
+                "inventories": inventories,
+                "root": root,
+                "exclude": exclude,
+            }
+        )
+        return Call(control).run(lambda call: self._connection.lifecycle(asked, call))
 
     def plan(
         self,

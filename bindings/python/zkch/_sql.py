@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from . import _native
+from ._control import Call
 from ._values import Text, Value, to_bytes
 
 
@@ -44,3 +45,8 @@ def summarize(sql: Text) -> Statement:
 def mask_secrets(sql: Text) -> str:
     """Replaces each password and key with [HIDDEN], and keeps every other byte."""
     return _native.mask_secrets(to_bytes(sql))
+
+
+def make_global(sql: Text) -> str:
+    """Makes a query's JOINs and IN subqueries GLOBAL, and keeps every other byte."""
+    return Call().run(lambda _: _native.make_global(to_bytes(sql)))

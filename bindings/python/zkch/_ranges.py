@@ -1,0 +1,150 @@
+"""Which tables a query reads, and which days of each it can touch. No server is needed."""
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from enum import StrEnum, auto
+
+from . import _native
+from ._control import Call
+from ._errors import BadInputError
+from ._sql import ObjectName
+from ._values import Text, Value, listed, to_bytes
+
+
+class DayEncoding(StrEnum):
+    """How a partition column holds days."""
+
+    DATE = auto()
+    DATE32 = auto()
+    DATETIME = auto()
+    DATETIME64 = auto()
+    DASHED_STRING = auto()
+    COMPACT_STRING = auto()
+    DAY_NUMBER = auto()
+    """The integer yyyymmdd."""
+    UNIX_SECONDS = auto()
+    UNIX_MILLIS = auto()
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class TableSchema(Value):
+    partition_key: str
+    columns: Mapping[str, str]
+    """The type of every column, in the table's order."""
+    computed: Collection[str] = ()
+    """The MATERIALIZED, ALIAS and EPHEMERAL columns."""
+    sorting_key: str = ""
+    """Give it for an engine that merges rows, since FINAL may then read any day."""
+    encoding: DayEncoding | None = None
+    """Of a String or integer partition column, if it is known."""
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class View(Value):
+    select: str
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Forward(Value):
+    """A Distributed, Buffer or Merge table, or a materialized view."""
+
+    targets: Collection[ObjectName]
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class PartitionColumn(Value):
+    name: str
+    encoding: DayEncoding
+    time_zone: str
+    """Empty for the server's."""
+    assumed: bool
+    """Its type only allows days. Ranges hold if every value is one."""
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class TableRead(Value):
+    """`first` and `last` are inclusive, and None where there is no bound."""
+
+    name: ObjectName
+    known: bool
+    """Whether the catalog has it."""
+    column: PartitionColumn | None
+    first: date | None
+    last: date | None
+    empty: bool
+    """No day at all is read."""
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class TablePattern(Value):
+    """The tables of merge(...), as RE2 expressions. Each that matches is read without bounds."""
+
+    database: str
+    database_is_pattern: bool
+    table: str
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class QueryRanges(Value):
+    tables: tuple[TableRead, ...]
+    passed_through: tuple[ObjectName, ...]
+    """The views and forwarding tables on the way."""
+    patterns: tuple[TablePattern, ...]
+    unresolved: tuple[str, ...]
+    """Reads that may be of any table, such as remote() with a computed name."""
+
+
+def _parts(name: ObjectName) -> tuple[bytes, bytes]:
+    if not isinstance(name, ObjectName) or not name.database or not name.table:
+        raise BadInputError(f"{name!r} is not an ObjectName with a database and a table")
+    return to_bytes(name.database), to_bytes(name.table)
+
+
+class Catalog:
+    """What names stand for, prepared once for many queries. Threads may share it."""
+
+    def __init__(self, relations: Mapping[ObjectName, TableSchema | View | Forward]) -> None:
+        self._catalog = _native.Catalog()
+        for name, relation in relations.items():
+            if isinstance(relation, TableSchema):
+                self._add_table(name, relation)
+            elif isinstance(relation, View):
+                self._catalog.add_view(_parts(name), to_bytes(relation.select))
+            elif isinstance(relation, Forward):
+                self._catalog.add_forward(_parts(name), [_parts(t) for t in relation.targets])
+            else:
+                raise TypeError(f"{name} is not given a TableSchema, a View or a Forward")
+
+    def find_ranges(
+        self,
+        sql: Text,
+        *,
+        now: datetime | None = None,
+        timezone: str = "UTC",
+        database: str = "default",
+    ) -> QueryRanges:
+        """What is not understood widens a range, and never narrows it.
+
+        `now` is when the query ran, `timezone` is the server's, and `database` the session's.
+        """
+        now = now or datetime.now(UTC)
+        if now.utcoffset() is None:
+            raise BadInputError("now has no time zone")
+        now_us = math.floor(now.replace(microsecond=0).timestamp()) * 10**6 + now.microsecond
+        arguments = (to_bytes(sql), now_us, to_bytes(timezone), to_bytes(database))
+        return Call().run(lambda _: self._catalog.find_ranges(*arguments))
+
+    def _add_table(self, name: ObjectName, schema: TableSchema) -> None:
+        types = {to_bytes(column): to_bytes(kind) for column, kind in schema.columns.items()}
+        computed = set(listed("computed", schema.computed))
+        if not computed <= types.keys():
+            raise BadInputError(f"a computed column of {name} is not among its columns")
+        self._catalog.add_table(
+            _parts(name),
+            to_bytes(schema.partition_key),
+            [(column, kind, column in computed) for column, kind in types.items()],
+            to_bytes(schema.sorting_key),
+            "" if schema.encoding is None else str(DayEncoding(schema.encoding)),
+        )
