@@ -90,6 +90,18 @@ class Keys {
     if (target.empty() && object_.contains(key)) Fail(key, "the list is empty");
   }
 
+  // Declining every kind must not pass for naming none, which picks them all.
+  void Kinds(std::initializer_list<std::pair<const char*, bool*>> kinds) {
+    const char* given = nullptr;
+    bool any = false;
+    for (const auto& [key, target] : kinds) {
+      Flag(key, *target);
+      if (object_.contains(key)) given = key;
+      any |= *target;
+    }
+    if (given != nullptr && !any) Fail(given, "no kind is picked; leave them all out to pick any");
+  }
+
   void Require(const char* key) {
     if (!object_.contains(key)) Fail(key, "it is missing");
   }
@@ -192,9 +204,9 @@ void TakeTargets(Keys& keys, Request& request) {
   if (repair == Repair::kRemoveQueueEntries) {
     return keys.Narrowing("types", select.types, ParseLogEntryType);
   }
-  keys.Flag("finished", select.finished);
-  keys.Flag("abandoned", select.abandoned);
-  keys.Flag("tombstones", select.tombstones);
+  keys.Kinds({{"finished", &select.finished},
+              {"abandoned", &select.abandoned},
+              {"tombstones", &select.tombstones}});
 }
 
 }  // namespace

@@ -195,6 +195,7 @@ TEST_F(CApiTest, AnOptionThatWouldBeIgnoredIsAnError) {
            {R"({"command": "clean", "queue": "/ch/a"})", "\"queue\" is not taken"},
            {R"({"command": "clean", "min_age": 60})", "\"min_age\""},
            {R"({"command": "clean", "accept": ["all"]})", "\"accept\""},
+           {R"({"command": "remove-tasks", "finished": false, "older_than": "7d"})", "no kind"},
            {R"({"command": "remove-tasks", "finished": 1})", "\"finished\""},
            {R"({"command": "remove-tasks", "finished": true, "hosts": ["a"]})", "\"hosts\""},
            {R"({"command": "mark-finished", "hosts": ["ch-2"], "targets": []})", "\"targets\""},

@@ -62,6 +62,14 @@ def test_a_cancelled_run_is_resumed(client, tmp_path):
     assert not set(DEAD) & set(replicas(client))
 
 
+def test_an_empty_list_is_not_taken_for_no_options():
+    with (
+        zkch.Client(capture=capture("ch18-dead-host")) as client,
+        pytest.raises(TypeError, match="not list"),
+    ):
+        client.plan("clean", [])
+
+
 def test_every_command_takes_its_arguments():
     with zkch.Client(capture=capture("ch18-dead-host")) as client:
 

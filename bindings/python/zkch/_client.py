@@ -44,7 +44,10 @@ class Options:
 
 
 def _encode(options: Options | None, **more: object) -> bytes:
-    options = options or Options()
+    if options is None:
+        options = Options()
+    elif not isinstance(options, Options):
+        raise TypeError(f"options must be zkch.Options, not {type(options).__name__}")
     return encode_options({**vars(options), "min_age": duration(options.min_age), **more})
 
 

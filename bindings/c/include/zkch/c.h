@@ -14,11 +14,14 @@
  * control and result once, with the function for its type. A result outlives its client.
  *
  * Threads. Any number of threads may share a client, a control or a result, but none may be using
- * a handle while it is freed. A client does not survive fork().
+ * a handle while it is freed. A client does not survive fork(). Stop a call through its control,
+ * never with pthread_cancel.
  *
  * Failure. Errors are results. Any pointer may be NULL: where a value is needed, that gives
  * ZKCH_BAD_INPUT. No function prints, exits, handles signals or throws. Only zkch_apply,
- * zkch_resume and zkch_undo write to Keeper. */
+ * zkch_resume and zkch_undo write to Keeper. If something was unreadable they give ZKCH_INCOMPLETE
+ * even when they finish: "done" in the JSON tells. If memory runs out, the result may lack the
+ * journal's path; pass one to be sure of it. */
 #ifndef ZKCH_C_H_
 #define ZKCH_C_H_
 
