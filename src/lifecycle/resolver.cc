@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/name_pattern.h"
 #include "base/text.h"
 #include "lifecycle/names.h"
 

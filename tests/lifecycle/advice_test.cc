@@ -1,4 +1,4 @@
-#include "lifecycle/names.h"
+#include "base/name_pattern.h"
 #include "lifecycle/shop.h"
 
 namespace zkch::test {
@@ -272,9 +272,9 @@ TEST_F(RetentionTest, NeverLengthensATtl) {
 TEST(NamePatternTest, MatchesAtLeastWhatRe2Does) {
   for (const char* pattern :
        {"^log_\\d{4}$", "(?i)LOG", "og_2", "^l[a-z]+?_\\d+", "\\Alog", "", "[\\d]"})
-    EXPECT_TRUE(lifecycle::NamePattern(pattern).Matches("log_2025")) << pattern;
+    EXPECT_TRUE(NamePattern(pattern).Matches("log_2025")) << pattern;
   for (const char* pattern : {"^og", "^log_\\d{4}x", "a|b"})
-    EXPECT_FALSE(lifecycle::NamePattern(pattern).Matches("log_2025")) << pattern;
+    EXPECT_FALSE(NamePattern(pattern).Matches("log_2025")) << pattern;
 }
 
 }  // namespace
