@@ -44,7 +44,7 @@ size_t SkipWhile(std::string_view text, size_t from, Predicate matches) {
 
 std::optional<Quotes> OpeningQuotes(std::string_view text) {
   for (const Quotes& quotes : kFixedQuotes) {
-    if (text.starts_with(quotes.open)) return quotes;
+    if (text.starts_with(quotes.open[0]) && text.starts_with(quotes.open)) return quotes;
   }
   if (!text.starts_with('$')) return std::nullopt;
   const size_t tag_end = SkipWhile(text, 1, IsSqlWordChar);
@@ -57,7 +57,7 @@ Lexeme ScanQuoted(std::string_view text, const Quotes& quotes) {
   for (size_t i = quotes.open.size(); i < text.size(); ++i) {
     if (quotes.HasEscapes() && text[i] == '\\') {
       ++i;
-    } else if (text.substr(i).starts_with(quotes.close)) {
+    } else if (text[i] == quotes.close[0] && text.substr(i).starts_with(quotes.close)) {
       if (!quotes.HasEscapes() || !text.substr(i + 1).starts_with(quotes.close)) {
         return {quotes.kind, i + quotes.close.size()};
       }
@@ -127,8 +127,18 @@ Lexeme ScanNumber(std::string_view text, bool tuple_index) {
   return {TokenKind::kNumber, end};
 }
 
+Lexeme ScanWord(std::string_view text) {
+  return {TokenKind::kWord,
+          SkipWhile(text, 0, [](char c) { return IsSqlWordChar(c) || c == '$'; })};
+}
+
 Lexeme ScanLexeme(std::string_view text, bool after_operand, bool after_dot) {
   if (text.empty()) return {TokenKind::kEnd, 0};
+  // Most tokens are told by their first two bytes.
+  const char second = text.size() > 1 ? text[1] : ' ';
+  if (absl::ascii_isalpha(text[0]) && second != '\'') return ScanWord(text);
+  if (text[0] == ' ' && absl::ascii_isgraph(second)) return {TokenKind::kWhitespace, 1};
+  if (text[0] == '(' || text[0] == ')' || text[0] == ',') return {TokenKind::kOperator, 1};
   if (const size_t size = WhitespaceSize(text); size > 0) return {TokenKind::kWhitespace, size};
   if (const std::optional<Quotes> quotes = OpeningQuotes(text)) return ScanQuoted(text, *quotes);
   if (text.starts_with("/*")) return ScanBlockComment(text);
@@ -140,10 +150,7 @@ Lexeme ScanLexeme(std::string_view text, bool after_operand, bool after_dot) {
   const bool fraction =
       text[0] == '.' && !after_operand && text.size() > 1 && absl::ascii_isdigit(text[1]);
   if (fraction || absl::ascii_isdigit(text[0])) return ScanNumber(text, after_dot && !fraction);
-  if (IsSqlWordChar(text[0]) || text[0] == '$') {
-    return {TokenKind::kWord,
-            SkipWhile(text, 0, [](char c) { return IsSqlWordChar(c) || c == '$'; })};
-  }
+  if (IsSqlWordChar(text[0]) || text[0] == '$') return ScanWord(text);
   for (const std::string_view symbol : {"<=>", "<=", ">=", "<>", "!=", "==", "->", "::", "||"}) {
     if (text.starts_with(symbol)) return {TokenKind::kOperator, symbol.size()};
   }
@@ -181,8 +188,8 @@ Token Lexer::Next() {
   const Token token{lexeme.kind, sql_.substr(offset_, lexeme.size), offset_};
   offset_ = token.end();
   after_operand_ =
-      token.IsName() || token.kind == TokenKind::kNumber || token.Is(")") || token.Is("]");
-  after_dot_ = token.Is(".");
+      token.IsName() || token.kind == TokenKind::kNumber || token.text == ")" || token.text == "]";
+  after_dot_ = token.text == ".";
   return token;
 }
 

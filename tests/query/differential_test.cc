@@ -102,6 +102,10 @@ class QueryGenerator {
                          "#D - toDate(@) #o #n",
                          "toDayOfWeek(@) #o #n",
                          "toMonth(@) = 3",
+                         "abs(toDate(@) - #D) #o #n",
+                         "toYearWeek(@, #n) #o 202409",
+                         "greatest(toDate(@), #D) #o #D",
+                         "ifNull(@ #o '#d', k > 3)",
                          "toString(@) #o '#d #h'",
                          "formatDateTime(@, '%Y%m%d') #o '2024030#n'",
                          "formatDateTime(@, '%d.%m') #o '1#n.02'",
@@ -159,6 +163,11 @@ class QueryGenerator {
     const std::string right = Relation(Below(depth));
     const std::string extra = some();
     const std::string where = some();
+    // Which of its matches a semi-join shows is left to chance.
+    if (kind == "LEFT SEMI") {
+      return fmt::format("SELECT l.* FROM ({}) l LEFT SEMI JOIN ({}) r ON {} AND ({}) WHERE {}",
+                         left, right, on, extra, Fill("l.day #o '#d'"));
+    }
     return fmt::format(
         "SELECT DISTINCT {0}.day AS day, l.k AS k, r.other AS other FROM ({1}) l {2} JOIN ({3}) r "
         "ON {4} AND ({5}) WHERE {6}",
@@ -273,8 +282,9 @@ TEST(Differential, RowsOutsideTheRangesDoNotMatter) {
     const absl::StatusOr<std::string> whole = run_trimmed(-1);
     if (absl::IsUnknown(whole.status())) continue;  // Not every generated query is valid.
     ++compared;
-    EXPECT_EQ(run_trimmed(0), whole) << "seed " << seed << ": " << plain << settings << "\n"
-                                     << Brief(ranges);
+    EXPECT_EQ(Must(run_trimmed(0)), Must(whole))
+        << "seed " << seed << ": " << plain << settings << "\n"
+        << Brief(ranges);
     if (Must(whole).starts_with("0\t") || ++with_rows > 60) continue;
     if (run_trimmed(1) != whole) ++caught;
   }

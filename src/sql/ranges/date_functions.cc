@@ -1,4 +1,6 @@
 // Conversions, and the arithmetic of dates.
+#include <algorithm>
+
 #include "sql/ranges/call.h"
 
 namespace zkch::ranges_internal {
@@ -10,6 +12,23 @@ std::optional<Unit> UnitOf(const Call& call, size_t i) {
 
 Value IntervalOf(Unit unit, int64_t count) {
   return {.kind = Kind::kInterval, .unit = unit, .n = count};
+}
+
+// The x of toYear(x) * 100 + toMonth(x), or null.
+const Term* SpelledMonth(const Term* a, const Term* b) {
+  const auto inside = [](const Term* term, Op op) {
+    return term != nullptr && term->kind == TermKind::kApply && term->step->op == op &&
+                   !term->step->zone_given
+               ? term->items[0]
+               : nullptr;
+  };
+  const Term* year = inside(a, Op::kMultiply);
+  const Term* x = inside(year, Op::kDigits);
+  const Term* y = inside(inside(b, Op::kField), Op::kToDate32);
+  return x != nullptr && y != nullptr && SameValue(a->step->operand, Value::Int(100)) &&
+                 year->step->n == 4 && b->step->unit == Unit::kMonth && SameTerm(x, y)
+             ? x
+             : nullptr;
 }
 
 // a + sign * b, where one of them is a constant.
@@ -170,8 +189,48 @@ const Term* MakeWeekEdge(const Call& call) {
 // Goes by way of the date, so that a day's two ends show all its values.
 const Term* MakeField(const Call& call) {
   if (!call[0]->value.is_temporal()) return call.Opaque();
-  return call.Apply({.op = Op::kField, .unit = call.function.unit},
+  return call.Apply({.op = call.function.op, .unit = call.function.unit},
                     call.Apply({.op = Op::kToDate32}, call[0], 1));
+}
+
+// Mode 0 counts from Monday as 1, and mode 1 from Monday as 0.
+const Term* MakeDayOfWeek(const Call& call) {
+  const int64_t mode = call.size() == 1 ? 0 : call.Int(1).value_or(-1);
+  if (!call[0]->value.is_temporal() || mode < 0 || mode > 1) return call.Opaque();
+  const Term* day = call.Apply({.op = Op::kField, .unit = Unit::kWeek},
+                               call.Apply({.op = Op::kToDate32}, call[0], 2));
+  return call.Apply({.op = Op::kAdd, .operand = Value::Int(-mode)}, day);
+}
+
+const Term* MakeYearWeek(const Call& call) {
+  const int64_t mode = call.size() == 1 ? 0 : call.Int(1).value_or(-1);
+  if (mode < 0 || mode > 3) return call.Opaque();
+  return call.Apply({.op = Op::kYearWeek, .n = mode % 2}, call[0], 2);
+}
+
+// The operation takes the year or the week out of yyyyww.
+const Term* MakeIsoPart(const Call& call) {
+  return call.Apply({.op = call.function.op, .operand = Value::Int(100)},
+                    call.Apply({.op = Op::kYearWeek, .n = 1}, call[0], 1));
+}
+
+const Term* MakeStartOfSecond(const Call& call) {
+  if (call[0]->value.kind != Kind::kTime64) return call.Opaque();
+  return call.Apply({.op = Op::kToTime64, .n = call[0]->value.scale},
+                    call.Apply({.op = Op::kToTime64}, call[0], 1));
+}
+
+// Only for formats that the usual reading agrees with.
+const Term* MakeParse(const Call& call) {
+  constexpr auto kFormats = std::to_array<std::string_view>(
+      {"%Y-%m-%d", "%F", "%Y%m%d", "%F %T", "%Y-%m-%d %H:%i:%s", "%Y-%m-%d %H:%i:%S"});
+  const bool usual = std::count(kFormats.begin(), kFormats.end(), call.Text(1).value_or("")) > 0;
+  const Term* time = call.Apply({.op = Op::kToTime}, call[0], 2);
+  if (!usual || call[0]->value.kind != Kind::kString || time->opaque()) return call.Opaque();
+  Value printed = time->value;
+  const bool fits = Apply({.op = Op::kFormat, .text = *call.Text(1)}, printed) &&
+                    SameValue(printed, call[0]->value);
+  return fits ? time : call.Opaque();
 }
 
 const Term* MakeTruncate(const Call& call) {
@@ -193,6 +252,9 @@ const Term* MakeInterval(const Call& call) {
 
 // In the following, n is the sign.
 const Term* MakeSum(const Call& call) {
+  if (const Term* date = call.function.n > 0 ? SpelledMonth(call[0], call[1]) : nullptr) {
+    return call.Apply({.op = Op::kDigits, .n = 6}, date);
+  }
   return call.size() == 2 ? Sum(call, call[0], call.function.n, call[1], 2) : call.Opaque();
 }
 

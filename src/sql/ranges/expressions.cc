@@ -171,17 +171,23 @@ const Term* Analyzer::Membership(const SyntaxNode& needle, const SyntaxNode& set
   const TermList parts = value->kind == TermKind::kTuple ? value->items : TermList(&value, 1);
   // Only the rows that some needle can match are of use, and only needles that match some row.
   std::vector<const Term*> matches = {terms_.Opaque()};
-  if (IsSubquery(set) && rows.ordered && rows.columns.size() == parts.size()) {
-    for (size_t i = 0; i < parts.size(); ++i) {
-      const Term* column = rows.columns[i].term;
-      if (!SameType(parts[i]->value, column->value)) continue;
-      matches.push_back(terms_.Compare(Comparison::kMember, parts[i], column));
+  for (size_t i = 0; IsSubquery(set) && rows.ordered && i < parts.size(); ++i) {
+    if (rows.columns.size() != parts.size()) break;
+    const Term* column = rows.columns[i].term;
+    if (!SameType(parts[i]->value, column->value)) continue;
+    const Term* match = terms_.Compare(Comparison::kMember, parts[i], column);
+    solver_.AddFilter(match, solver_.Since(first));
+    if (column->kind == TermKind::kChoice) {
+      std::vector<const Term*> branches(column->items.size());
+      for (size_t b = 0; b < branches.size(); ++b) {
+        branches[b] = terms_.Compare(Comparison::kMember, parts[i], column->items[b]->items[0]);
+      }
+      match = terms_.Or(branches);
     }
+    matches.push_back(match);
   }
-  const Term* member = terms_.And(matches);
-  if (matches.size() > 1) solver_.AddFilter(member, solver_.Since(first));
   Freeze(solver_.Since(first));
-  return matches.size() > 1 ? member : terms_.Opaque();
+  return matches.size() > 1 ? terms_.And(matches) : terms_.Opaque();
 }
 
 }  // namespace zkch::ranges_internal

@@ -76,14 +76,27 @@ const Term* MakeCoalesce(const Call& call) {
   for (const Term* other : call.arguments) {
     if (!SameType(other->value, call[0]->value)) return call.Opaque();
   }
+  if (call[0]->condition() && call.size() == 2) {
+    Terms& terms = call.terms;
+    return terms.If(call[0], terms.Constant(Value::Int(1)),
+                    terms.If(terms.Not(call[0]), terms.Constant(Value::Int(0)), call[1]));
+  }
   return call.Apply({.op = Op::kNotNull}, call[0]);
 }
 
-// n: the sign of a comparison that the first of two values wins.
+const Term* MakeNullIf(const Call& call) {
+  return call.terms.If(call.terms.Compare(Comparison::kEqual, call[0], call[1]),
+                       call.terms.Constant({.kind = Kind::kNull}), call[0]);
+}
+
+// n: the sign of a comparison that the first of two values wins. Versions differ on NULL.
 const Term* MakeExtreme(const Call& call) {
+  if (call.size() != 2 || !SameType(call[0]->value, call[1]->value)) return call.Opaque();
+  Terms& terms = call.terms;
   const Comparison wins = call.function.n > 0 ? Comparison::kAtLeast : Comparison::kAtMost;
-  if (call.size() != 2 || !call[0]->constant() || !call[1]->constant()) return call.Opaque();
-  return call.terms.If(call.terms.Compare(wins, call[0], call[1]), call[0], call[1]);
+  const Term* first = terms.Compare(wins, call[0], call[1]);
+  return terms.If(first, call[0],
+                  terms.If(terms.Not(first), call[1], terms.OpaqueLike(call[0]->value)));
 }
 
 const Term* MakeArithmetic(const Call& call) {
@@ -96,6 +109,12 @@ const Term* MakeArithmetic(const Call& call) {
 
 const Term* MakeNegate(const Call& call) {
   return call.Apply({.op = Op::kMultiply, .operand = Value::Int(-1)}, call[0]);
+}
+
+const Term* MakeAbs(const Call& call) {
+  const Term* zero = call.terms.Constant(Value::Int(0));
+  return call.terms.If(call.terms.Compare(Comparison::kLess, call[0], zero), MakeNegate(call),
+                       call[0]);
 }
 
 // n: the bits, negative if signed.
@@ -261,6 +280,7 @@ class FunctionTable {
     }
     Add("fromUnixTimestamp FROM_UNIXTIME", {MakeFromUnix});
     Add("formatDateTime DATE_FORMAT", {MakeFormat});
+    AddLenient("parseDateTime", {MakeParse});
     Add("makeDate", {MakeDate});
     Add("makeDate32", {.make = MakeDate, .n = 1});
   }
@@ -292,10 +312,16 @@ class FunctionTable {
     AddStep("toYYYYMMDD", Op::kDigits, 8);
     AddStep("toYYYYMMDDhhmmss", Op::kDigits, 14);
     AddStep("toHour HOUR", Op::kField, 0, Unit::kHour);
-    Add("toQuarter QUARTER", {.make = MakeField, .unit = Unit::kQuarter});
-    Add("toMonth MONTH", {.make = MakeField, .unit = Unit::kMonth});
-    Add("toDayOfWeek DAYOFWEEK", {.make = MakeField, .unit = Unit::kWeek});
-    Add("toDayOfMonth DAY DAYOFMONTH", {.make = MakeField, .unit = Unit::kDay});
+    Add("toQuarter QUARTER", {MakeField, Op::kField, Unit::kQuarter});
+    Add("toMonth MONTH", {MakeField, Op::kField, Unit::kMonth});
+    Add("toDayOfMonth DAY DAYOFMONTH", {MakeField, Op::kField, Unit::kDay});
+    Add("toDayOfYear DAYOFYEAR", {MakeField, Op::kDayOfYear});
+    Add("toDayOfWeek DAYOFWEEK", {MakeDayOfWeek});
+    Add("toYearWeek YEARWEEK", {MakeYearWeek});
+    Add("toISOYear", {MakeIsoPart, Op::kIntDiv});
+    Add("toISOWeek", {MakeIsoPart, Op::kModulo});
+    AddStep("toStartOfISOYear", Op::kStartOfIsoYear);
+    Add("toStartOfSecond", {MakeStartOfSecond});
     Add("dateTrunc date_trunc", {MakeTruncate});
     Add("toStartOfInterval", {MakeStartOfInterval});
     Add("dateAdd date_add timestampAdd timestamp_add addDate", {.make = MakeDateAdd, .n = 1});
@@ -311,6 +337,8 @@ class FunctionTable {
     Add("divide", {MakeArithmetic, Op::kDivide});
     Add("intDiv", {MakeArithmetic, Op::kIntDiv});
     Add("modulo mod", {MakeArithmetic, Op::kModulo});
+    Add("abs", {MakeAbs});
+    Add("nullIf", {MakeNullIf});
     Add("negate", {MakeNegate});
     AddStep("floor", Op::kFloor);
     Add("greatest", {.make = MakeExtreme, .n = 1});

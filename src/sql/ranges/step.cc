@@ -222,6 +222,18 @@ bool OnCalendar(const Step& step, Value& value) {
       return Become(value, Kind::kDate, day - DayInWeek(day, step.n != 0) + 6);
     case Op::kEndOfMonth:
       return Become(value, Kind::kDate, day - date.day + DaysInMonth(date.year, date.month));
+    case Op::kStartOfIsoYear: {
+      const int64_t fourth = DayOf({YmdOf(day - DayInWeek(day, true) + 3).year, 1, 4});
+      return Become(value, Kind::kDate, fourth - DayInWeek(fourth, true));
+    }
+    case Op::kYearWeek: {
+      // The day that decides which year the week belongs to: its Thursday, or its Sunday.
+      const int64_t pivot = day - DayInWeek(day, step.n != 0) + 3 * step.n;
+      const int64_t year = YmdOf(pivot).year;
+      return Become(value, Kind::kInt, year * 100 + (pivot - DayOf({year, 1, 1})) / 7 + 1);
+    }
+    case Op::kDayOfYear:
+      return Become(value, Kind::kInt, day - DayOf({date.year, 1, 1}) + 1);
     case Op::kDigits: {
       const int64_t hhmmss = clock / 3600 * 10000 + clock / 60 % 60 * 100 + clock % 60;
       const int64_t all = (date.year * 10000 + date.month * 100 + date.day) * 1'000'000 + hhmmss;
@@ -407,6 +419,7 @@ Shape ShapeOf(const Step& step, bool calendar) {
   const auto rising_if = [](bool rising) { return rising ? Shape::kRising : Shape::kErratic; };
   switch (step.op) {
     case Op::kField:
+    case Op::kDayOfYear:
     case Op::kModulo:
       return Shape::kErratic;
     case Op::kFormat:

@@ -24,6 +24,9 @@ enum class Op : uint8_t {
   kStartOfWeek,  // n: 1 from Monday, 0 from Sunday.
   kEndOfWeek,
   kEndOfMonth,
+  kStartOfIsoYear,
+  kYearWeek,  // yyyyww; n: 1 for ISO weeks, 0 for weeks that count from the first Sunday.
+  kDayOfYear,
   kRelative,  // Units since some fixed time.
   kDigits,    // The first n of yyyymmddhhmmss.
   kField,     // The number of the unit within the next larger; of the day in the week for kWeek.

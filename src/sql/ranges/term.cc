@@ -16,10 +16,6 @@ std::optional<bool> TruthOf(const Term* term) {
   return term->value.AsDouble() != 0;
 }
 
-bool IsCondition(const Term* term) {
-  return term->kind >= TermKind::kCompare && term->kind != TermKind::kIf;
-}
-
 bool Parses(Op op) { return op >= Op::kToDate && op <= Op::kFromDayNumber && op != Op::kToInt; }
 
 }  // namespace
@@ -82,6 +78,10 @@ const Term* Terms::Column(size_t read, const Value& sample, bool calendar) {
 
 const Term* Terms::Apply(Step step, const Term* argument) {
   Value value = argument->value;
+  if (argument->kind == TermKind::kIf && value.known()) {
+    const TermList parts = argument->items;
+    return If(parts[0], Apply(step, parts[1]), Apply(step, parts[2]));
+  }
   // These treat numbers by their size, so each step keeps to the size that it was made for.
   if (value.is_number() && (step.op == Op::kToDate || step.op == Op::kToDate32)) {
     step.n = value.AsDouble() > kLastDay16 ? 1 : 0;
@@ -144,7 +144,7 @@ const Term* Terms::Compare(Comparison comparison, const Term* a, const Term* b) 
     return If(parts[0], Compare(comparison, left ? parts[1] : a, left ? b : parts[1]),
               Compare(comparison, left ? parts[2] : a, left ? b : parts[2]));
   }
-  if (IsCondition(a) && b->constant() && b->value.kind == Kind::kInt &&
+  if (a->condition() && b->constant() && b->value.kind == Kind::kInt &&
       comparison != Comparison::kMember) {
     const auto outcome = [&](int64_t truth) {
       return Compare(comparison, Constant(Value::Int(truth)), b);

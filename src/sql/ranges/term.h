@@ -55,6 +55,7 @@ struct Term {
   Value value;  // A constant's value; else any value of the term's type, or unknown.
 
   bool constant() const { return kind == TermKind::kConstant; }
+  bool condition() const { return kind >= TermKind::kCompare && kind != TermKind::kIf; }
   bool opaque() const { return kind == TermKind::kOpaque; }
 };
 
