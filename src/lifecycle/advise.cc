@@ -93,6 +93,10 @@ std::vector<std::string> CaveatsOf(const LogTally& tally, const LifecycleOptions
       "So are reads on servers whose log was not given, and by users with log_queries = 0."};
   if (!log.missing_days.empty())
     caveats.push_back(fmt::format("The log has no row on {}.", JoinSome(log.missing_days)));
+  if (!tally.stale_files.empty()) {
+    caveats.push_back(fmt::format("No row of {} is in the window, so those reads do not count.",
+                                  JoinSome(tally.stale_files)));
+  }
   if (now - log.last > 2 * kOneDay) {
     caveats.push_back(
         fmt::format("The log ends {} before Keeper was read. Newer queries are invisible.",
@@ -168,8 +172,18 @@ absl::StatusOr<Lifecycle> Advise(TreeReader& tree, Cluster& cluster,
   ZKCH_RETURN_IF_ERROR(LoadParts(tree, cluster, shards, control));
 
   for (size_t i = 0; i < site.tables.size(); ++i) {
-    if (result.tables[i].retention_days)
-      Conclude(site.tables[i], cluster, counter, result.tables[i]);
+    TableAdvice& advice = result.tables[i];
+    if (advice.retention_days) Conclude(site.tables[i], cluster, counter, advice);
+    if (advice.statement.empty()) continue;
+    // Beside the statement, since whoever pastes it may read no further.
+    if (!tally.unresolved.empty()) {
+      advice.notes.push_back(
+          fmt::format("{} that could not be resolved, such as {}, may lead to it.",
+                      Count(tally.unresolved.size(), "name"), tally.unresolved[0].name));
+    }
+    if (tally.summary.bad_rows > 0)
+      advice.notes.push_back(
+          fmt::format("The log has {}.", Count(tally.summary.bad_rows, "bad row")));
   }
   std::ranges::sort(result.tables, [](const TableAdvice& a, const TableAdvice& b) {
     return std::tie(b.queries, b.secondary_queries, a.name) <

@@ -139,8 +139,8 @@ absl::Status ReadQueryLog(const std::string& path, size_t file, const absl::Time
     if (row.ok()) status = rows.Problem(Message(status));
     if (first_problem.empty()) first_problem = Message(status);
     // A line that lacks fields may be the rest of the query before it, as in TSVRaw.
-    const std::string text =
-        row.ok() ? rows.text() : std::exchange(previous, {}) + "\n" + rows.text();
+    const std::string text = row.ok() ? fmt::format("{}\n{}", Cell(**row, "query"), rows.text())
+                                      : std::exchange(previous, {}) + "\n" + rows.text();
     ZKCH_RETURN_IF_ERROR(callbacks.on_bad_row(rows.line(), text, Message(status)));
   }
   if (any_good) return absl::OkStatus();

@@ -6,6 +6,7 @@
 
 #include "base/status.h"
 #include "base/text.h"
+#include "lifecycle/reading_part.h"
 #include "sql/outline.h"
 #include "zkch/model/escape.h"
 
@@ -26,15 +27,11 @@ std::string OrEmpty(const std::string& database) {
   return database == kAnyDatabase ? "" : database;
 }
 
-bool IsAnyOf(const Token& token, std::initializer_list<std::string_view> words) {
-  return std::ranges::any_of(words, [&](std::string_view word) { return token.Is(word); });
-}
-
 // Whether it may round the clock to a week, month, quarter or year. A false alarm only costs time.
 bool MentionsCalendar(std::string_view sql) {
-  constexpr std::string_view kHints[] = {"ofmonth",  "ofquarter", "year",    "ofinterval",
-                                         "trunc",    "monday",    "ofweek",  "format",
-                                         "relative", "extract",   "tomonth", "toquarter"};
+  constexpr std::string_view kHints[] = {"ofmonth", "ofquarter", "year",   "ofinterval", "trunc",
+                                         "monday",  "ofweek",    "format", "relative",   "extract",
+                                         "tomonth", "toquarter", "diff"};
   for (size_t open = sql.find('('); open != std::string_view::npos;
        open = sql.find('(', open + 1)) {
     size_t end = open;
@@ -49,65 +46,6 @@ bool MentionsCalendar(std::string_view sql) {
     if (function == "toyyyymm" || std::ranges::any_of(kHints, has)) return true;
   }
   return false;
-}
-
-// The part of a statement that reads. Both are empty if there is none.
-struct ReadingPart {
-  std::string_view select;
-  std::string_view unanalysed;
-};
-
-// ALTER, DELETE and UPDATE need no old rows of their own table, but may consult or copy others.
-ReadingPart InChange(std::string_view sql) {
-  Lexer lexer(sql);
-  Token previous = lexer.NextSignificant();
-  if (previous.Is("DELETE")) lexer.NextSignificant();
-  bool moves = false;
-  for (Token token = lexer.NextSignificant(); token.kind != TokenKind::kEnd;
-       previous = std::exchange(token, lexer.NextSignificant())) {
-    moves |= token.Is("MOVE");
-    if (moves && previous.Is("TO") && token.Is("TABLE")) return {.unanalysed = sql};
-    if (token.Is("SELECT") || (token.Is("WITH") && previous.Is("(")))
-      return {.unanalysed = sql.substr(token.offset)};
-    if (IsAnyOf(previous, {"FROM", "IN"}) && token.IsName() && !token.Is("PARTITION"))
-      return {.unanalysed = sql.substr(previous.offset)};
-  }
-  return {};
-}
-
-bool HasWord(std::string_view sql, std::initializer_list<std::string_view> words) {
-  Lexer lexer(sql);
-  for (Token token = lexer.NextSignificant(); token.kind != TokenKind::kEnd;
-       token = lexer.NextSignificant()) {
-    if (IsAnyOf(token, words)) return true;
-  }
-  return false;
-}
-
-ReadingPart ReadingPartOf(std::string_view sql) {
-  Lexer lexer(sql);
-  const Token verb = lexer.NextSignificant();
-  if (IsAnyOf(verb, {"SELECT", "WITH", "FROM", "("})) return {sql};
-  // A statement may be followed by another.
-  if (HasWord(sql, {"PARALLEL"}) && HasWord(sql, {"SELECT"})) return {.unanalysed = sql};
-  if (verb.Is("INSERT")) return HasWord(sql, {"SELECT"}) ? ReadingPart{sql} : ReadingPart();
-  if (IsAnyOf(verb, {"CREATE", "REPLACE", "ATTACH"})) {
-    const std::string_view select = QueryAfter("AS", sql);
-    const std::string_view head = sql.substr(0, sql.size() - select.size());
-    if (HasWord(head, {"CLONE"})) return {.unanalysed = sql};
-    const std::string object = Summarize(head).object;
-    const bool runs = object == "TABLE" || HasWord(head, {"POPULATE", "REFRESH"});
-    return runs ? ReadingPart{select} : ReadingPart();
-  }
-  if (IsAnyOf(verb, {"ALTER", "DELETE", "UPDATE"})) return InChange(sql);
-  if (IsAnyOf(verb, {"SHOW",   "DESCRIBE", "DESC",     "EXISTS", "EXPLAIN", "SET",    "USE",
-                     "SYSTEM", "GRANT",    "REVOKE",   "KILL",   "CHECK",   "DROP",   "TRUNCATE",
-                     "RENAME", "EXCHANGE", "OPTIMIZE", "DETACH", "UNDROP",  "BACKUP", "RESTORE",
-                     "BEGIN",  "COMMIT",   "ROLLBACK", "MOVE"}) ||
-      verb.kind == TokenKind::kEnd) {
-    return {};
-  }
-  return {.unanalysed = sql};
 }
 
 void Doubted(Reads& reads, size_t table, Doubt doubt, const std::string& detail) {
@@ -193,7 +131,13 @@ absl::StatusOr<ReadFinder::Analysis> ReadFinder::Analyse(std::string_view sql,
   }
   for (TablePattern& pattern : ranges.patterns) {
     pattern.database = OrEmpty(pattern.database);
-    resolver_.AddBehind(resolver_.Resolve(pattern), analysis.unbounded);
+    const Resolution& matched = resolver_.Resolve(pattern);
+    resolver_.AddBehind(matched, analysis.unbounded);
+    analysis.unresolved.insert(matched.unresolved.begin(), matched.unresolved.end());
+    if (matched.tables.empty() && matched.views.empty() && !matched.other_data) {
+      std::erase_if(pattern.table, [](char c) { return c == '^' || c == '$'; });
+      analysis.unresolved.insert({pattern.database, pattern.table});
+    }
   }
   analysis.anywhere = std::move(ranges.unresolved);
   return analysis;
@@ -237,35 +181,76 @@ void ReadFinder::AddAnalysed(std::string_view sql, const LogRow& row, Reads& rea
   }
   if (!bounded || !(analysis->calendar || MentionsCalendar(sql))) return;
   // "Since the start of the year" looks back two days on 3 January. A first day that moves with
-  // the clock is measured again where months, quarters and years are all at their longest.
+  // the clock is measured again where months, quarters, years and weeks are at their longest.
   const absl::CivilDay year_end(today.year() + 1, 12, 31);
-  const absl::StatusOr<Analysis> later =
-      Analyse(sql, row.database, absl::FromCivil(absl::CivilHour(year_end) + 12, zone_));
-  for (auto& [table, use] : reads.tables) {
-    if (!later.ok() || !use.lookback || !later->days.contains(table)) continue;
-    const std::optional<absl::CivilDay>& from = later->days.at(table).from;
-    if (from && from != analysis->days.at(table).from) use.peak_lookback = year_end - *from;
+  std::vector<absl::CivilDay> last_days{year_end};
+  if (const std::string lower = Lower(sql); analysis->calendar ||
+                                            lower.find("week") != std::string::npos ||
+                                            lower.find("monday") != std::string::npos) {
+    last_days.push_back(absl::PrevWeekday(year_end, absl::Weekday::saturday));
+    last_days.push_back(absl::PrevWeekday(year_end, absl::Weekday::sunday));
   }
+  for (const absl::CivilDay day : last_days) {
+    const absl::StatusOr<Analysis> later =
+        Analyse(sql, row.database, absl::FromCivil(absl::CivilHour(day) + 12, zone_));
+    for (auto& [table, use] : reads.tables) {
+      if (!later.ok() || !use.lookback || !later->days.contains(table)) continue;
+      const std::optional<absl::CivilDay>& from = later->days.at(table).from;
+      if (from && from != analysis->days.at(table).from)
+        use.peak_lookback = std::max(use.peak_lookback, day - *from);
+    }
+  }
+}
+
+// What never passed through the DDL queue shows only here.
+void ReadFinder::AddCreated(const LogRow& row, Reads& reads) {
+  const Statement statement = Summarize(row.sql);
+  if (statement.names.empty() || statement.object == "DATABASE") return;
+  ObjectName name = statement.names.front();
+  if (name.database.empty()) name.database = row.database;
+  const Definition definition = ParseDefinition(row.sql, name, statement.uuid);
+  std::set<size_t> tables;
+  if (!definition.standing.empty()) tables = StandingReadsOf(definition);
+  for (const size_t table : tables)
+    Doubted(reads, table, Doubt::kUnparsed,
+            fmt::format("creates a {} that reads it on its own", definition.noun));
+
+  resolver_.SetTime(row.time);
+  const auto known = site_.meanings.find(name);
+  if (known == site_.meanings.end() || !statement.cluster.empty() || row.secondary ||
+      statement.conditional ||
+      std::ranges::count(known->second, definition, &Meaning::definition) > 0) {
+    return;
+  }
+  resolver_.AddMentioned(definition.select, tables);
+  for (const ObjectName& target : definition.targets)
+    resolver_.AddBehind(resolver_.Resolve(target), tables);
+  if (definition.pattern) resolver_.AddBehind(resolver_.Resolve(*definition.pattern), tables);
+  for (const size_t table : tables)
+    Doubted(reads, table, Doubt::kUnparsed,
+            fmt::format("defines {} anew, so reads through it cannot be followed", ToString(name)));
 }
 
 void ReadFinder::AddListed(const LogRow& row, std::set<size_t> seen, Reads& reads) {
   // The list includes the table that is written.
-  const bool writes = IsAnyOf(Lexer(row.sql).NextSignificant(),
-                              {"INSERT", "CREATE", "REPLACE", "ALTER", "DELETE", "UPDATE"});
   std::vector<ObjectName> written;
-  if (writes) written = Summarize(row.sql.substr(0, 4096)).names;
+  if (VerbOf(row.sql) != Verb::kOther) written = Summarize(row.sql.substr(0, 4096)).names;
   for (ObjectName& name : written) {
     if (name.database.empty()) name.database = row.database;
     const std::set<size_t>& tables = resolver_.Resolve(name).tables;
     seen.insert(tables.begin(), tables.end());
   }
+  std::set<size_t> listed;
   for (const ObjectName& name : ListedTables(row.tables)) {
-    if (std::ranges::count(written, name) > 0) continue;
     const Resolution& resolution = resolver_.Resolve(name);
-    reads.unresolved.insert(resolution.unresolved.begin(), resolution.unresolved.end());
-    for (const size_t table : resolution.tables) {
-      if (!seen.contains(table)) Doubted(reads, table, Doubt::kHidden, "");
-    }
+    listed.insert(resolution.tables.begin(), resolution.tables.end());
+    if (std::ranges::count(written, name) == 0)
+      reads.unresolved.insert(resolution.unresolved.begin(), resolution.unresolved.end());
+  }
+  // An unknown name may be a view that reads a table once more, and without a bound.
+  for (const size_t table : listed) {
+    if (!seen.contains(table) || !reads.unresolved.empty())
+      Doubted(reads, table, Doubt::kHidden, "");
   }
 }
 
@@ -273,18 +258,22 @@ Reads ReadFinder::Of(const LogRow& row) {
   resolver_.SetTime(row.time);
   const ReadingPart part = ReadingPartOf(row.sql);
   Reads reads{.is_read = !part.select.empty() || !part.unanalysed.empty()};
-  if (!reads.is_read) return reads;
+  const Verb verb = VerbOf(row.sql);
+  if (verb == Verb::kCreate) AddCreated(row, reads);
+  const bool may_read = reads.is_read || verb == Verb::kChange;
   std::set<size_t> seen;
   // What is left of a cut query may parse, without the OR or the UNION that widened it.
-  reads.cut = row.sql.size() + 4 > cut_length_ && row.sql.size() <= cut_length_;
+  reads.cut = may_read && WasCut(row.sql, cut_length_);
   if (reads.cut) {
     AddUnparsed(row.sql, "was cut short by log_queries_cut_to_length", reads);
-  } else if (part.select.empty()) {
+  } else if (!part.unanalysed.empty()) {
     AddUnparsed(part.unanalysed, "is of a kind that is not analysed", reads);
-  } else {
+  } else if (!part.select.empty()) {
     AddAnalysed(part.select, row, reads, seen);
   }
-  if (!row.tables.empty()) AddListed(row, std::move(seen), reads);
+  reads.reached = seen;
+  if (may_read && !row.tables.empty()) AddListed(row, std::move(seen), reads);
+  reads.is_read |= reads.cut || !reads.tables.empty();
   for (const ObjectName& name : reads.unresolved) {
     for (const size_t table : resolver_.Resembling(name.table))
       Doubted(reads, table, Doubt::kUnresolved, ToString(name));
@@ -301,6 +290,10 @@ std::set<size_t> ReadFinder::MentionedIn(std::string_view row) {
   std::set<size_t> tables;
   resolver_.AddMentioned(text, tables);
   resolver_.AddMentioned(row, tables);
+  for (const auto& [name, table] : site_.table_names) {
+    if (SqlIdentifier(name.table) != name.table && row.find(name.table) != std::string_view::npos)
+      tables.insert(table);
+  }
   return tables;
 }
 

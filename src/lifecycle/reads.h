@@ -24,6 +24,7 @@ struct Reads {
   bool cut = false;
   bool guessed = false;  // It may have read other tables of the same names instead.
   std::map<size_t, TableUse> tables;
+  std::set<size_t> reached;  // By the analysis, even if no day can match.
   std::set<ObjectName> unresolved;
 
   bool followed() const { return !unparsed && unresolved.empty(); }
@@ -48,6 +49,7 @@ class ReadFinder {
   const Relation* Lookup(const ObjectName& name, Analysis& analysis);
   void AddAnalysed(std::string_view sql, const LogRow& row, Reads& reads, std::set<size_t>& seen);
   void AddUnparsed(std::string_view sql, const std::string& why, Reads& reads);
+  void AddCreated(const LogRow& row, Reads& reads);
   void AddListed(const LogRow& row, std::set<size_t> seen, Reads& reads);
 
   struct View {

@@ -172,8 +172,11 @@ void Resolver::Spread(Pending texts, std::set<size_t>& tables) {
     }
   };
   const auto mention = [&](std::string_view database, std::string_view table) {
-    if (databases_by_table_.contains(table))
+    if (databases_by_table_.contains(table)) {
       take(Resolve(ObjectName{std::string(database), std::string(table)}));
+    } else if (table.find('_') != std::string_view::npos) {
+      add_resembling(table);
+    }
   };
   while (!texts.empty()) {
     const std::string text = std::move(texts.back());

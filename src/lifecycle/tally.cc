@@ -1,5 +1,6 @@
 #include "lifecycle/tally.h"
 
+#include <absl/hash/hash.h>
 #include <absl/time/clock.h>
 
 #include <algorithm>
@@ -48,6 +49,8 @@ class Tallier {
   absl::Status Add(const LogRow& row) {
     ZKCH_RETURN_IF_ERROR(CountRow());
     summary_.first = std::min(summary_.first, row.time);
+    absl::Time& newest = newest_by_file_.try_emplace(row.file, row.time).first->second;
+    newest = std::max(newest, row.time);
     if (row.time > summary_.last) {
       summary_.last = row.time;
       window_from_ = absl::ToCivilDay(row.time - options_.window, zone_);
@@ -59,12 +62,18 @@ class Tallier {
       ++counts.never_started;
       return absl::OkStatus();
     }
-    const bool covered = row.secondary && followed_.Contains(IdKey(row.initial_id));
-    const bool repeat = covered || repeats_.IsRepeat(row);
-    counts.repeats += repeat ? 1 : 0;
+    bool repeat = repeats_.IsRepeat(row);
     // The end of a query may list tables that its start did not.
-    if (covered || (repeat && row.tables.empty())) return absl::OkStatus();
-    const Reads reads = finder_.Of(row);
+    Reads reads = repeat && row.tables.empty() ? Reads() : finder_.Of(row);
+    if (row.secondary && followed_.Contains(IdKey(row.initial_id))) {
+      // It reaches another table than its origin did if the definition between them is out of date.
+      std::erase_if(reads.tables, [&](const auto& use) {
+        return followed_.Contains(IdKey(row.initial_id, use.first));
+      });
+      reads.is_read = !reads.tables.empty();
+      repeat |= !reads.is_read;
+    }
+    counts.repeats += repeat ? 1 : 0;
     if (!repeat) {
       ++(reads.is_read ? counts.reads : counts.not_reads);
       counts.unparsed += reads.unparsed ? 1 : 0;
@@ -74,6 +83,7 @@ class Tallier {
     if (!row.secondary && !row.id.empty()) {
       reads.followed() ? static_cast<void>(followed_.Insert(IdKey(row.id)))
                        : followed_.Erase(IdKey(row.id));
+      for (const size_t table : reads.reached) followed_.Insert(IdKey(row.id, table));
     }
     result_.lacks_database |= row.database.empty();
     result_.cut_unlisted |= reads.cut && row.tables.empty();
@@ -113,6 +123,10 @@ class Tallier {
       summary_.never_started += counts.never_started;
       summary_.unparsed += counts.unparsed;
     }
+    for (const auto& [file, newest] : newest_by_file_) {
+      if (absl::ToCivilDay(newest, zone_) < window_from_)
+        result_.stale_files.push_back(options_.query_logs[file]);
+    }
     for (TableTally& table : result_.tables) {
       FoldEarlier(table);
       for (const auto& [day, uses] : std::exchange(table.days, {})) table.window.Add(uses);
@@ -128,7 +142,9 @@ class Tallier {
   }
 
  private:
-  static uint64_t IdKey(std::string_view id) { return std::hash<std::string_view>()(id); }
+  static uint64_t IdKey(std::string_view id, size_t table = SIZE_MAX) {
+    return absl::Hash<std::pair<std::string_view, size_t>>()({id, table});
+  }
 
   absl::Status CountRow() {
     if (++summary_.rows % kRowsPerCheckpoint != 0) return absl::OkStatus();
@@ -198,8 +214,10 @@ class Tallier {
   absl::CivilDay window_from_;
   std::map<absl::CivilDay, DayCounts> days_;
   std::map<std::string, std::map<absl::CivilDay, uint64_t>> unresolved_;
+  std::map<size_t, absl::Time> newest_by_file_;
   Repeats repeats_;
-  RecentKeys followed_{400'000};  // Ids of queries whose secondary queries can add nothing.
+  // Ids of the queries that were followed to their end, alone and with each table reached.
+  RecentKeys followed_{800'000};
 };
 
 }  // namespace

@@ -51,6 +51,7 @@ struct LogTally {
   QueryLogSummary summary;
   std::vector<TableTally> tables;
   std::vector<UnresolvedName> unresolved;
+  std::vector<std::string> stale_files;  // Without a row in the window.
   bool more_unresolved = false;
   bool lacks_database = false;
   bool cut_unlisted = false;  // A query was cut, and the log does not list its tables.

@@ -14,9 +14,9 @@ using TokenList = std::vector<Token>;
 
 std::string ColumnInSql(const std::string& name) {
   // Bare, these would be read as a value or as the start of an expression.
-  const bool special =
-      IsOneOf(Lower(name), {"null", "true", "false", "inf", "infinity", "nan", "not", "case",
-                            "interval", "select", "with", "from", "distinct", "all", "exists", "remove"});
+  const bool special = IsOneOf(
+      Lower(name), {"null", "true", "false", "inf", "infinity", "nan", "not", "case", "interval",
+                    "select", "with", "from", "distinct", "all", "exists", "remove"});
   return special ? "`" + name + "`" : SqlIdentifier(name);
 }
 
@@ -26,7 +26,8 @@ std::string AgeOrigin(const KnownTable& table, bool cap) {
   const PartitionColumn& column = *table.column();
   std::string name = ColumnInSql(column.name);
   // Functions pass this wrapper on to their result, and a TTL may not have it.
-  if (constexpr std::string_view kWrapper = "LowCardinality("; table.column_type.starts_with(kWrapper)) {
+  if (constexpr std::string_view kWrapper = "LowCardinality(";
+      table.column_type.starts_with(kWrapper)) {
     const std::string inner = table.column_type.substr(kWrapper.size());
     name = fmt::format("CAST({}, {})", name, SqlString(inner.substr(0, inner.size() - 1)));
   }
@@ -52,7 +53,8 @@ std::string AgeOrigin(const KnownTable& table, bool cap) {
     case DayEncoding::kCompactString:
     case DayEncoding::kDayNumber:
       // A month of 99 gives 1970, not NULL.
- return guarded(fmt::format("nullIf(toDateOrNull(toString({})), toDate(0))", name), kFarDay, true, true);
+      return guarded(fmt::format("nullIf(toDateOrNull(toString({})), toDate(0))", name), kFarDay,
+                     true, true);
     case DayEncoding::kUnixSeconds:
       return from_seconds("");
     case DayEncoding::kUnixMillis:
@@ -82,7 +84,7 @@ bool SameTokens(const TokenList& tokens, size_t count, std::string_view text) {
 
 // ORIGIN + toIntervalUnit(N), as ClickHouse stores it.
 std::optional<int64_t> DaysOfRule(TokenList rule, const KnownTable& table) {
- const PartitionColumn& column = *table.column();
+  const PartitionColumn& column = *table.column();
   if (!rule.empty() && rule.back().Is("DELETE")) rule.pop_back();
   if (rule.size() < 6) return std::nullopt;
   const size_t plus = rule.size() - 5;
@@ -152,7 +154,7 @@ bool ByOnCluster(const KnownTable& table) {
 }  // namespace
 
 std::optional<CurrentTtl> ReadTtl(const KnownTable& table) {
- const std::string_view ttl = table.ttl;
+  const std::string_view ttl = table.ttl;
   CurrentTtl current;
   if (Trim(ttl).empty()) return current;
   const std::optional<std::vector<TtlRule>> rules = SplitRules(Tokenize(ttl));
@@ -160,6 +162,8 @@ std::optional<CurrentTtl> ReadTtl(const KnownTable& table) {
   for (const TtlRule& rule : *rules) {
     if (MayHideRule(rule) || (rule.plain && current.deletes)) return std::nullopt;
     current.rolls_up |= rule.groups;
+    current.conditional |=
+        std::ranges::any_of(rule.tokens, [](const Token& token) { return token.Is("WHERE"); });
     if (rule.plain) {
       current.deletes = true;
       current.days = DaysOfRule(rule.tokens, table);
@@ -173,8 +177,7 @@ std::optional<CurrentTtl> ReadTtl(const KnownTable& table) {
 
 std::string ModifyTtl(const KnownTable& table, const CurrentTtl& current, int64_t days, bool cap) {
   // First, since after a GROUP BY it would be taken for one of the keys.
-  std::vector<std::string> rules{
-      fmt::format("{} + INTERVAL {} DAY", AgeOrigin(table, cap), days)};
+  std::vector<std::string> rules{fmt::format("{} + INTERVAL {} DAY", AgeOrigin(table, cap), days)};
   rules.insert(rules.end(), current.other_rules.begin(), current.other_rules.end());
   return fmt::format("ALTER TABLE {}.{}{} MODIFY TTL {}", SqlIdentifier(table.name.database),
                      SqlIdentifier(table.name.table),

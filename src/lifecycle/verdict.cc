@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/text.h"
 #include "lifecycle/ttl.h"
@@ -31,10 +32,9 @@ Obstacle FromDoubt(Doubt doubt, uint64_t count, const std::string& detail,
       return {"unparsed-query", fmt::format("What {} read of it is not known. {} {}.", queries,
                                             count == 1 ? "The query" : "The newest", detail)};
     case Doubt::kHidden:
-      return {"hidden-read",
-              fmt::format("The log lists it for {} whose text does not lead to it, as happens with "
-                          "a view that is not known. Give an --inventory.",
-                          queries)};
+      return {"hidden-read", fmt::format("The log lists it for {} that may reach it through a view "
+                                         "that is not known. Give an --inventory.",
+                                         queries)};
     case Doubt::kUnresolved:
       break;
   }
@@ -70,17 +70,15 @@ int64_t RetentionFor(int64_t lookback, const LifecycleOptions& options) {
 
 // The log that was given shows these, though the window that was asked for leaves them out.
 void NoteEarlierReads(const Uses& earlier, TableAdvice& advice) {
-  const uint64_t open = earlier.doubts[static_cast<size_t>(Doubt::kUnbounded)] +
-                        earlier.doubts[static_cast<size_t>(Doubt::kUnparsed)] +
-                        earlier.doubts[static_cast<size_t>(Doubt::kHidden)];
+  const uint64_t open = std::accumulate(earlier.doubts.begin(), earlier.doubts.end(), uint64_t{0});
+  const int64_t longest = std::max(earlier.longest, earlier.peak);
   std::string what;
   if (advice.status == Retention::kUnread && earlier.queries + earlier.secondary > 0) {
     what = "it was read by " + Count(earlier.queries + earlier.secondary, "query", "queries");
   } else if (advice.retention_days && open > 0) {
     what = Count(open, "query", "queries") + " could read all of it";
-  } else if (advice.retention_days && earlier.longest >= *advice.retention_days) {
-    what = fmt::format("a query looked back {} days, which this retention would break",
-                       earlier.longest);
+  } else if (advice.retention_days && longest >= *advice.retention_days) {
+    what = fmt::format("a query looked back {} days, which this retention would break", longest);
   }
   if (!what.empty())
     advice.notes.push_back(fmt::format("Before the window, {}. Try a longer --window.", what));
@@ -196,6 +194,9 @@ void Conclude(const KnownTable& table, const Cluster& cluster, ExpiryCounter& co
   }
   if (current->rolls_up)
     advice.notes.emplace_back("This also deletes the rows that its GROUP BY rule has rolled up.");
+  if (current->conditional)
+    advice.notes.emplace_back(
+        "This also deletes the rows that its WHERE rule spares, or keeps longer.");
   advice.status = Retention::kAdvised;
   advice.statement = ModifyTtl(table, *current, days, may_overflow);
   advice.run_on = WhereToRun(table);
