@@ -16,7 +16,7 @@ std::string_view ToString(Verdict verdict) {
   return std::array{"suspect", "orphan", "owned"}.at(static_cast<size_t>(verdict));
 }
 
-absl::Status Report::status() const {
+absl::Status Report::status() const try {
   if (!contradictions.empty()) {
     const Refusal& first = contradictions.front();
     return Error(absl::StatusCode::kFailedPrecondition, "the tree contradicts the evidence: {}: {}",
@@ -25,6 +25,8 @@ absl::Status Report::status() const {
   if (complete()) return absl::OkStatus();
   return Error(absl::StatusCode::kDataLoss, "{} could not be read, first {}: {}",
                Count(gaps.size(), "node"), gaps.front().path, gaps.front().reason);
+} catch (...) {
+  return CaughtException();
 }
 
 bool Report::alarming() const {

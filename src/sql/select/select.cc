@@ -47,12 +47,16 @@ absl::StatusOr<SyntaxTree> RunParser(std::string_view sql, Read read) try {
 }  // namespace
 }  // namespace select_internal
 
-absl::StatusOr<SyntaxTree> ParseSelect(std::string_view sql) {
+absl::StatusOr<SyntaxTree> ParseSelect(std::string_view sql) try {
   return select_internal::RunParser(sql, [](auto& parser) { return parser.WholeQuery(); });
+} catch (...) {
+  return CaughtException();
 }
 
-absl::StatusOr<SyntaxTree> ParseExpression(std::string_view sql) {
+absl::StatusOr<SyntaxTree> ParseExpression(std::string_view sql) try {
   return select_internal::RunParser(sql, [](auto& parser) { return parser.WholeExpression(); });
+} catch (...) {
+  return CaughtException();
 }
 
 absl::StatusOr<std::string> MakeGlobal(std::string_view sql) try {
