@@ -18,6 +18,7 @@ namespace {
 constexpr int kLoggedTables = 500;
 
 // {0} and {1} are tables, {2} is a number of days, {3} the day that long ago, and {4} any number.
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long queries span lines.
 constexpr std::string_view kLoggedShapes[] = {
     "SELECT count() FROM db.{0} WHERE ts >= now() - INTERVAL {2} DAY AND user_id = {4}",
     "SELECT toStartOfHour(ts) AS hour, uniq(user_id), quantile(0.99)(value) FROM {0}_all WHERE "
@@ -40,6 +41,7 @@ constexpr std::string_view kLoggedShapes[] = {
     "/* panel {4} */ SELECT event FROM db.{0}_all\nWHERE (ts >= '{3}' AND event LIKE 'a%')\n   OR "
     "(ts >= today() AND value > 5)",
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 void SaveLoggedTables(const std::string& path) {
   MemoryTree tree;

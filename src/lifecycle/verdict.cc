@@ -13,8 +13,8 @@ namespace zkch::lifecycle {
 namespace {
 
 // Beyond this, the day that stands for "never" in a TTL expression would overflow.
-constexpr int64_t kLongestRetention = 6 * 365;
-constexpr int64_t kLongestPlainRetention = 30 * 365;
+constexpr int64_t kLongestRetention = int64_t{6} * 365;
+constexpr int64_t kLongestPlainRetention = int64_t{30} * 365;
 
 LoggedQuery Shown(const Sample& sample, const LifecycleOptions& options) {
   return {options.query_logs[sample.file], sample.line, sample.time,

@@ -177,6 +177,7 @@ class QueryGenerator {
   std::string Relation(int depth) {
     if (depth == 0) return Leaf();
     if (Below(4) == 0) return Join(depth);
+    // NOLINTBEGIN(bugprone-suspicious-missing-comma): long queries span lines.
     const std::string shape = Any({
         "SELECT * FROM ({0}) WHERE #C",
         "SELECT * FROM ({0}) WHERE #C",
@@ -204,6 +205,7 @@ class QueryGenerator {
         "SELECT DISTINCT day, l.k AS k, r.other AS other FROM ({0}) l RIGHT JOIN ({1}) r USING day "
         "WHERE day #o '#d'",
     });
+    // NOLINTEND(bugprone-suspicious-missing-comma)
     const std::string first = Relation(depth - 1);
     const std::string second = Relation(0);
     const size_t split = shape.find("{0}");
@@ -253,7 +255,8 @@ TEST(Differential, RowsOutsideTheRangesDoNotMatter) {
     const bool nulls = seed % 4 == 0;
     const std::string settings = nulls ? " SETTINGS join_use_nulls = 1" : "";
     const std::string plain = WithTables(query, [](const std::string& name) { return name; });
-    const QueryRanges ranges = Ranges("SELECT * FROM (" + plain + ")" + settings, relations);
+    const QueryRanges ranges =
+        Ranges(fmt::format("SELECT * FROM ({}){}", plain, settings), relations);
     const auto bounded = [](const TableRead& table) { return table.days != DayRange(); };
     if (std::none_of(ranges.tables.begin(), ranges.tables.end(), bounded)) continue;
 
@@ -263,7 +266,8 @@ TEST(Differential, RowsOutsideTheRangesDoNotMatter) {
         const auto read =
             std::find_if(ranges.tables.begin(), ranges.tables.end(),
                          [&](const TableRead& table) { return table.name.table == name; });
-        if (read == ranges.tables.end()) throw std::runtime_error("missed " + name + ": " + plain);
+        if (read == ranges.tables.end())
+          throw std::runtime_error(fmt::format("missed {}: {}", name, plain));
         std::string day = GeneratedTables()[name[0] - 'a'].date;
         day.replace(day.find('@'), 1, "p");
         const auto end = [&](const std::optional<absl::CivilDay>& given, int year, int shift) {

@@ -86,8 +86,8 @@ std::string UsageLine(const NamedCommand& command) {
 
 std::string FlagEntry(const FlagSynopsis& flag) {
   return fmt::format(".TP\n\\f{}{}\\fR{}{}\n{}\n", flag.positional() ? 'I' : 'B', Roff(flag.name),
-                     flag.placeholder.empty() ? "" : " \\fI" + Roff(flag.placeholder) + "\\fR", flag.repeatable ? "..." : "",
-                     Roff(flag.help));
+                     flag.placeholder.empty() ? "" : " \\fI" + Roff(flag.placeholder) + "\\fR",
+                     flag.repeatable ? "..." : "", Roff(flag.help));
 }
 
 std::string FlagsBySection(std::vector<FlagSynopsis> flags) {
