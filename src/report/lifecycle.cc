@@ -20,8 +20,8 @@ class LifecycleText {
     lines_.Add(0, "{}", Coverage(lifecycle_));
     lines_.Add(0, "{}", RowCounts(lifecycle_.log));
     MostRead();
-    Details("Advice:", Retention::kAdvised);
-    Details("Their TTL is short enough already:", Retention::kKeep);
+    Details("Advice. " + BeforeRunning(lifecycle_), Retention::kAdvised);
+    Details("Their TTL is already no longer than the advice would be:", Retention::kKeep);
     Details("No advice:", Retention::kWithheld);
     Unread();
     Unresolved();
@@ -29,8 +29,6 @@ class LifecycleText {
     lines_.AddReasons("Incomplete: these could not be read.", lifecycle_.gaps, limit_);
     Heading(lifecycle_.tables.empty() ? "Keeper holds no replicated table." : "Bear in mind:");
     for (const std::string& caveat : lifecycle_.caveats) lines_.Add(2, "- {}", caveat);
-    if (!TablesThatAre(lifecycle_, Retention::kAdvised).empty())
-      lines_.Add(2, "- {}", kBeforeRunning);
     return lines_.Take();
   }
 
@@ -79,8 +77,9 @@ class LifecycleText {
 
   void Detail(const TableAdvice& table) {
     const bool advised = table.status == Retention::kAdvised;
-    lines_.Add(2, "{}{}", table.name,
-               advised ? fmt::format(": keep {} days", *table.retention_days) : "");
+    lines_.Add(
+        2, "{}{}", table.name,
+        advised ? fmt::format(": delete what is older than {} days", *table.retention_days) : "");
     if (table.retention_days) {
       lines_.Add(4, "Looks back    {} at most, {} at p99, in {}",
                  InDays(table.longest_lookback_days), InDays(table.p99_lookback_days),

@@ -24,6 +24,18 @@ std::string Coverage(const Lifecycle& lifecycle) {
                      log.window_to, lifecycle.timezone);
 }
 
+std::string BeforeRunning(const Lifecycle& lifecycle) {
+  const QueryLogSummary& log = lifecycle.log;
+  std::string text = "MODIFY TTL starts deleting at once, on every replica, and cannot be undone.";
+  if (log.days_covered < log.window_days) {
+    text += fmt::format(" The log covers only {} of the window's {} days.", log.days_covered,
+                        log.window_days);
+  }
+  if (lifecycle.now - log.last > absl::Hours(48))
+    text += fmt::format(" The log is {} old.", FormatAge(lifecycle.now - log.last));
+  return text;
+}
+
 std::string RowCounts(const QueryLogSummary& log) {
   std::vector<std::string> counts{Count(log.reads, "read")};
   if (log.unparsed > 0) counts[0] += fmt::format(" ({} unparsed)", log.unparsed);
@@ -58,7 +70,7 @@ std::string LongestLookback(const TableAdvice& table) {
 }
 
 std::string Outcome(const TableAdvice& table) {
-  if (table.status == Retention::kAdvised) return "keep " + InDays(table.retention_days);
+  if (table.status == Retention::kAdvised) return "set a TTL of " + InDays(table.retention_days);
   if (table.status == Retention::kKeep) return "leave its TTL";
   return table.obstacles.empty() ? "none" : "none: " + table.obstacles[0].kind;
 }

@@ -5,8 +5,6 @@
 
 namespace zkch::retention_words {
 
-inline constexpr std::string_view kBeforeRunning =
-    "MODIFY TTL starts deleting at once, on every replica, and cannot be undone.";
 inline constexpr std::string_view kAboutUnread =
     "No TTL is offered: they may be read through a name that could not be resolved.";
 inline constexpr std::string_view kAboutUnresolved =
@@ -16,13 +14,15 @@ inline constexpr std::string_view kAboutUnresolved =
 std::vector<const TableAdvice*> TablesThatAre(const Lifecycle& lifecycle, Retention status);
 
 std::string Coverage(const Lifecycle& lifecycle);
+// Stands above the statements, since whoever pastes one may read no further.
+std::string BeforeRunning(const Lifecycle& lifecycle);
 std::string RowCounts(const QueryLogSummary& log);
 std::string QueryCount(const TableAdvice& table);
 // "30d", or "-".
 std::string InDays(const std::optional<int64_t>& days);
 // For a table that may have a query without a bound: "30d" or "unbounded".
 std::string LongestLookback(const TableAdvice& table);
-// "keep 38d", "none", ...
+// "set a TTL of 38d", "none", ...
 std::string Outcome(const TableAdvice& table);
 std::string WhatGoes(const Expiry& expiry);
 std::string Whence(const LoggedQuery& query);

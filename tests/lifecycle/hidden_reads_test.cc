@@ -77,6 +77,14 @@ TEST_F(HiddenReadsTest, ABadRowIsSearchedForNamesThatAreNoWords) {
   EXPECT_EQ(Verdict("db.web-hits"), "bad-row");
 }
 
+TEST_F(HiddenReadsTest, AThinOrOldLogIsNamedAboveTheStatement) {
+  LogRead("events", 1, {{"query_start_time", "2025-01-07 10:00:00"}});
+  const std::string text = RenderLifecycle(Advice(), Format::kText);
+  EXPECT_THAT(text.substr(0, text.find("ALTER TABLE")),
+              AllOf(HasSubstr("cannot be undone"), HasSubstr("only 1 of the window's 10 days"),
+                    HasSubstr("The log is 159d")));
+}
+
 TEST_F(HiddenReadsTest, WhatTheAdviceLeavesOutIsSaid) {
   Create("audit", {.ttl = "d + toIntervalYear(7) WHERE id != 1"});
   Log("SELECT * FROM events_all", {{"query_start_time", "2025-05-01 10:00:00"}});

@@ -36,6 +36,12 @@ class RmtaskToolTest : public ::testing::Test {
   std::string running_ = AddTask(*live_, 5, "DROP TABLE e", {"ch-1"}, {});
 };
 
+TEST_F(RmtaskToolTest, ApplyRunsASavedPlanWithoutAFlag) {
+  ASSERT_THAT(Rmtask({finished_, "--plan", files_ / "plan"}), Exits(0, "Dry run"));
+  EXPECT_THAT(Tool("zkch", {"apply", files_ / "plan", "--server", live_.address()}), Exits(0, ""));
+  EXPECT_THAT(Removed(), ElementsAre(finished_));
+}
+
 TEST_F(RmtaskToolTest, ADryRunShowsThePlanAndWritesNothing) {
   const Contents before = ContentsOf(*live_);
   const RunResult run = Rmtask({abandoned_, "--accept", "skipped-ddl", "--journal", files_ / "j"});

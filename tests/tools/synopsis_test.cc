@@ -75,6 +75,11 @@ TEST_P(CompletionTest, OffersCommandsFlagsValuesAndFiles) {
 
 INSTANTIATE_TEST_SUITE_P(Shells, CompletionTest, ::testing::Values("bash", "zsh"));
 
+TEST(SynopsisTest, ApplyDoesNotPromiseADryRun) {
+  EXPECT_THAT(Printed("zkch", {"undo", "--help"}), HasSubstr("only show the plan"));
+  EXPECT_THAT(Printed("zkch", {"apply", "--help"}), Not(HasSubstr("only show the plan")));
+}
+
 TEST(SynopsisTest, AnotherShellIsBadUsage) {
   const RunResult run = Tool("zkch", {"--completion", "fish"});
   EXPECT_EQ(run.exit_code, 2);

@@ -10,7 +10,9 @@ namespace zkch::cli {
 
 void Change::DeclareRun(Command& command) {
   command.Section("Change");
-  command.Flag("--apply", apply, "Make the change; without it, only show the plan");
+  command.Flag("--apply", apply,
+               apply ? "Implied: this command always makes the change"
+                     : "Make the change; without it, only show the plan");
   common.DeclareSource(command);
   common.DeclareFormat(command);
   common.DeclareVerbose(command);
@@ -97,7 +99,6 @@ int Change::PlanAndApply() {
 }
 
 int Change::ApplySaved() {
-  apply = true;
   const absl::StatusOr<Plan> plan = LoadPlan(plan_file);
   if (!plan.ok()) return Fail(plan.status());
   return WithClient([&](const Client& client, const Control& control) {

@@ -57,6 +57,7 @@ void DeclareRepairs(Command& program) {
              [](Command& command, Change& change) {
                command.Option("PLAN", "FILE", Times::kOnce, Text(change.plan_file),
                               "Saved with --plan");
+               change.apply = true;
                change.DeclareJournal(command);
              });
   const auto journal = [](Command& command, Change& change) {

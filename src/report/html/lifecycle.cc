@@ -17,15 +17,20 @@ Html QueryHtml(const LoggedQuery& query) {
                 Whence(query));
 }
 
+// Advice is to delete, so it does not get the mark of health.
+Health HealthOfAdvice(Retention status) {
+  if (status == Retention::kKeep) return Health::kWell;
+  return status == Retention::kAdvised ? Health::kWarning : Health::kUnknown;
+}
+
 Html AdviceArticle(const TableAdvice& table) {
-  const bool withheld = table.status == Retention::kWithheld;
   Html html = Markup("<article class=item><b>{}</b>", table.name);
   if (table.status == Retention::kUnread) {
     html += Markup("<p>{}.", Count(table.parts, "part"));
   } else {
-    html += Markup(" {}<p>Queries: {}. Look-back: {} at most, {} at p99.",
-                   Badge(withheld ? Health::kUnknown : Health::kWell, Outcome(table)),
-                   QueryCount(table), LongestLookback(table), InDays(table.p99_lookback_days));
+    html += Markup(" {}<p>Queries: {}. Longest look-back: {}; p99: {}.",
+                   Badge(HealthOfAdvice(table.status), Outcome(table)), QueryCount(table),
+                   LongestLookback(table), InDays(table.p99_lookback_days));
   }
   html += Markup(" TTL now: <code>{}</code></p>",
                  table.current_ttl.empty() ? "none" : table.current_ttl);
@@ -79,7 +84,8 @@ Html LifecycleSection(const Lifecycle& lifecycle) {
   Html html = Markup("<p class=note>{} {}</p>\n<aside class=warning><ul>{}</ul></aside>\n{}",
                      words::Coverage(lifecycle), words::RowCounts(lifecycle.log), caveats,
                      words::MostReadHtml(lifecycle));
-  html += words::AdviceFold(lifecycle, Retention::kAdvised, "Advice", words::kBeforeRunning);
+  html +=
+      words::AdviceFold(lifecycle, Retention::kAdvised, "Advice", words::BeforeRunning(lifecycle));
   html += words::AdviceFold(lifecycle, Retention::kKeep, "TTL short enough already");
   html += words::AdviceFold(lifecycle, Retention::kWithheld, "No advice");
   html += words::AdviceFold(lifecycle, Retention::kUnread, "Never seen to be read",
