@@ -36,6 +36,9 @@ class ReadFinder {
   ReadFinder(const SiteSchema& site, absl::TimeZone zone, size_t cut_length)
       : site_(site), resolver_(site), zone_(zone), cut_length_(cut_length) {}
 
+  // For another thread.
+  ReadFinder Another() const { return {site_, zone_, cut_length_}; }
+
   Reads Of(const LogRow& row);
   // The tables that a row which could not be read may be about.
   std::set<size_t> MentionedIn(std::string_view row);

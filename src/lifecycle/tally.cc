@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "base/status.h"
+#include "lifecycle/analysts.h"
 
 namespace zkch::lifecycle {
 namespace {
@@ -46,7 +47,7 @@ class Tallier {
     sample_bytes_ = std::clamp<size_t>(kSampleBudget / samples, 100, 4000);
   }
 
-  absl::Status Add(const LogRow& row) {
+  absl::Status Add(const LogRow& row, bool repeat, Reads reads) {
     ZKCH_RETURN_IF_ERROR(CountRow());
     summary_.first = std::min(summary_.first, row.time);
     absl::Time& newest = newest_by_file_.try_emplace(row.file, row.time).first->second;
@@ -62,9 +63,6 @@ class Tallier {
       ++counts.never_started;
       return absl::OkStatus();
     }
-    bool repeat = repeats_.IsRepeat(row);
-    // The end of a query may list tables that its start did not.
-    Reads reads = repeat && row.tables.empty() ? Reads() : finder_.Of(row);
     if (row.secondary && followed_.Contains(IdKey(row.initial_id))) {
       // It reaches another table than its origin did if the definition between them is out of date.
       std::erase_if(reads.tables, [&](const auto& use) {
@@ -215,7 +213,6 @@ class Tallier {
   std::map<absl::CivilDay, DayCounts> days_;
   std::map<std::string, std::map<absl::CivilDay, uint64_t>> unresolved_;
   std::map<size_t, absl::Time> newest_by_file_;
-  Repeats repeats_;
   // Ids of the queries that were followed to their end, alone and with each table reached.
   RecentKeys followed_{800'000};
 };
@@ -248,15 +245,17 @@ absl::StatusOr<LogTally> TallyLogs(const LifecycleOptions& options, const absl::
                                    absl::Time now, size_t table_count, ReadFinder& finder,
                                    const Control& control) {
   Tallier tallier(options, zone, table_count, finder, control);
+  Analysts analysts(finder, std::bind_front(&Tallier::Add, &tallier));
   const absl::Time latest = std::max(now, absl::Now()) + absl::Hours(48);
   for (size_t file = 0; file < options.query_logs.size(); ++file) {
     ZKCH_RETURN_IF_ERROR(
         ReadQueryLog(options.query_logs[file], file, zone, latest,
-                     {[&](const LogRow& row) { return tallier.Add(row); },
+                     {[&](const LogRow& row) { return analysts.Add(row); },
                       [&](uint64_t line, std::string_view text, const std::string& problem) {
                         return tallier.AddBad(file, line, text, problem);
                       }}));
   }
+  ZKCH_RETURN_IF_ERROR(analysts.Flush());
   return std::move(tallier).Finish();
 }
 

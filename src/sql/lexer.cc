@@ -143,7 +143,7 @@ Lexeme ScanLexeme(std::string_view text, bool after_operand, bool after_dot) {
   if (const std::optional<Quotes> quotes = OpeningQuotes(text)) return ScanQuoted(text, *quotes);
   if (text.starts_with("/*")) return ScanBlockComment(text);
   for (const std::string_view start : {"--", "//", "# ", "#!"}) {
-    if (text.starts_with(start)) {
+    if (text[0] == start[0] && second == start[1] && text.size() > 1) {
       return {TokenKind::kComment, std::min(text.find('\n'), text.size())};
     }
   }
@@ -152,7 +152,8 @@ Lexeme ScanLexeme(std::string_view text, bool after_operand, bool after_dot) {
   if (fraction || absl::ascii_isdigit(text[0])) return ScanNumber(text, after_dot && !fraction);
   if (IsSqlWordChar(text[0]) || text[0] == '$') return ScanWord(text);
   for (const std::string_view symbol : {"<=>", "<=", ">=", "<>", "!=", "==", "->", "::", "||"}) {
-    if (text.starts_with(symbol)) return {TokenKind::kOperator, symbol.size()};
+    if (text[0] == symbol[0] && text.starts_with(symbol))
+      return {TokenKind::kOperator, symbol.size()};
   }
   if (std::string_view("()[]{},;.+-*/%=<>?:^|@").find(text[0]) != std::string_view::npos) {
     return {TokenKind::kOperator, 1};
@@ -179,7 +180,7 @@ std::optional<std::string> DecodeDigitString(std::string_view digits, bool hex) 
 
 bool Token::Is(std::string_view spelling) const {
   return (kind == TokenKind::kWord || kind == TokenKind::kOperator) &&
-         EqualsIgnoreCase(text, spelling);
+         text.size() == spelling.size() && EqualsIgnoreCase(text, spelling);
 }
 
 Token Lexer::Next() {
@@ -187,9 +188,10 @@ Token Lexer::Next() {
   const Lexeme lexeme = ScanLexeme(sql_.substr(offset_), after_operand_, after_dot_);
   const Token token{lexeme.kind, sql_.substr(offset_, lexeme.size), offset_};
   offset_ = token.end();
+  const char symbol = token.text.size() == 1 ? token.text[0] : '\0';
   after_operand_ =
-      token.IsName() || token.kind == TokenKind::kNumber || token.text == ")" || token.text == "]";
-  after_dot_ = token.text == ".";
+      token.IsName() || token.kind == TokenKind::kNumber || symbol == ')' || symbol == ']';
+  after_dot_ = symbol == '.';
   return token;
 }
 

@@ -93,6 +93,23 @@ TEST_F(QueryLogTest, AQueryCountsOnce) {
   EXPECT_EQ(Of("db.events").queries, 3);
 }
 
+TEST_F(QueryLogTest, ALongLogIsTalliedWholeAndInOrder) {
+  for (int i = 0; i < 200; ++i) Create(fmt::format("t{}", i));
+  for (int i = 0; i < 3000; ++i) {
+    const std::string id = std::to_string(i);
+    LogRead("t0", i % 50, {{"query_id", id}});
+    Log("SELECT 1 FROM db.t0", {{"is_initial_query", 0}, {"initial_query_id", id}});
+    // Together these name more tables than one batch may hold.
+    if (i < 150) Log("SELECT 1 FROM merge('db', '^t[1-9]')");
+  }
+  const Lifecycle result = Advice();
+  EXPECT_EQ(result.log.repeats, 3000);
+  EXPECT_EQ(result.tables.front().queries, 3000);
+  EXPECT_EQ(result.tables.front().longest_lookback_days, 49);
+  EXPECT_EQ(result.tables.front().status, Retention::kAdvised);
+  EXPECT_EQ(result.tables.at(199).queries, 150);
+}
+
 TEST_F(QueryLogTest, ASecondaryQueryCountsUnlessItsOriginWasFollowed) {
   Ddl("CREATE TABLE db.front (d Date) ENGINE = Distributed(c, db, events)");
   LogRead("front", 4, {{"query_id", "a"}});
