@@ -7,8 +7,8 @@
 
 #include "base/file.h"
 #include "base/status.h"
+#include "base/text.h"
 #include "monitor/http/server.h"
-#include "monitor/outcome.h"
 #include "zkch/report/metrics.h"
 
 namespace zkch {
@@ -65,8 +65,7 @@ absl::StatusOr<Diagnosis> Exporter::Diagnose(const Control& control) {
 Metrics Exporter::Collect(const Control& control) try {
   const absl::Time start = absl::Now();
   const absl::StatusOr<Diagnosis> diagnosis = Diagnose(control);
-  const absl::Status status =
-      diagnosis.ok() ? Conclusiveness(diagnosis->report) : diagnosis.status();
+  const absl::Status status = diagnosis.ok() ? diagnosis->report.status() : diagnosis.status();
   std::string text = RenderScanMetrics(status.ok(), start, absl::Now());
   if (diagnosis.ok()) text += RenderMetrics(diagnosis->report, diagnosis->cluster, check_, top_);
   return {std::move(text), status};

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/status.h"
-#include "monitor/outcome.h"
 #include "zkch/report/html.h"
 
 namespace zkch {
@@ -18,9 +17,9 @@ absl::StatusOr<Page> MakePage(const Client& client, const CheckOptions& check,
   // The findings are worth having even if a struggling server does not last through this.
   const absl::StatusOr<Usage> usage = MeasureUsage(client.tree(), scan, /*top=*/10, control);
   if (absl::IsCancelled(usage.status())) return usage.status();
-  absl::Status status = Conclusiveness(diagnosis.report);
-  status.Update(usage.ok() ? Conclusiveness({.gaps = usage->gaps}) : usage.status());
-  if (advice) status.Update(Conclusiveness({.gaps = advice->gaps}));
+  absl::Status status = diagnosis.report.status();
+  status.Update(usage.ok() ? Report{.gaps = usage->gaps}.status() : usage.status());
+  if (advice) status.Update(Report{.gaps = advice->gaps}.status());
   if (advice && advice->log.bad_rows > 0) {
     status.Update(Error(absl::StatusCode::kDataLoss, "the query log has {}, first {}",
                         Count(advice->log.bad_rows, "bad row"), advice->log.bad_row_samples[0]));

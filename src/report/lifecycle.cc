@@ -1,6 +1,7 @@
 #include "zkch/report/lifecycle.h"
 
 #include "base/json.h"
+#include "check/reasons_json.h"
 #include "report/grid.h"
 #include "report/lifecycle_words.h"
 
@@ -224,12 +225,9 @@ json::value JsonOf(const QueryLogSummary& log) {
 std::string LifecycleJson(const Lifecycle& lifecycle) {
   json::array tables;
   json::array unresolved;
-  json::array gaps;
   for (const TableAdvice& table : lifecycle.tables) tables.push_back(JsonOf(table));
   for (const auto& [name, queries] : lifecycle.unresolved)
     unresolved.push_back(json::object{{"name", name}, {"queries", queries}});
-  for (const Gap& gap : lifecycle.gaps)
-    gaps.push_back(json::object{{"path", gap.path}, {"reason", gap.reason}});
   return PrettyJson(json::object{{"schema", 1},
                                  {"complete", lifecycle.complete()},
                                  {"now", JsonOf(lifecycle.now)},
@@ -238,7 +236,7 @@ std::string LifecycleJson(const Lifecycle& lifecycle) {
                                  {"tables", tables},
                                  {"unresolved", unresolved},
                                  {"caveats", JsonStrings(lifecycle.caveats)},
-                                 {"gaps", gaps}});
+                                 {"gaps", EncodeGaps(lifecycle.gaps)}});
 }
 
 }  // namespace
