@@ -34,6 +34,7 @@ struct Claimant {
   bool in_use = false;  // By an active replica, so it can own no other.
   bool found = false;
   bool matched = false;
+  bool found_here = false;  // It spells out a replica of the inventory's own server.
 };
 
 Claimant MakeClaimant(const InventoryItem& item) {
@@ -65,12 +66,27 @@ bool PathMayBe(const Claimant& claimant, std::string_view path) {
   return claimant.pattern.ends_with(path);
 }
 
+// Whether the item names this very replica, with no macro that could stand for another.
+bool SpellsOut(const Claimant& claimant, std::string_view replica_path) {
+  return claimant.item->replica == BaseName(replica_path) &&
+         claimant.pattern.find('{') == std::string::npos &&
+         PathMayBe(claimant, OwnerPath(replica_path));
+}
+
+Ruling Claimed(const std::string& whose, const InventoryItem& item) {
+  return {Verdict::kOwned,
+          fmt::format("{} claims it for {}{}{}, which is {}.", whose, item.database,
+                      item.table.empty() ? "" : ".", item.table, ToString(item.state))};
+}
+
 }  // namespace
 
 Claims::Claims(const Cluster& cluster, const Servers& servers, const Evidence& evidence)
-    : cluster_(cluster), aliases_(evidence.aliases) {
-  const std::vector<ServerInventory>& inventories = evidence.inventories;
-  if (inventories.empty()) return;
+    : cluster_(cluster),
+      servers_(servers),
+      aliases_(evidence.aliases),
+      inventories_(evidence.inventories) {
+  if (inventories_.empty()) return;
   std::vector<Subject> subjects;
   for (const Table& table : cluster.tables) {
     for (const Replica& replica : table.replicas) {
@@ -94,7 +110,7 @@ Claims::Claims(const Cluster& cluster, const Servers& servers, const Evidence& e
       if (replica.id) subjects.back().address = {replica.id->host, replica.id->port};
     }
   }
-  for (const ServerInventory& owner : inventories) {
+  for (const ServerInventory& owner : inventories_) {
     std::vector<const Server*> named;
     for (const Server& server : servers.all()) {
       if (server.Matches(owner.server)) named.push_back(&server);
@@ -131,11 +147,16 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
     return !subject.table.empty() && Trim(item.database) == Trim(subject.database) &&
            Trim(item.table) == Trim(subject.table);
   };
+  const auto is_own = [&](const Subject& subject) {
+    return server != nullptr && subject.address && subject.server == server;
+  };
+  const auto may_be_own = [&](const Subject& subject) {
+    return !subject.address || (server != nullptr && servers_.MayBeSame(*subject.server, *server));
+  };
   const auto may_own = [&](const Claimant& claimant, const Subject& subject) {
     const InventoryItem& item = *claimant.item;
     if (item.table.empty() != subject.of_database) return false;
-    if (subject.server == nullptr && !item.replica.empty() &&
-        !MatchesMacros(item.replica, subject.name))
+    if (!is_own(subject) && !item.replica.empty() && !MatchesMacros(item.replica, subject.name))
       return false;
     const std::string_view path = OwnerPath(subject.path);
     return same_name(item, subject) || PathMayBe(claimant, path) ||
@@ -145,17 +166,12 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
 
   // Cloned images and moved replicas share a server UUID. That is enough to claim, not to clear.
   const auto is_named = [&](const Subject& subject) {
-    const auto names_it = [&](const ServerName& name) {
-      return name.Matches(subject.address->host, subject.address->port.value_or(0));
-    };
-    return names_it(owner.server) || std::ranges::any_of(aliases_, [&](const HostAlias& a) {
-             return names_it(a.first) || names_it(a.second);
-           });
+    return subject.address && NamesServer(owner.server, *subject.address, aliases_);
   };
 
   bool sound = true;
   for (const Subject& subject : subjects) {
-    if (subject.server != server && subject.server != nullptr) continue;
+    if (!may_be_own(subject)) continue;
     bool listed = false;
     for (Claimant& claimant : claimants) {
       const InventoryItem& item = *claimant.item;
@@ -164,15 +180,41 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
       const bool same_path =
           claimant.pattern.empty() || PathMayBe(claimant, OwnerPath(subject.path));
       claimant.found |= same_path;
+      claimant.found_here |= is_named(subject) && SpellsOut(claimant, subject.path);
       claimant.in_use |= subject.active && item.state == InventoryItem::State::kAttached &&
                          same_path && same_name(item, subject) &&
                          subject.created_ms <= inventory.taken_ms &&
                          (item.uuid.empty() || subject.uuid.empty() || item.uuid == subject.uuid);
     }
-    if (listed || !subject.active || subject.server == nullptr) continue;
+    if (listed || !subject.active || !is_named(subject)) continue;
     sound = false;
     status_.Update(BadInput("{} lacks {}, which is active on {}: it is stale, or another server's",
                             inventory.source, subject.path, server->label()));
+  }
+
+  // An item that spells out another server's replica: the inventory is that server's, or the
+  // replica has moved. Either way it cannot clear anything.
+  std::multimap<std::string_view, const Claimant*> spelled;
+  for (const Claimant& claimant : claimants) {
+    if (!claimant.auxiliary && !claimant.found_here)
+      spelled.emplace(claimant.item->replica, &claimant);
+  }
+  const bool has_replicas = std::ranges::any_of(subjects, is_named);
+  const Subject* elsewhere = nullptr;
+  for (const Subject& subject : subjects) {
+    if (!subject.address || is_named(subject)) continue;
+    for (auto [item, end] = spelled.equal_range(subject.name); item != end; ++item) {
+      const Claimant& claimant = *item->second;
+      if (!SpellsOut(claimant, subject.path)) continue;
+      if (!subject.active) Decide(subject, Claimed(whose, *claimant.item));
+      if (!has_replicas || claimant.item->state != InventoryItem::State::kAttached) continue;
+      elsewhere = &subject;
+      if (!subject.active) continue;
+      status_.Update(BadInput(
+          "{} is not the inventory of {}: it lists {}, which is active on {}. If those are two "
+          "names of one server, add --host-alias",
+          inventory.source, ToString(owner.server), subject.path, ToString(*subject.address)));
+    }
   }
 
   // System tables give no path for a table that is not attached.
@@ -181,21 +223,25 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
            claimant.item->state != InventoryItem::State::kAttached;
   });
   for (const Subject& subject : subjects) {
-    if (subject.active || (subject.server != server && subject.server != nullptr)) continue;
+    if (subject.active || !may_be_own(subject)) continue;
     const auto claim = std::ranges::find_if(
         claimants, [&](const Claimant& c) { return !c.in_use && may_own(c, subject); });
     if (claim != claimants.end()) {
-      const InventoryItem& item = *claim->item;
-      Decide(subject, {Verdict::kOwned, fmt::format("{} claims it for {}{}{}, which is {}.", whose,
-                                                    item.database, item.table.empty() ? "" : ".",
-                                                    item.table, ToString(item.state))});
+      Decide(subject, Claimed(whose, *claim->item));
     } else if (!subject.address || !sound) {
       continue;
     } else if (!is_named(subject)) {
+      if (HasInventory(*subject.address)) continue;
       Decide(subject, {Verdict::kSuspect,
                        fmt::format("{} lacks it, but it was last used by {}, which only shares a "
-                                   "server UUID. If they are one server, add --host-alias.",
+                                   "server UUID or has a like name. If they are one server, add "
+                                   "--host-alias.",
                                    whose, ToString(*subject.address))});
+    } else if (elsewhere != nullptr) {
+      Decide(subject, {Verdict::kSuspect,
+                       fmt::format("{} lacks it, but may be another server's: it lists {}, which "
+                                   "was last used by {}.",
+                                   whose, elsewhere->path, ToString(*elsewhere->address))});
     } else if (subject.uuid.empty() && !subject.of_database && untraced != claimants.end()) {
       Decide(subject, {Verdict::kSuspect,
                        fmt::format("{} lacks it, unless it is {}.{} under an earlier name. The "
@@ -227,6 +273,12 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
     }
     missing_.push_back({&owner, &item, paths.size() == 1 ? paths.front() : claimant.pattern});
   }
+}
+
+bool Claims::HasInventory(const ServerName& address) const {
+  return std::ranges::any_of(inventories_, [&](const ServerInventory& owner) {
+    return NamesServer(owner.server, address, aliases_);
+  });
 }
 
 const Ruling* Claims::Find(std::string_view path) const {

@@ -40,9 +40,12 @@ class Claims {
   void Weigh(const ServerInventory& owner, const Server* server,
              const std::vector<Subject>& subjects);
   void Decide(const Subject& subject, Ruling ruling);
+  bool HasInventory(const ServerName& address) const;
 
   const Cluster& cluster_;
+  const Servers& servers_;
   const std::vector<HostAlias>& aliases_;
+  const std::vector<ServerInventory>& inventories_;
   absl::Status status_;
   std::map<std::string, Ruling, std::less<>> rulings_;
   std::vector<MissingReplica> missing_;

@@ -28,12 +28,34 @@ bool RemoveHeldBy(const Replica& peer, std::optional<PartNameFormat> format,
   return names.size() < before;
 }
 
-void AddDropRanges(const std::vector<LogNode>& entries, PartNameFormat format,
-                   std::vector<PartName>& ranges) {
-  for (const LogNode& node : entries) {
-    if (!node.entry.not_understood.empty()) continue;
-    if (std::optional<PartName> range = DropRange(node.entry, format)) ranges.push_back(*range);
+// What pending entries do to parts. A DETACH keeps its parts, in `detached/`.
+struct PendingRanges {
+  std::vector<PartName> dropped;
+  std::vector<PartName> detached;
+
+  void Add(const std::vector<LogNode>& entries, PartNameFormat format) {
+    for (const LogNode& node : entries) {
+      const std::optional<PartName> range = DropRange(node.entry, format);
+      if (!range) continue;
+      if (node.entry.type == LogEntryType::kDetach) {
+        detached.push_back(*range);
+      } else if (node.entry.not_understood.empty()) {
+        dropped.push_back(*range);
+      }
+    }
   }
+};
+
+void RemoveDiscarded(std::vector<std::string_view>& names, PendingRanges ranges,
+                     PartNameFormat format) {
+  if (ranges.dropped.empty()) return;
+  const PartIndex dropped(std::move(ranges.dropped));
+  const PartIndex detached(std::move(ranges.detached));
+  std::erase_if(names, [&](std::string_view name) {
+    const absl::StatusOr<PartName> part = ParsePartName(name, format);
+    return part.ok() && dropped.FindContaining(*part) != nullptr &&
+           detached.FindIntersecting(*part) == nullptr;
+  });
 }
 
 }  // namespace
@@ -83,17 +105,17 @@ Coverage CoverageWithout(const Judge& judge, const Table& table, const ReplicaLi
 
   // A drop that the log no longer holds may still wait in the replica's own queue.
   DetailRequest needs{table.path, /*parts=*/false, /*log=*/!table.log};
-  std::vector<PartName> ranges;
-  if (table.log) AddDropRanges(*table.log, *format, ranges);
+  PendingRanges ranges;
+  if (table.log) ranges.Add(*table.log, *format);
   for (const Replica* replica : removed) {
     if (replica->queue) {
-      AddDropRanges(*replica->queue, *format, ranges);
+      ranges.Add(*replica->queue, *format);
     } else {
       needs.queues.push_back(replica->name);
     }
   }
   if (needs.log || !needs.queues.empty()) coverage.needs = needs;
-  if (!ranges.empty()) RemoveCovered(lost, PartIndex(std::move(ranges)), *format);
+  RemoveDiscarded(lost, std::move(ranges), *format);
   return coverage;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/near_names.h"
 #include "base/text.h"
+#include "check/refusals.h"
 #include "zkch/model/duration.h"
 
 namespace zkch {
@@ -94,10 +95,9 @@ Ruling Judge::RuleOnOwner(std::string_view path, const Server* server, bool name
     if (listed != nullptr && !listed->cleared) return *listed;
     if (server == nullptr) return {Verdict::kSuspect, "Nothing in Keeper says who owns it."};
     if (server->alive()) {
-      return {
-          Verdict::kSuspect,
-          fmt::format("{} is alive ({}), so the table may be detached or waiting to be dropped.",
-                      server->label(), server->signs_of_life.front())};
+      return {Verdict::kSuspect,
+              fmt::format("{} ({}), so the table may be detached or waiting to be dropped.",
+                          Aliveness(*server), server->signs_of_life.front())};
     }
     return {Verdict::kSuspect,
             fmt::format("{} shows no sign of life, but may only be stopped.", server->label())};
@@ -115,7 +115,17 @@ Ruling Judge::Rule(const Replica& replica) const {
   if (replica.half_dropped()) {
     return {Verdict::kOrphan, "It has no `host` node, so no server can activate it again."};
   }
-  return RuleOnOwner(replica.path, servers_.Of(replica), NamedGone(replica.name, replica.path));
+  return RuleOnOwner(replica.path, OwnerToAskAbout(replica), NamedGone(replica.name, replica.path));
+}
+
+const Server* Judge::OwnerToAskAbout(const Replica& replica) const {
+  const Server* server = servers_.Of(replica);
+  return replica.address || (server != nullptr && server->alive()) ? server : nullptr;
+}
+
+std::string Judge::Aliveness(const Server& server) {
+  if (server.may_be.empty()) return server.label() + " is alive";
+  return fmt::format("{} may be another name of {}, which is alive", server.label(), server.may_be);
 }
 
 Ruling Judge::Rule(const DatabaseReplica& replica) const {
@@ -167,22 +177,24 @@ std::vector<Refusal> Judge::Contradictions() const {
     for (const Server& server : servers_.all()) {
       if (!server.alive() || !matches(server)) continue;
       refusals.push_back(
-          {server.signs_of_life.front(),
-           fmt::format(
-               "{} is stated gone, but this node shows that {} is alive.{}", ToString(name),
-               server.label(),
-               ambiguous ? " Several servers have that host name: give HOST:TCP_PORT." : "")});
+          MakeRefusal(refusal::kServerAlive, server.signs_of_life.front(),
+                      fmt::format("{} is stated gone, but this node shows that {}.{}",
+                                  ToString(name), Aliveness(server),
+                                  ambiguous && !name.port
+                                      ? " Several servers have that host name: give HOST:TCP_PORT."
+                                      : "")));
     }
   }
   std::set<std::string> reported;
-  ForEachReplicaName(cluster_, [&](const std::string& name, const std::string& path,
-                                   std::string_view sign) {
-    if (sign.empty() || !NamedGone(name, path) || !reported.insert(name).second) return;
-    refusals.push_back({path + std::string(sign),
+  ForEachReplicaName(
+      cluster_, [&](const std::string& name, const std::string& path, std::string_view sign) {
+        if (sign.empty() || !NamedGone(name, path) || !reported.insert(name).second) return;
+        refusals.push_back(
+            MakeRefusal(refusal::kReplicaActive, path + std::string(sign),
                         fmt::format("Replicas named {} are stated gone, but this one is active. "
                                     "Give paths to limit the statement.",
-                                    name)});
-  });
+                                    name)));
+      });
   const auto check_claims = [&](const auto& owners) {
     for (const auto& owner : owners) {
       for (const auto& replica : owner.replicas) {
@@ -192,7 +204,8 @@ std::vector<Refusal> Judge::Contradictions() const {
             std::string_view(replica.name).substr(replica.name.find('|') + 1);
         if (StatedGone(servers_.Of(replica)) || NamedGone(replica.name, replica.path) ||
             NamedGone(short_name, replica.path)) {
-          refusals.push_back({replica.path, "It is stated gone, but: " + listed->reason});
+          refusals.push_back(MakeRefusal(refusal::kClaimed, replica.path,
+                                         "It is stated gone, but: " + listed->reason));
         }
       }
     }

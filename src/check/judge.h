@@ -25,6 +25,10 @@ class Judge {
 
   bool StatedGone(const Server* server) const { return gone_.contains(server); }
 
+  // The replica's server, or null if only its creator's UUID points to one that is not running.
+  // Such a guess may protect a replica, but never makes it an orphan.
+  const Server* OwnerToAskAbout(const Replica& replica) const;
+
   // For things that are not active.
   Ruling Rule(const Replica& replica) const;
   Ruling Rule(const DatabaseReplica& replica) const;
@@ -46,6 +50,8 @@ class Judge {
 
   // "last seen 5m ago, at ...", for a sentence.
   std::string LastSeen(const Server& server) const;
+  // "ch-2:9000 is alive", or that it may be another server that is.
+  static std::string Aliveness(const Server& server);
   // "Did you mean ...?", or the known names if none is near.
   std::string HostsNear(const ServerName& name) const;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "check/coverage.h"
+#include "check/obstacles.h"
 
 namespace zkch {
 
@@ -21,7 +22,16 @@ struct Leftovers {
   std::vector<Finding> findings;
   // For each suspect's path, the evidence that would settle it: flags with their values.
   std::multimap<std::string, std::pair<std::string, std::string>> wanted;
+  // Why a suspect that has no owner cannot be removed, by its path.
+  std::map<std::string, Refusal> obstacles;
 };
+
+// Makes an orphan a suspect if there is an obstacle, and says whether it did.
+bool HoldBack(const Judge& judge, const std::optional<Refusal>& obstacle, Finding& finding,
+              Leftovers& out);
+
+// What must be loaded before the verdicts of FindLeftovers are final. Repeat until it is empty.
+std::vector<DetailRequest> DetailsForLeftovers(const Judge& judge);
 
 void FindReplicaLeftovers(const Judge& judge, Leftovers& out);
 void FindTaskLeftovers(const Judge& judge, Leftovers& out);
@@ -35,5 +45,6 @@ Report ReportLeftovers(const Judge& judge, std::vector<Finding>* all = nullptr);
 
 // The inactive replicas that the evidence makes orphans.
 ReplicaList OrphanReplicas(const Judge& judge, const Table& table);
+std::vector<const DatabaseReplica*> OrphanReplicas(const Judge& judge, const Database& database);
 
 }  // namespace zkch

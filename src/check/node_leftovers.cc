@@ -17,15 +17,18 @@ void AddEmptyParents(const Judge& judge, Leftovers& out) {
     if (ParentPath(node.path) != judge.options().tables_root || age < judge.options().min_age) {
       continue;
     }
-    out.findings.push_back(
-        {std::string(kEmptyParent),
-         node.path,
-         Severity::kInfo,
-         Verdict::kOrphan,
-         "The tables that were below this node are gone.",
-         {fmt::format("It has no children and no value, and is {} old.", FormatAge(age))},
-         {CommandWithEvidence(judge.options(), "zkch", {"drop-table", node.path})},
-         std::string(kUnfinishedHeading)});
+    Finding finding{
+        std::string(kEmptyParent),
+        node.path,
+        Severity::kInfo,
+        Verdict::kOrphan,
+        "The tables that were below this node are gone.",
+        {fmt::format("It has no children and no value, and is {} old.", FormatAge(age))},
+        {CommandWithEvidence(judge.options(), "zkch", {"drop-table", node.path})},
+        std::string(kUnfinishedHeading)};
+    HoldBack(judge, FindEmptyNodeObstacle(judge.cluster(), node.path, {"", node.stat}), finding,
+             out);
+    out.findings.push_back(std::move(finding));
   }
 }
 
@@ -56,6 +59,7 @@ void AddStaleLocks(const Judge& judge, Leftovers& out) {
           ShellQuote(lock.replica)};
       out.wanted.insert({lock.path, {"--gone-replica", lock.replica}});
     }
+    HoldBack(judge, FindObstacle(judge.cluster(), lock.path), finding, out);
     finding.group = "Zero-copy locks of a replica named " + lock.replica;
     out.findings.push_back(std::move(finding));
   }

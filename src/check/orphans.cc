@@ -71,6 +71,21 @@ Leftovers AskedAbout(const Judge& judge, Leftovers leftovers) {
 
 }  // namespace
 
+bool HoldBack(const Judge& judge, const std::optional<Refusal>& obstacle, Finding& finding,
+              Leftovers& out) {
+  if (!obstacle || finding.verdict != Verdict::kOrphan) return false;
+  finding.verdict = Verdict::kSuspect;
+  finding.evidence.push_back(obstacle->reason);
+  if (obstacle->code == refusal::kTooYoung) {
+    finding.remedy = {"Look again later: a CREATE may be under way."};
+  } else {
+    finding.remedy = {"Find out whose this is. zkch removes nothing around it while it is there:",
+                      Command(judge.options(), "zkch", {"show", obstacle->path})};
+  }
+  out.obstacles.emplace(finding.path, MakeRefusal(obstacle->code, finding.path, obstacle->reason));
+  return true;
+}
+
 Leftovers FindLeftovers(const Judge& judge) { return AskedAbout(judge, AllLeftovers(judge)); }
 
 absl::Status CheckInventories(const Cluster& cluster, const CheckOptions& options) try {
@@ -108,18 +123,50 @@ Report FindOrphans(const Cluster& cluster, const CheckOptions& options) {
   return ReportLeftovers(Judge(cluster, options));
 }
 
-std::vector<DetailRequest> DetailsForOrphans(const Cluster& cluster, const CheckOptions& options) {
-  const Judge judge(cluster, options);
+std::vector<DetailRequest> DetailsForLeftovers(const Judge& judge) {
+  const Cluster& cluster = judge.cluster();
+  const CheckOptions& options = judge.options();
   std::vector<DetailRequest> requests;
+  DetailRequest whole;
+  const auto inspect = [&](const std::string& path) {
+    if (!cluster.inspections.contains(path)) whole.inspect.push_back(path);
+  };
   for (const Table& table : cluster.tables) {
     const ReplicaList orphans = OrphanReplicas(judge, table);
+    const bool goes = orphans.size() == table.replicas.size();
     const auto reported = [&](const Replica* replica) {
       return options.AsksAbout(table.active_replicas() == 0 ? table.path : replica->path);
     };
-    if (std::ranges::none_of(orphans, reported)) continue;
+    if (table.being_dropped) continue;
+    if (goes ? !options.AsksAbout(table.path) : std::ranges::none_of(orphans, reported)) continue;
+    if (goes) inspect(table.path);
+    whole.locks_outside_root |= goes && !cluster.lock_search_gaps;
+    for (const Replica* replica : orphans) inspect(replica->path);
+    if (orphans.empty()) continue;
     if (auto needs = CoverageWithout(judge, table, orphans).needs) requests.push_back(*needs);
   }
+  for (const Database& database : cluster.databases) {
+    if (!options.AsksAbout(database.path)) continue;
+    const std::vector<const DatabaseReplica*> orphans = OrphanReplicas(judge, database);
+    if (!orphans.empty() && orphans.size() == database.replicas.size()) inspect(database.path);
+    for (const DatabaseReplica* replica : orphans) inspect(replica->path);
+  }
+  for (const DdlQueue& queue : cluster.queues) {
+    for (const DdlTask& task : queue.tasks) {
+      if (queue.database_log || !options.AsksAbout(task.path)) continue;
+      if (task.tombstone() ||
+          (!options.evidence.gone_hosts.empty() && judge.OwedOnlyByTheSilent(task) &&
+           judge.OwedByOthers(task).empty())) {
+        inspect(task.path);
+      }
+    }
+  }
+  if (!whole.inspect.empty() || whole.locks_outside_root) requests.push_back(std::move(whole));
   return requests;
+}
+
+std::vector<DetailRequest> DetailsForOrphans(const Cluster& cluster, const CheckOptions& options) {
+  return DetailsForLeftovers(Judge(cluster, options));
 }
 
 }  // namespace zkch

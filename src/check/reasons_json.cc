@@ -13,7 +13,11 @@ json::array EncodeReasons(const std::vector<T>& items) {
 
 }  // namespace
 
-json::array EncodeRefusals(const std::vector<Refusal>& refusals) { return EncodeReasons(refusals); }
+json::array EncodeRefusals(const std::vector<Refusal>& refusals) {
+  json::array array = EncodeReasons(refusals);
+  for (size_t i = 0; i < refusals.size(); ++i) array[i].as_object()["code"] = refusals[i].code;
+  return array;
+}
 
 json::array EncodeGaps(const std::vector<Gap>& gaps) { return EncodeReasons(gaps); }
 

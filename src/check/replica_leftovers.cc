@@ -22,6 +22,60 @@ bool FullyRead(const Cluster& cluster, const Table& table) {
   return true;
 }
 
+// A gap anywhere in a table or database blocks every removal in it.
+std::optional<Refusal> FindGapObstacle(const Cluster& cluster, const std::string& owner) {
+  const Gap* gap = cluster.FindGapIn(owner);
+  if (gap == nullptr) return std::nullopt;
+  return ExplainMisfit({gap->path, Misfit::Kind::kUnreadable}, owner);
+}
+
+// What is half made looks like what is half dropped.
+std::optional<Refusal> FindAgeObstacle(const Judge& judge, const std::string& path,
+                                       const NodeStat& stat) {
+  const absl::Duration age = judge.cluster().Age(stat.ctime_ms);
+  if (age >= judge.options().min_age || judge.options().min_age <= absl::ZeroDuration()) {
+    return std::nullopt;
+  }
+  return MakeRefusal(
+      refusal::kTooYoung, path,
+      fmt::format("{} is {} old, under --min-age {}: its CREATE may not have finished.", path,
+                  FormatAge(age), FormatAge(judge.options().min_age)));
+}
+
+std::optional<Refusal> FindReplicaObstacle(const Judge& judge, const Table& table,
+                                           const Replica& replica) {
+  if (auto gap = FindGapObstacle(judge.cluster(), table.path)) return gap;
+  if (auto obstacle = FindObstacle(judge.cluster(), replica.path)) return obstacle;
+  // Each removal of a child raises cversion past the number of children, and shows a drop.
+  if (replica.host || replica.stat.cversion > replica.stat.num_children) return std::nullopt;
+  return FindAgeObstacle(judge, replica.path, replica.stat);
+}
+
+std::optional<Refusal> FindTableObstacle(const Judge& judge, const Table& table) {
+  const Cluster& cluster = judge.cluster();
+  if (auto gap = FindGapObstacle(cluster, table.path)) return gap;
+  if (auto own = FindOwnerObstacle(cluster, table.path, table.foreign_children)) return own;
+  for (const Replica& replica : table.replicas) {
+    if (auto obstacle = FindReplicaObstacle(judge, table, replica)) return obstacle;
+  }
+  if (!table.replicas.empty() || table.marked_dropped) return std::nullopt;
+  return FindAgeObstacle(judge, table.path, table.stat);
+}
+
+std::optional<Refusal> FindDatabaseReplicaObstacle(const Judge& judge, const Database& database,
+                                                   const DatabaseReplica& replica) {
+  const Cluster& cluster = judge.cluster();
+  if (auto gap = FindGapObstacle(cluster, database.path)) return gap;
+  if (auto obstacle = FindObstacle(cluster, replica.path)) return obstacle;
+  // The database would go with them, unless one of them has to stay.
+  const auto stays = [&](const DatabaseReplica& other) {
+    return other.active || judge.Rule(other).verdict != Verdict::kOrphan ||
+           FindObstacle(cluster, other.path);
+  };
+  if (std::ranges::any_of(database.replicas, stays)) return std::nullopt;
+  return FindOwnerObstacle(cluster, database.path, database.foreign_children);
+}
+
 // Says what would settle a suspect that belongs to `server`.
 void AdviseOnSuspect(const Judge& judge, const Server* server, const std::string& replica_name,
                      Finding& finding, Leftovers& out) {
@@ -57,8 +111,9 @@ std::string DescribeReplica(const Judge& judge, const Replica& replica) {
   if (replica.lost) text += ", is marked lost";
   if (!replica.host) return text + ".";
   if (!replica.address) return text + ", and was never activated.";
-  return fmt::format("{}, and was last activated {} ago.", text,
-                     FormatAge(judge.cluster().Age(replica.host->mtime_ms)));
+  const int64_t written_ms = std::max(replica.last_write_ms, replica.host->mtime_ms);
+  return fmt::format("{}, and last wrote {} ago.", text,
+                     FormatAge(judge.cluster().Age(written_ms)));
 }
 
 // Naming the path is its own evidence, but only an inventory clears a server that is alive.
@@ -88,8 +143,7 @@ void AdviseRemoval(const Judge& judge, const Table& table, const ReplicaList& or
   const auto& locks = judge.cluster().lock_counts;
   const bool takes_locks = orphans.size() == table.replicas.size() &&
                            (locks.contains(table.shared_id) || locks.contains(table.path));
-  if (!std::ranges::any_of(orphans, owner_alive) && !coverage.strands_others && !takes_locks &&
-      table.foreign_children.empty()) {
+  if (!std::ranges::any_of(orphans, owner_alive) && !coverage.strands_others && !takes_locks) {
     for (const Replica* replica : orphans) {
       finding.remedy.push_back(fmt::format("SYSTEM DROP REPLICA {} FROM ZKPATH {}",
                                            SqlString(replica->name), SqlString(table.path)));
@@ -110,6 +164,7 @@ void AddHalfDroppedTable(const Judge& judge, const Table& table, Leftovers& out)
   }
   finding.remedy = {Command(judge.options(), "zkch", {"drop-table", table.path})};
   finding.group = kUnfinishedHeading;
+  HoldBack(judge, FindTableObstacle(judge, table), finding, out);
   out.findings.push_back(std::move(finding));
 }
 
@@ -124,7 +179,7 @@ void AddAbandonedTable(const Judge& judge, const Table& table, Leftovers& out) {
     finding.evidence.push_back(DescribeReplica(judge, replica) + " " + ruling.reason);
     judge.membership().Remark(servers.back(), finding);
     if (ruling.verdict == Verdict::kSuspect) {
-      AdviseOnSuspect(judge, servers.back(), replica.name, finding, out);
+      AdviseOnSuspect(judge, judge.OwnerToAskAbout(replica), replica.name, finding, out);
     }
     if (finding.verdict != Verdict::kOwned && ruling.verdict != Verdict::kOrphan) {
       finding.verdict = ruling.verdict;
@@ -132,6 +187,7 @@ void AddAbandonedTable(const Judge& judge, const Table& table, Leftovers& out) {
   }
   finding.summary =
       fmt::format("No replica of {} is active ({}).", TableLabel(table), JoinSome(names));
+  HoldBack(judge, FindTableObstacle(judge, table), finding, out);
   if (finding.verdict == Verdict::kOrphan) {
     AdviseRemoval(judge, table, OrphanReplicas(judge, table), "drop-table", finding);
   }
@@ -159,10 +215,11 @@ void AddInactiveReplica(const Judge& judge, const Table& table, const Replica& r
   }
   finding.evidence = {DescribeReplica(judge, replica), ruling.reason};
   judge.membership().Remark(server, finding);
-  if (ruling.verdict == Verdict::kOrphan) {
+  HoldBack(judge, FindReplicaObstacle(judge, table, replica), finding, out);
+  if (finding.verdict == Verdict::kOrphan) {
     AdviseRemoval(judge, table, {&replica}, "drop-replica", finding);
   } else if (ruling.verdict == Verdict::kSuspect) {
-    AdviseOnSuspect(judge, server, replica.name, finding, out);
+    AdviseOnSuspect(judge, judge.OwnerToAskAbout(replica), replica.name, finding, out);
   }
   out.findings.push_back(std::move(finding));
 }
@@ -180,12 +237,9 @@ void AddDatabaseReplica(const Judge& judge, const Database& database,
                                            *replica.log_ptr, *database.max_log_ptr));
   }
   finding.evidence.push_back(ruling.reason);
-  if (ruling.verdict == Verdict::kOrphan) {
-    // On the last replica the statement would erase the whole database unasked.
-    if (database.replicas.size() > 1 && (server == nullptr || !server->alive() || ruling.cleared)) {
-      finding.remedy.push_back(fmt::format("SYSTEM DROP DATABASE REPLICA {} FROM ZKPATH {}",
-                                           SqlString(replica.name), SqlString(database.path)));
-    }
+  HoldBack(judge, FindDatabaseReplicaObstacle(judge, database, replica), finding, out);
+  if (finding.verdict == Verdict::kOrphan) {
+    // No SQL: the form of SYSTEM DROP DATABASE REPLICA that takes a path does not tell the peers.
     finding.remedy.push_back(DropCommand(judge, "drop-replica", replica.path));
   } else if (ruling.verdict == Verdict::kSuspect) {
     AdviseOnSuspect(judge, server, replica.name, finding, out);
@@ -199,6 +253,15 @@ void AddDatabaseReplica(const Judge& judge, const Database& database,
 ReplicaList OrphanReplicas(const Judge& judge, const Table& table) {
   ReplicaList orphans;
   for (const Replica& replica : table.replicas) {
+    if (!replica.active && judge.Rule(replica).verdict == Verdict::kOrphan)
+      orphans.push_back(&replica);
+  }
+  return orphans;
+}
+
+std::vector<const DatabaseReplica*> OrphanReplicas(const Judge& judge, const Database& database) {
+  std::vector<const DatabaseReplica*> orphans;
+  for (const DatabaseReplica& replica : database.replicas) {
     if (!replica.active && judge.Rule(replica).verdict == Verdict::kOrphan)
       orphans.push_back(&replica);
   }

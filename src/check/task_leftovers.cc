@@ -20,6 +20,7 @@ void AddTombstone(const Judge& judge, const DdlTask& task, Leftovers& out) {
   }
   finding.remedy = {Command(judge.options(), "zkch-rmtask", {task.path})};
   finding.group = kUnfinishedHeading;
+  HoldBack(judge, FindObstacle(judge.cluster(), task.path), finding, out);
   out.findings.push_back(std::move(finding));
 }
 
@@ -48,6 +49,7 @@ void AddAbandonedTask(const Judge& judge, const DdlTask& task, Leftovers& out) {
     finding.verdict = Verdict::kOrphan;
     finding.evidence.emplace_back("Every host that owes it is stated gone.");
     finding.remedy = {CommandWithEvidence(judge.options(), "zkch-rmtask", {task.path})};
+    HoldBack(judge, FindObstacle(judge.cluster(), task.path), finding, out);
   }
   std::vector<const Server*> servers;
   servers.reserve(owed.size());

@@ -42,6 +42,16 @@ void Fetcher::AddGap(std::string path, std::string reason, bool may_hide_life) {
   cluster_.gaps.push_back({std::move(path), std::move(reason), may_hide_life});
 }
 
+void Fetcher::AddUnreadable(const std::string& path, const absl::Status& error,
+                            bool may_hide_life) {
+  AddGap(path, ReasonFor(path, error), may_hide_life);
+}
+
+absl::Status Fetcher::CountNodes(size_t nodes) {
+  nodes_ += nodes;
+  return control_.Checkpoint("scanning", nodes_);
+}
+
 template <typename T>
 absl::Status Fetcher::RunBatch(Requests<T>& requests,
                                std::vector<absl::StatusOr<T>> (TreeReader::*fetch)(Paths)) {
@@ -64,12 +74,10 @@ absl::Status Fetcher::RunBatch(Requests<T>& requests,
     } else if (absl::IsNotFound(status)) {
       if (request.absent) request.absent();
     } else {
-      AddGap(paths[i], ReasonFor(paths[i], status),
-             /*may_hide_life=*/true);
+      AddUnreadable(paths[i], status, /*may_hide_life=*/true);
     }
   }
-  nodes_ += results.size();
-  return control_.Checkpoint("scanning", nodes_);
+  return CountNodes(results.size());
 }
 
 absl::Status Fetcher::Run() {

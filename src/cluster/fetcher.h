@@ -32,6 +32,12 @@ class Fetcher {
 
   void AddGap(std::string path, std::string reason, bool may_hide_life = false);
 
+  void AddUnreadable(const std::string& path, const absl::Status& error, bool may_hide_life);
+
+  // For a walk beside the queued requests. CountNodes reports its progress.
+  TreeReader& tree() const { return tree_; }
+  absl::Status CountNodes(size_t nodes);
+
   // What was read of the node does not fit together, so its shape is not known.
   void AddChanged(std::string path) {
     AddGap(std::move(path), "it changed while it was read", /*may_hide_life=*/true);

@@ -1,7 +1,8 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "cluster/fetcher.h"
+#include "cluster/inspect.h"
+#include "cluster/loaders.h"
 #include "cluster/shapes.h"
 #include "keeper/patience.h"
 #include "zkch/cluster/scan.h"
@@ -141,18 +142,41 @@ void LoadDatabaseDetails(Fetcher& fetcher, Database& database) {
   }
 }
 
+absl::StatusOr<Subtree> SubtreeAt(const Cluster& cluster, const std::string& path) {
+  if (cluster.FindReplica(path) != nullptr) return Subtree{&ReplicaLayout()};
+  if (cluster.FindTable(path) != nullptr) return Subtree{&TableLayout(), /*with_replicas=*/false};
+  if (cluster.FindDatabaseReplica(path) != nullptr) return Subtree{&DatabaseReplicaLayout()};
+  if (cluster.FindDatabase(path) != nullptr) {
+    return Subtree{&DatabaseLayout(), /*with_replicas=*/false};
+  }
+  if (cluster.FindTask(path) != nullptr) return Subtree{&TaskLayout()};
+  return BadInput("{} is not a table, database, replica or task of this scan", path);
+}
+
 }  // namespace
 
 absl::Status LoadDetails(TreeReader& tree, const std::vector<DetailRequest>& requests,
                          Cluster& cluster, const Control& control) {
   return Interruptible(control, [&]() -> absl::Status {
     Fetcher fetcher(tree, cluster, control);
+    Subtrees subtrees;
     for (const DetailRequest& request : requests) {
+      for (const std::string& path : request.inspect) {
+        if (cluster.inspections.contains(path)) continue;
+        ZKCH_ASSIGN_OR_RETURN(subtrees[path], SubtreeAt(cluster, path));
+      }
+      if (request.locks_outside_root && !cluster.lock_search_gaps) {
+        ZKCH_RETURN_IF_ERROR(LoadLocksOutsideRoot(tree, cluster, control));
+      }
+      if (request.table.empty() && (request.locks_outside_root || !request.inspect.empty()))
+        continue;
       const Table* found = cluster.FindTable(request.table);
       if (found == nullptr) return BadInput("{} is not a table of this scan", request.table);
       LoadTableDetails(fetcher, request,
                        cluster.tables[static_cast<size_t>(found - cluster.tables.data())]);
     }
+    ZKCH_ASSIGN_OR_RETURN(Inspections inspections, Inspect(fetcher, subtrees));
+    cluster.inspections.merge(inspections);
     return fetcher.Run();
   });
 }

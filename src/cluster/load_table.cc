@@ -20,6 +20,16 @@ void ConfirmHalfDropped(Fetcher& fetcher, Replica& replica) {
   });
 }
 
+// Peers write `is_lost`, so that one says nothing about the replica's own server.
+void LoadLastWrite(Fetcher& fetcher, Replica& replica) {
+  for (const char* name :
+       {"mutation_pointer", "min_unprocessed_insert_time", "max_processed_insert_time"}) {
+    fetcher.Read(ChildPath(replica.path, name), [&replica](const Node& node) {
+      replica.last_write_ms = std::max(replica.last_write_ms, node.stat.mtime_ms);
+    });
+  }
+}
+
 }  // namespace
 
 void LoadReplica(Fetcher& fetcher, Replica& replica) {
@@ -29,6 +39,7 @@ void LoadReplica(Fetcher& fetcher, Replica& replica) {
   // `host` before `is_active`: an activation between the two then shows in one of them.
   read("host", [&](const Node& node) {
     replica.host = node.stat;
+    replica.last_write_ms = node.stat.mtime_ms;
     if (node.data.empty()) return;
     replica.address = fetcher.Parsed(replica.path + "/host", ParseReplicaAddress(node.data),
                                      /*may_hide_life=*/true);
@@ -47,13 +58,17 @@ void LoadReplica(Fetcher& fetcher, Replica& replica) {
     replica.creator_uuid = ServerUuidOf(creator->server_uuid).value_or("");
     replica.table_uuid = ServerUuidOf(creator->table_uuid).value_or("");
   });
-  read("log_pointer", [&](const Node& node) { replica.log_pointer = ParseInt(node.data); });
+  read("log_pointer", [&](const Node& node) {
+    replica.log_pointer = ParseInt(node.data);
+    replica.last_write_ms = std::max(replica.last_write_ms, node.stat.mtime_ms);
+  });
   read("parts", [&](const Node& node) { replica.parts_stat = node.stat; });
   read("queue", [&](const Node& node) { replica.queue_stat = node.stat; });
   fetcher.Read(replica.path, [&](const Node& node) {
     replica.name = BaseName(replica.path);
     replica.stat = node.stat;
     if (replica.half_dropped()) ConfirmHalfDropped(fetcher, replica);
+    if (replica.host && !replica.active) LoadLastWrite(fetcher, replica);
   });
 }
 

@@ -15,4 +15,7 @@ void LoadQueue(Fetcher& fetcher, DdlQueue& queue, const Names& children);
 void LoadLocks(Fetcher& fetcher, Cluster& cluster, const std::string& directory,
                const std::string& key, std::vector<std::string> active_replicas);
 
+// Counts the tables' locks outside the cluster's root, and sets Cluster::lock_search_gaps.
+absl::Status LoadLocksOutsideRoot(TreeReader& tree, Cluster& cluster, const Control& control);
+
 }  // namespace zkch

@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "base/text.h"
+#include "cluster/inspect.h"
 #include "cluster/loaders.h"
 #include "cluster/narrowing.h"
 #include "cluster/shapes.h"
@@ -38,6 +39,10 @@ class Scanner {
   absl::StatusOr<Cluster> Run() {
     Visit(options_.root);
     ZKCH_RETURN_IF_ERROR(fetcher_.Run());
+    while (!candidates_.empty()) {
+      ZKCH_RETURN_IF_ERROR(SettleCandidates());
+      ZKCH_RETURN_IF_ERROR(fetcher_.Run());
+    }
     ConfirmEmptyTables();
     ZKCH_RETURN_IF_ERROR(fetcher_.Run());
     Collect();
@@ -48,6 +53,13 @@ class Scanner {
   }
 
  private:
+  struct Candidate {
+    std::string path;
+    Node node;
+    Names children;
+    const Place* layout;
+  };
+
   bool Excluded(const std::string& path) const { return !cluster_.Scanned(path); }
 
   void Visit(const std::string& path, bool again = false) {
@@ -75,7 +87,7 @@ class Scanner {
   }
 
   void VisitLeaf(const std::string& path, const Node& node) {
-    if (LooksLikeDatabase(node.data, {})) {
+    if (LooksLikeDatabase(node.data)) {
       databases_.push_back({path, node.stat});
     } else if (path.ends_with("/task_queue/ddl")) {
       // An empty queue has no shape, and nothing in it to judge.
@@ -90,20 +102,12 @@ class Scanner {
   void Classify(const std::string& path, const Node& node, const Names& children,
                 const Node* metadata) {
     const std::string_view metadata_value = metadata ? std::string_view(metadata->data) : "";
-    if (LooksLikeDatabase(node.data, children)) {
-      Database& database = databases_.emplace_back(Database{path, node.stat});
-      LoadDatabase(fetcher_, database);
-      return VisitUnknownChildren(path, children, IsDatabaseChild, database.foreign_children);
-    }
+    if (LooksLikeDatabase(node.data)) return AddDatabase(path, node, children);
     if (LooksLikeTable(path, children, metadata_value)) {
-      Table& table = tables_.emplace_back(Table{path, node.stat, children});
-      if (metadata != nullptr) {
-        table.metadata_stat = metadata->stat;
-        table.metadata =
-            fetcher_.Parsed(ChildPath(path, "metadata"), ParseTableMetadata(metadata->data));
-      }
-      LoadTable(fetcher_, table);
-      return VisitUnknownChildren(path, children, IsTableChild, table.foreign_children);
+      return AddTable(path, node, children, metadata);
+    }
+    if (const Place* layout = SuggestedLayout(node.data, children)) {
+      return candidates_.push_back({path, node, children, layout});
     }
     if (LooksLikeLockRoot(path, children)) return lock_roots_.push_back(path);
     if (LooksLikeDataStore(children, metadata_value))
@@ -116,6 +120,45 @@ class Scanner {
     if (HasChild(children, "active")) Register(path, node, /*has_active=*/true);
     if (std::ranges::any_of(children, IsTaskName)) return ProbeQueue(path, children);
     for (const std::string& name : children) Visit(ChildPath(path, name));
+  }
+
+  void AddDatabase(const std::string& path, const Node& node, const Names& children) {
+    Database& database = databases_.emplace_back(Database{path, node.stat});
+    LoadDatabase(fetcher_, database);
+    VisitUnknownChildren(path, children, IsDatabaseChild, database.foreign_children);
+  }
+
+  void AddTable(const std::string& path, const Node& node, const Names& children,
+                const Node* metadata) {
+    Table& table = tables_.emplace_back(Table{path, node.stat, children});
+    if (metadata != nullptr) {
+      table.metadata_stat = metadata->stat;
+      table.metadata =
+          fetcher_.Parsed(ChildPath(path, "metadata"), ParseTableMetadata(metadata->data));
+    }
+    LoadTable(fetcher_, table);
+    VisitUnknownChildren(path, children, IsTableChild, table.foreign_children);
+  }
+
+  // A candidate is what its children's names suggest only if all below it fits.
+  absl::Status SettleCandidates() {
+    Subtrees subtrees;
+    for (const Candidate& candidate : candidates_) subtrees[candidate.path] = {candidate.layout};
+    ZKCH_ASSIGN_OR_RETURN(const Inspections inspections, Inspect(fetcher_, subtrees));
+    for (const auto& [path, node, children, layout] : std::exchange(candidates_, {})) {
+      const std::optional<Misfit>& misfit = inspections.at(path).misfit;
+      if (misfit && misfit->kind == Misfit::Kind::kUnreadable) {
+        fetcher_.AddGap(path, "its shape is not known, because a node in it cannot be read",
+                        /*may_hide_life=*/true);
+      } else if (misfit && misfit->kind == Misfit::Kind::kForeign) {
+        for (const std::string& name : children) Visit(ChildPath(path, name));
+      } else if (layout == &DatabaseLayout()) {
+        AddDatabase(path, node, children);
+      } else {
+        AddTable(path, node, children, nullptr);
+      }
+    }
+    return absl::OkStatus();
   }
 
   // ClickHouse lets a table be created below another one.
@@ -231,6 +274,7 @@ class Scanner {
   std::deque<Replica> strays_;
   std::deque<NodeRef> empty_uuid_nodes_;
   Names lock_roots_;
+  std::vector<Candidate> candidates_;
 };
 
 }  // namespace

@@ -3,20 +3,11 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "cluster/host_names.h"
 #include "zkch/model/host_id.h"
 
 namespace zkch {
 namespace {
-
-std::optional<ServerName> NameOf(const Replica& replica) {
-  if (!replica.address) return std::nullopt;
-  return ServerName{replica.address->host, replica.address->tcp_port};
-}
-
-std::optional<ServerName> NameOf(const DatabaseReplica& replica) {
-  if (!replica.id) return std::nullopt;
-  return ServerName{replica.id->host, replica.id->port};
-}
 
 std::optional<ServerName> NameOfHostId(std::string_view host_id) {
   const absl::StatusOr<HostId> id = ParseHostId(host_id);
@@ -29,28 +20,44 @@ std::string KeyOf(const std::optional<ServerName>& name) {
   return name ? Lower(name->host) + ":" + std::to_string(name->port.value_or(0)) : "";
 }
 
-// A union-find over names and UUIDs, with what was seen of each.
+// The name that `alias` gives the server called `name`, if it speaks of that server.
+std::optional<ServerName> OtherName(const HostAlias& alias, const ServerName& name) {
+  for (const auto& [from, to] :
+       {std::tie(alias.first, alias.second), std::tie(alias.second, alias.first)}) {
+    if (from.Matches(name.host, name.port.value_or(0))) {
+      return ServerName{to.host, to.port ? to.port : name.port};
+    }
+  }
+  return std::nullopt;
+}
+
+// A union-find over names and running servers' UUIDs, with what was seen of each.
 class Sightings {
  public:
   struct Item {
     size_t parent = 0;
     Server seen;
+    std::set<std::string> uuids;  // Its own, and those of its replicas' creators.
+    bool plain_port = false;      // A table's replica gives this port, so it is no secure one.
   };
 
   explicit Sightings(const Cluster& cluster) {
     for (const Table& table : cluster.tables) {
       for (const Replica& replica : table.replicas) AddReplica(replica);
+      EndGroup();
     }
     for (const Replica& replica : cluster.stray_replicas) AddReplica(replica);
+    group_.clear();
     for (const Database& database : cluster.databases) {
       for (const DatabaseReplica& replica : database.replicas) {
-        Server* seen = Add(NameOf(replica), replica.active_uuid, replica.log_ptr_mtime_ms);
-        if (seen && replica.active) seen->signs_of_life.push_back(replica.path + "/active");
+        Item* item = Add(AddressOf(replica), replica.active_uuid, replica.log_ptr_mtime_ms);
+        if (item && replica.active) item->seen.signs_of_life.push_back(replica.path + "/active");
       }
+      EndGroup();
     }
     for (const HostRegistration& host : cluster.registrations) {
-      Server* seen = Add(NameOfHostId(host.host), host.server_uuid, 0);
-      if (seen && host.active) seen->signs_of_life.push_back(host.path + "/active");
+      Item* item = Add(NameOfHostId(host.host), host.server_uuid, 0);
+      if (item && host.active) item->seen.signs_of_life.push_back(host.path + "/active");
     }
     for (const DdlQueue& queue : cluster.queues) {
       for (const DdlTask& task : queue.tasks) AddTask(task);
@@ -63,11 +70,8 @@ class Sightings {
       if (items_[i].seen.names.empty()) continue;
       const ServerName name = items_[i].seen.names.front();
       for (const HostAlias& alias : aliases) {
-        for (const auto& [from, to] :
-             {std::pair(alias.first, alias.second), std::pair(alias.second, alias.first)}) {
-          if (!from.Matches(name.host, name.port.value_or(0))) continue;
-          Join(i, IndexOf(ServerName{to.host, to.port ? to.port : name.port}));
-        }
+        if (const std::optional<ServerName> other = OtherName(alias, name))
+          Join(i, IndexOf(*other));
       }
     }
   }
@@ -79,41 +83,79 @@ class Sightings {
     return index;
   }
 
+  // Whether `b` may be another name of `a`: they are alike, and nothing shows two servers. One
+  // server answers on its plain port and on its secure one.
+  bool Alike(size_t a, size_t b) const {
+    constexpr uint16_t kUsualSecurePort = 9440;
+    if (items_[a].seen.names.empty() || items_[b].seen.names.empty()) return false;
+    const ServerName& first = items_[a].seen.names.front();
+    const ServerName& second = items_[b].seen.names.front();
+    const bool secure = first.port == kUsualSecurePort && !items_[a].plain_port;
+    if (first.port != second.port && items_[b].plain_port && !secure) return false;
+    return HostsResemble(first.host, second.host) &&
+           std::ranges::none_of(groups_, [&](const std::set<size_t>& group) {
+             return group.contains(a) && group.contains(b);
+           });
+  }
+
   std::vector<Item>& items() { return items_; }
   const std::map<std::string, size_t>& index() const { return index_; }
+  // Creators that may be running, each with the item that shows it.
+  const std::map<std::string, size_t>& running() const { return running_; }
+  // The creators of replicas that have no address.
+  const std::set<std::string>& nameless() const { return nameless_; }
 
  private:
   void AddReplica(const Replica& replica) {
-    const std::optional<ServerName> name = NameOf(replica);
+    Item* item = Add(AddressOf(replica), replica.active_uuid, replica.last_write_ms);
+    if (item == nullptr) {
+      if (!replica.creator_uuid.empty()) nameless_.insert(replica.creator_uuid);
+      if (!replica.active) return;
+      item = Add(std::nullopt, replica.creator_uuid, 0);
+      if (item == nullptr) return;
+    }
+    item->plain_port = true;
+    if (replica.active) item->seen.signs_of_life.push_back(replica.path + "/is_active");
     // A replica may have moved: its creator counts only while no other server is known to hold it.
-    const std::string& uuid =
-        replica.active_uuid.empty() ? replica.creator_uuid : replica.active_uuid;
-    Server* seen = Add(name, uuid, replica.host ? replica.host->mtime_ms : 0);
-    if (seen && replica.active) seen->signs_of_life.push_back(replica.path + "/is_active");
+    if (!replica.active_uuid.empty() || replica.creator_uuid.empty()) return;
+    item->uuids.insert(replica.creator_uuid);
+    if (replica.active) running_.try_emplace(replica.creator_uuid, item - items_.data());
   }
 
   void AddTask(const DdlTask& task) {
+    group_.clear();
     if (task.entry) {
       for (const std::string& host : task.entry->hosts) Add(NameOfHostId(host), "", 0);
+      EndGroup();
+      // An initiator need not be in any cluster.
+      const std::optional<ServerName> initiator = NameOfHostId(task.entry->initiator);
+      if (index_.contains(KeyOf(initiator))) Add(initiator, "", task.stat.ctime_ms);
     }
     for (const TaskResult& result : task.finished) {
       Add(NameOfHostId(result.host), "", result.written_by_zkch() ? 0 : result.stat.mtime_ms);
     }
     for (const TaskExecutor& executor : task.executing) {
-      Server* seen = Add(NameOfHostId(executor.host), executor.server_uuid, executor.stat.ctime_ms);
-      if (seen) seen->signs_of_life.push_back(task.path + "/active/" + executor.host);
+      Item* item = Add(NameOfHostId(executor.host), executor.server_uuid, executor.stat.ctime_ms);
+      if (item) item->seen.signs_of_life.push_back(task.path + "/active/" + executor.host);
     }
   }
 
-  // The result lasts until the next call.
-  Server* Add(const std::optional<ServerName>& name, const std::string& uuid, int64_t time_ms) {
+  // `uuid` is that of a running server. The result lasts until the next call.
+  Item* Add(const std::optional<ServerName>& name, const std::string& uuid, int64_t time_ms) {
     if (!name && uuid.empty()) return nullptr;
     const size_t index = name ? IndexOf(*name) : IndexOf(uuid, {{}, uuid});
-    if (!uuid.empty()) Join(index, IndexOf(uuid, {{}, uuid}));
-    Server& seen = items_[index].seen;
-    if (time_ms > 0) seen.last_seen_ms = std::max(seen.last_seen_ms, {time_ms});
-    return &seen;
+    if (!uuid.empty()) {
+      Join(index, IndexOf(uuid, {{}, uuid}));
+      items_[index].uuids.insert(uuid);
+      running_[uuid] = index;
+    }
+    Item& item = items_[index];
+    if (time_ms > 0) item.seen.last_seen_ms = std::max(item.seen.last_seen_ms, {time_ms});
+    group_.insert(index);
+    return &item;
   }
+
+  void EndGroup() { groups_.insert(std::exchange(group_, {})); }
 
   size_t IndexOf(const ServerName& name) { return IndexOf(KeyOf(name), {{name}}); }
 
@@ -131,9 +173,30 @@ class Sightings {
 
   std::vector<Item> items_;
   std::map<std::string, size_t> index_;
+  std::map<std::string, size_t> running_;
+  std::set<std::string> nameless_;
+  // Names that stand side by side in one table, database or task, and so are different servers.
+  std::set<std::set<size_t>> groups_;
+  std::set<size_t> group_;
 };
 
+void LendLife(const Server& live, Server& other) {
+  if (other.alive() || !live.alive()) return;
+  other.signs_of_life = {live.signs_of_life.front()};
+  other.may_be = live.may_be.empty() ? live.label() : live.may_be;
+}
+
 }  // namespace
+
+std::optional<ServerName> AddressOf(const Replica& replica) {
+  if (!replica.address) return std::nullopt;
+  return ServerName{replica.address->host, replica.address->tcp_port};
+}
+
+std::optional<ServerName> AddressOf(const DatabaseReplica& replica) {
+  if (!replica.id) return std::nullopt;
+  return ServerName{replica.id->host, replica.id->port};
+}
 
 bool Server::Matches(const ServerName& name) const {
   return std::ranges::any_of(
@@ -147,26 +210,66 @@ std::string Server::label() const {
 Servers::Servers(const Cluster& cluster, const std::vector<HostAlias>& aliases) {
   Sightings sightings(cluster);
   sightings.AddAliases(aliases);
+  std::vector<Sightings::Item>& items = sightings.items();
+  std::vector<std::pair<size_t, size_t>> alike;
+  for (size_t i = 0; i < items.size(); ++i) {
+    for (size_t j = 0; j < items.size(); ++j) {
+      if (i != j && sightings.Alike(i, j)) alike.emplace_back(i, j);
+    }
+  }
+
   std::vector<size_t> roots;
-  for (size_t i = 0; i < sightings.items().size(); ++i) {
+  for (size_t i = 0; i < items.size(); ++i) {
     if (sightings.Root(i) == i) {
       roots.push_back(i);
       continue;
     }
-    const Server& part = sightings.items()[i].seen;
-    Server& whole = sightings.items()[sightings.Root(i)].seen;
+    const Server& part = items[i].seen;
+    Server& whole = items[sightings.Root(i)].seen;
     std::ranges::copy(part.names, std::back_inserter(whole.names));
     std::ranges::copy(part.signs_of_life, std::back_inserter(whole.signs_of_life));
     if (whole.uuid.empty()) whole.uuid = part.uuid;
     whole.last_seen_ms = std::max(whole.last_seen_ms, part.last_seen_ms);
+    items[sightings.Root(i)].uuids.merge(items[i].uuids);
   }
-  std::ranges::sort(roots, {}, [&](size_t root) { return sightings.items()[root].seen.label(); });
-  std::map<size_t, size_t> position;
+  for (const std::string& uuid : sightings.nameless()) {
+    const auto knows = [&](const Sightings::Item& item) { return item.uuids.contains(uuid); };
+    if (std::ranges::any_of(items, knows)) continue;
+    roots.push_back(items.size());
+    items.push_back({items.size(), {{}, uuid}, {uuid}});
+  }
+  std::ranges::sort(roots, {}, [&](size_t root) { return items[root].seen.label(); });
+  std::map<size_t, size_t> positions;
   for (const size_t root : roots) {
-    position[root] = servers_.size();
-    servers_.push_back(std::move(sightings.items()[root].seen));
+    positions[root] = servers_.size();
+    servers_.push_back(std::move(items[root].seen));
+    uuids_.push_back(std::move(items[root].uuids));
   }
-  for (const auto& [key, item] : sightings.index()) index_[key] = position[sightings.Root(item)];
+  const auto position = [&](size_t item) { return positions.at(sightings.Root(item)); };
+  for (const auto& [key, item] : sightings.index()) index_[key] = position(item);
+  for (const auto& [uuid, item] : sightings.running()) index_.try_emplace(uuid, position(item));
+
+  for (size_t i = 0; i < servers_.size(); ++i) {
+    for (const std::string& uuid : uuids_[i]) {
+      if (servers_[i].uuid.empty()) servers_[i].uuid = uuid;
+      const size_t holder = index_.try_emplace(uuid, i).first->second;
+      if (sightings.running().contains(uuid)) LendLife(servers_[holder], servers_[i]);
+    }
+  }
+  // One step only: two pods that each resemble their service do not resemble each other.
+  const std::vector<Server> lenders = alike.empty() ? std::vector<Server>() : servers_;
+  for (const auto& [from, to] : alike) {
+    alike_.insert({{position(from), position(to)}, {position(to), position(from)}});
+    LendLife(lenders[position(from)], servers_[position(to)]);
+  }
+}
+
+bool Servers::MayBeSame(const Server& a, const Server& b) const {
+  const auto first = static_cast<size_t>(&a - servers_.data());
+  const auto second = static_cast<size_t>(&b - servers_.data());
+  return first == second || alike_.contains({first, second}) ||
+         std::ranges::any_of(
+             uuids_[first], [&](const std::string& uuid) { return uuids_[second].contains(uuid); });
 }
 
 const Server* Servers::Find(const std::string& key) const {
@@ -175,15 +278,28 @@ const Server* Servers::Find(const std::string& key) const {
 }
 
 const Server* Servers::Of(const Replica& replica) const {
-  return Find(replica.address ? KeyOf(NameOf(replica)) : replica.creator_uuid);
+  return Find(replica.address ? KeyOf(AddressOf(replica)) : replica.creator_uuid);
 }
 
 const Server* Servers::Of(const DatabaseReplica& replica) const {
-  return Find(KeyOf(NameOf(replica)));
+  return Find(KeyOf(AddressOf(replica)));
 }
 
 const Server* Servers::OfTaskHost(std::string_view host_id) const {
   return Find(KeyOf(NameOfHostId(host_id)));
+}
+
+bool NamesServer(const ServerName& name, const ServerName& address,
+                 const std::vector<HostAlias>& aliases) {
+  std::vector<ServerName> names{address};
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (name.Matches(names[i].host, names[i].port.value_or(0))) return true;
+    for (const HostAlias& alias : aliases) {
+      const std::optional<ServerName> other = OtherName(alias, names[i]);
+      if (other && std::ranges::count(names, *other) == 0) names.push_back(*other);
+    }
+  }
+  return false;
 }
 
 std::string DisplayHost(std::string_view host_id) {

@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "cluster/layout.h"
 #include "zkch/keeper/reader.h"
 
 namespace zkch {
@@ -14,12 +15,14 @@ bool HasChild(const Names& children, std::string_view name);
 bool IsTableChild(std::string_view name);
 bool IsDatabaseChild(std::string_view name);
 
-// Whether a replica's child of this name may have children.
-bool IsReplicaDirectory(std::string_view name);
-
 // `metadata` is the value of the child of that name, or empty.
 bool LooksLikeTable(std::string_view path, const Names& children, std::string_view metadata);
-bool LooksLikeDatabase(std::string_view value, const Names& children);
+bool LooksLikeDatabase(std::string_view value);
+
+// The layout that the children's names suggest: that of a table without its `metadata`, or of a
+// database from before the mark in its root. Null if neither. Names prove nothing, since a folder
+// may hold tables called `blocks` and `log`, so all that is below must fit too.
+const Place* SuggestedLayout(std::string_view value, const Names& children);
 
 // KeeperMap and S3Queue, which can be huge and hold nothing to check.
 bool LooksLikeDataStore(const Names& children, std::string_view metadata);
@@ -28,9 +31,7 @@ bool LooksLikeOtherResident(std::string_view value, const Names& children);
 
 // The directory of one shared id's zero-copy locks.
 bool LooksLikeLockRoot(std::string_view path, const Names& children);
-bool IsOldLockDirectory(std::string_view table_child);
 
-bool IsTaskName(std::string_view name);
 bool LooksLikeTask(std::string_view value);
 
 // Whether a child of `replicas` holds only what a replica may hold.

@@ -125,7 +125,8 @@ class UsageMeter {
   // By names alone: its `metadata` has not been read when its children are.
   static bool IsTable(std::string_view path, const Names& children) {
     const bool typical = HasChild(children, "metadata") && HasChild(children, "columns");
-    return LooksLikeTable(path, children, typical ? "metadata format version" : "");
+    return typical ? LooksLikeTable(path, children, "metadata format version")
+                   : SuggestedLayout("", children) == &TableLayout();
   }
 
   static void Classify(Tally& tally, const Names& children) {
@@ -136,7 +137,7 @@ class UsageMeter {
       tally.kind = kTableNodes;
       return;
     }
-    if (LooksLikeDatabase("", children)) {
+    if (SuggestedLayout("", children) == &DatabaseLayout()) {
       tally.kind = "databases";
     } else if (LooksLikeLockRoot(tally.row.name, children)) {
       tally.kind = "zero-copy locks";

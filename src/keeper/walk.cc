@@ -15,8 +15,8 @@ class Walker {
  public:
   Walker(TreeReader& tree, const WalkOptions& options) : tree_(tree), options_(options) {}
 
-  absl::Status Run(const std::string& root, const Visitor& visit) {
-    for (Names paths{root}; !paths.empty();) {
+  absl::Status Run(Names paths, const Visitor& visit) {
+    while (!paths.empty()) {
       std::vector<absl::StatusOr<Node>> nodes = tree_.ReadSome(paths);
       std::vector<WalkedNode> batch;
       batch.reserve(nodes.size());
@@ -26,9 +26,12 @@ class Walker {
           ZKCH_RETURN_IF_ERROR(Tolerate(paths[i], nodes[i].status()));
           continue;
         }
-        const int32_t children = nodes[i]->stat.num_children;
-        if (children > 0) stack_.push_back({paths[i], static_cast<size_t>(children)});
-        batch.push_back({std::move(paths[i]), *std::move(nodes[i])});
+        const WalkedNode& item =
+            batch.emplace_back(WalkedNode{std::move(paths[i]), *std::move(nodes[i])});
+        const int32_t children = item.node.stat.num_children;
+        if (children > 0 && (!options_.descend || options_.descend(item))) {
+          stack_.push_back({item.path, static_cast<size_t>(children)});
+        }
       }
       std::reverse(stack_.begin() + static_cast<ptrdiff_t>(first_new), stack_.end());
       paths.erase(paths.begin(), paths.begin() + static_cast<ptrdiff_t>(nodes.size()));
@@ -94,7 +97,14 @@ class Walker {
 
 absl::Status Walk(TreeReader& tree, const std::string& root, const Visitor& visit,
                   const WalkOptions& options) try {
-  return Walker(tree, options).Run(root, visit);
+  return Walker(tree, options).Run({root}, visit);
+} catch (...) {
+  return CaughtException();
+}
+
+absl::Status WalkEach(TreeReader& tree, Names roots, const Visitor& visit,
+                      const WalkOptions& options) try {
+  return Walker(tree, options).Run(std::move(roots), visit);
 } catch (...) {
   return CaughtException();
 }

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "check/coverage.h"
+#include "check/obstacles.h"
 #include "check/phrases.h"
 #include "repair/guards.h"
 #include "zkch/keeper/path.h"
@@ -48,8 +49,8 @@ class ReplicaGuard {
 
   // Returns false if nothing can waive the objection.
   bool GuardOwner(const std::string& unit, bool active, const char* sign, const Server* server,
-                  Action& action) {
-    const std::string owner = server != nullptr ? server->label() : "its server";
+                  const std::optional<ServerName>& address, Action& action) {
+    const std::string owner = address ? ToString(*address) : "its server";
     if (active) {
       Refuse(action.path, fmt::format("It is active on {}: {}/{} exists. No waiver covers that.",
                                       owner, action.path, sign));
@@ -63,17 +64,19 @@ class ReplicaGuard {
     }
     if (server == nullptr) return true;
     action.details.push_back(
-        fmt::format("It belongs to {}, {}.", owner,
-                    server->alive() ? "which is alive" : judge_.LastSeen(*server)));
+        fmt::format("{} {}, {}.", address ? "It belongs to" : "It names no host, and may belong to",
+                    address ? owner : server->label(),
+                    !server->alive()         ? judge_.LastSeen(*server)
+                    : server->may_be.empty() ? "which is alive"
+                                             : "which may be the live server " + server->may_be));
     if (listed != nullptr && listed->cleared) {
       action.details.push_back(listed->reason);
     } else if (server->alive()) {
-      needs_.push_back(
-          {Risk::kOwnerAlive, unit, action.path,
-           fmt::format("{} is alive ({}), so the table is probably detached or waiting "
-                       "to be dropped there. A delayed drop would later remove the "
-                       "next replica created at this path.",
-                       owner, server->signs_of_life.front())});
+      needs_.push_back({Risk::kOwnerAlive, unit, action.path,
+                        fmt::format("{} ({}), so the table is probably detached or waiting "
+                                    "to be dropped there. A delayed drop would later remove the "
+                                    "next replica created at this path.",
+                                    Judge::Aliveness(*server), server->signs_of_life.front())});
     }
     return true;
   }
@@ -81,12 +84,12 @@ class ReplicaGuard {
   // Whether the owner holds nothing that would be removed without being recognised.
   template <typename Owner>
   bool GuardShape(const Owner& owner) {
-    if (owner.foreign_children.empty()) return true;
-    Refuse(owner.path,
-           fmt::format("It would go with its last replica, but holds what ClickHouse did "
-                       "not put there, perhaps another table: {}.",
-                       JoinSome(owner.foreign_children)));
-    return false;
+    return GuardObstacle(FindOwnerObstacle(cluster_, owner.path, owner.foreign_children));
+  }
+
+  bool GuardObstacle(const std::optional<Refusal>& obstacle) {
+    if (obstacle) plan_.refusals.push_back(*obstacle);
+    return !obstacle;
   }
 
   void GuardTable(const Table& table) {
@@ -122,6 +125,15 @@ class ReplicaGuard {
                                     "who else uses them.",
                                     Count(locks, "zero-copy lock"))});
     }
+    for (const Gap& gap : cluster_.lock_search_gaps.value_or(std::vector<Gap>())) {
+      const std::string unseen =
+          fmt::format("Zero-copy locks could not be looked for in {}: {}.", gap.path, gap.reason);
+      if (gap.path.find("/zero_copy") != std::string::npos) {
+        needs_.push_back({Risk::kZeroCopy, table.path, table.path, unseen});
+      } else if (std::ranges::count(plan_.notes, unseen) == 0) {
+        plan_.notes.push_back(unseen);
+      }
+    }
     plan_.actions.push_back(std::move(action));
   }
 
@@ -130,10 +142,12 @@ class ReplicaGuard {
     action.summary = fmt::format("Remove {}replica {} of {}, with {}.",
                                  replica.half_dropped() ? "the half-dropped " : "", replica.name,
                                  TableLabel(table), Count(replica.parts->size(), "part"));
-    if (!replica.half_dropped() && !GuardOwner(table.path, replica.active, "is_active",
-                                               judge_.servers().Of(replica), action)) {
+    if (!replica.half_dropped() &&
+        !GuardOwner(table.path, replica.active, "is_active", judge_.servers().Of(replica),
+                    AddressOf(replica), action)) {
       return;
     }
+    if (!GuardObstacle(FindObstacle(cluster_, replica.path))) return;
     action.judged_zxid = replica.parts_stat ? replica.parts_stat->pzxid : 0;
     action.premises = {SameNode(table.path, table.stat),
                        SameVersion(table.path + "/replicas", *table.replicas_stat)};
@@ -180,7 +194,8 @@ class ReplicaGuard {
           {SameNode(database.path, database.stat), SameVersion(replica->path, replica->stat)}};
       action.summary = fmt::format("Remove replica {} of a Replicated database.", replica->name);
       if (GuardOwner(database.path, replica->active, "active", judge_.servers().Of(*replica),
-                     action)) {
+                     AddressOf(*replica), action) &&
+          GuardObstacle(FindObstacle(cluster_, replica->path))) {
         plan_.actions.push_back(std::move(action));
       }
     }
@@ -207,12 +222,34 @@ class ReplicaGuard {
 }  // namespace
 
 std::vector<DetailRequest> DetailsForGuards(const Judge& judge, const Targets& targets) {
+  const Cluster& cluster = judge.cluster();
   std::vector<DetailRequest> requests;
-  for (const Table& table : judge.cluster().tables) {
+  DetailRequest whole;
+  const auto inspect = [&](const std::string& path) {
+    if (!cluster.inspections.contains(path)) whole.inspect.push_back(path);
+  };
+  const auto inspect_owner = [&](const auto& owner) {
+    const auto removed = TargetsIn(owner, targets.replicas);
+    if (removed.empty() && !targets.remains.contains(owner.path)) return false;
+    for (const auto* replica : removed) {
+      if (!replica->active) inspect(replica->path);
+    }
+    const bool goes =
+        removed.size() + TargetsIn(owner, targets.fenced).size() == owner.replicas.size();
+    if (goes) inspect(owner.path);
+    return goes;
+  };
+  for (const Table& table : cluster.tables) {
+    whole.locks_outside_root |= inspect_owner(table) && !cluster.lock_search_gaps;
     const ReplicaList removed = TargetsIn(table, targets.replicas);
     if (removed.empty()) continue;
     if (auto needs = CoverageWithout(judge, table, removed).needs) requests.push_back(*needs);
   }
+  for (const Database& database : cluster.databases) inspect_owner(database);
+  for (const std::string& path : targets.tasks) {
+    if (cluster.FindTask(path) != nullptr) inspect(path);
+  }
+  if (!whole.inspect.empty() || whole.locks_outside_root) requests.push_back(std::move(whole));
   return requests;
 }
 

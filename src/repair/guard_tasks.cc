@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "check/obstacles.h"
 #include "check/phrases.h"
 #include "repair/guards.h"
 #include "zkch/keeper/path.h"
@@ -43,6 +44,9 @@ void GuardRemoval(const Judge& judge, const DdlTask& task, std::vector<Need>& ne
     return objections.push_back({task.path, *reason});
   }
   const Cluster& cluster = judge.cluster();
+  if (const std::optional<Refusal> obstacle = FindObstacle(cluster, task.path)) {
+    return objections.push_back(MakeRefusal(obstacle->code, task.path, obstacle->reason));
+  }
   Action action = TaskAction(
       cluster, task.tombstone() ? Action::Type::kRemoveTombstone : Action::Type::kRemoveTask, task);
   action.hosts = task.OwedBy();

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <deque>
 
-#include "repair/contents.h"
+#include "check/obstacles.h"
+#include "cluster/inspect.h"
 #include "zkch/keeper/path.h"
 
 namespace zkch {
@@ -17,7 +18,8 @@ constexpr size_t kPurgeBytes = size_t{8} << 20;
 
 absl::Status RefuseIfEphemeral(Runner& runner, const WalkedNode& item) {
   if (!item.node.stat.ephemeral()) return absl::OkStatus();
-  return runner.Refuse(item.path, kEphemeralReason);
+  return runner.Refuse(item.path,
+                       ExplainMisfit({item.path, Misfit::Kind::kEphemeral}, item.path).reason);
 }
 
 absl::Status Purge::Add(const std::string& root, const Names& exclude, const Names& keep,
@@ -63,14 +65,12 @@ absl::Status Purge::Finish() {
   return runner_.CommitAll(guard_, std::exchange(queued_, {}));
 }
 
-Purge::Inspector OnlyKnownDirectories(Runner& runner, const std::string& root,
-                                      bool (*known)(std::string_view), std::string_view reason) {
-  return [&runner, &root, known, reason](const WalkedNode& item) {
-    if (ParentPath(item.path) != root || item.node.stat.num_children == 0 ||
-        known(BaseName(item.path))) {
-      return absl::OkStatus();
-    }
-    return runner.Refuse(item.path, std::string(reason));
+Purge::Inspector OnlyWhatFits(Runner& runner, const std::string& root, const Place& layout) {
+  return [&runner, &root, &layout](const WalkedNode& item) {
+    const std::optional<Misfit> misfit =
+        FindMisfit(FindPlace(layout, root, item.path, item.node), item.path, item.node);
+    if (!misfit) return absl::OkStatus();
+    return runner.Refuse(item.path, ExplainMisfit(*misfit, root).reason);
   };
 }
 

@@ -1,6 +1,7 @@
 // Removes subtrees of any size, in guarded batches.
 #pragma once
 
+#include "cluster/layout.h"
 #include "repair/runner.h"
 
 namespace zkch {
@@ -37,10 +38,8 @@ class Purge {
   size_t barrier_ = 0;
 };
 
-// Refuses, for `reason`, at a child of `root` that has children and is not `known`. It refers to
-// its arguments.
-Purge::Inspector OnlyKnownDirectories(Runner& runner, const std::string& root,
-                                      bool (*known)(std::string_view), std::string_view reason);
+// Refuses at a node that does not fit the layout. It refers to its arguments.
+Purge::Inspector OnlyWhatFits(Runner& runner, const std::string& root, const Place& layout);
 
 // A small subtree, parents first. Empty if the root is not the action's original node.
 absl::StatusOr<std::vector<WalkedNode>> ReadSubtree(TreeReader& tree, const Action& action);

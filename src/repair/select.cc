@@ -19,9 +19,15 @@ Targets SelectOrphans(const Judge& judge, Plan& plan) {
   const Cluster& cluster = judge.cluster();
   Targets targets;
   size_t suspects = 0;
-  for (const Finding& finding : FindLeftovers(judge).findings) {
+  const Leftovers leftovers = FindLeftovers(judge);
+  for (const Finding& finding : leftovers.findings) {
     if (!judge.options().Covers(finding.path)) continue;
-    suspects += finding.verdict == Verdict::kSuspect ? 1 : 0;
+    if (const auto held = leftovers.obstacles.find(finding.path);
+        held != leftovers.obstacles.end()) {
+      plan.skipped.push_back(held->second);
+    } else if (finding.verdict == Verdict::kSuspect) {
+      ++suspects;
+    }
     if (finding.verdict != Verdict::kOrphan) continue;
     if (const Table* table = cluster.FindTable(finding.path)) {
       AddWhole(*table, targets);
@@ -90,17 +96,33 @@ absl::StatusOr<Targets> SelectHosts(const Judge& judge, Plan& plan) {
 
   Targets targets;
   size_t active = 0;
-  const auto add_replicas = [&](const auto& owners) {
-    for (const auto& owner : owners) {
-      for (const auto& replica : owner.replicas) {
-        if (!servers.contains(judge.servers().Of(replica))) continue;
-        if (!judge.options().Covers(replica.path)) continue;
-        replica.active ? void(++active) : void(targets.replicas.insert(replica.path));
-      }
+  const auto add_replica = [&](const auto& replica, const std::optional<ServerName>& address) {
+    if (!servers.contains(judge.servers().Of(replica))) return;
+    if (!judge.options().Covers(replica.path)) return;
+    const auto names_it = [&](const ServerName& name) {
+      return address && NamesServer(name, *address, judge.options().evidence.aliases);
+    };
+    if (replica.active) {
+      ++active;
+    } else if (std::ranges::any_of(plan.request.hosts, names_it)) {
+      targets.replicas.insert(replica.path);
+    } else {
+      plan.skipped.push_back(MakeRefusal(
+          refusal::kUncertainOwner, replica.path,
+          address ? fmt::format("It was last used by {}, which only shares a server UUID with "
+                                "this host. If they are one server, add --host-alias.",
+                                ToString(*address))
+                  : "This host may have created it, but it names no host and may have moved. If "
+                    "no server has it, remove it with drop-replica."));
     }
   };
-  add_replicas(cluster.tables);
-  add_replicas(cluster.databases);
+  for (const Table& table : cluster.tables) {
+    for (const Replica& replica : table.replicas) add_replica(replica, AddressOf(replica));
+  }
+  for (const Database& database : cluster.databases) {
+    for (const DatabaseReplica& replica : database.replicas)
+      add_replica(replica, AddressOf(replica));
+  }
   if (active > 0) {
     plan.notes.push_back(fmt::format("Left alone because active: {}.", Count(active, "replica")));
   }
@@ -108,9 +130,25 @@ absl::StatusOr<Targets> SelectHosts(const Judge& judge, Plan& plan) {
   const auto removed = [&](const Replica* replica) {
     return targets.replicas.contains(replica->path);
   };
+  const auto gone = [&](const Replica* replica) {
+    return judge.StatedGone(judge.servers().Of(*replica));
+  };
+  std::map<std::string_view, uint64_t> kept_locks;
   for (const ZeroCopyLock& lock : cluster.idle_locks) {
     const ReplicaList holders = judge.Holders(lock);
-    if (!holders.empty() && std::ranges::all_of(holders, removed)) targets.locks.insert(lock.path);
+    if (holders.empty() || !std::ranges::all_of(holders, removed)) continue;
+    if (std::ranges::all_of(holders, gone)) {
+      targets.locks.insert(lock.path);
+    } else {
+      ++kept_locks[ParentPath(ParentPath(ParentPath(lock.path)))];
+    }
+  }
+  for (const auto& [directory, count] : kept_locks) {
+    plan.skipped.push_back(MakeRefusal(
+        refusal::kLockInUse, directory,
+        fmt::format("Kept below this node: {}. The server is alive, and its detached tables or "
+                    "backups may still use the objects.",
+                    Count(count, "zero-copy lock"))));
   }
 
   const auto is_named = [&](const std::string& host) {

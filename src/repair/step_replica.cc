@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "cluster/shapes.h"
-#include "repair/contents.h"
 #include "repair/purge.h"
 #include "repair/steps.h"
 #include "zkch/keeper/path.h"
@@ -77,7 +76,7 @@ absl::Status EmptyReplica(Runner& runner, const Action& action, size_t index) {
   const std::string parts = action.path + "/parts";
   const auto stop_at_new_part = [&](const WalkedNode& item) -> absl::Status {
     if (ParentPath(item.path) != parts || item.node.stat.czxid <= action.judged_zxid) {
-      return absl::OkStatus();
+      return OnlyWhatFits(runner, action.path, ReplicaLayout())(item);
     }
     ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> same, FindOriginal(runner.tree(), action));
     if (!same) return TryAgain(action.path);
@@ -89,8 +88,7 @@ absl::Status EmptyReplica(Runner& runner, const Action& action, size_t index) {
   };
   ZKCH_RETURN_IF_ERROR(purge.Add(parts, {}, {}, stop_at_new_part));
   purge.Barrier();
-  const Purge::Inspector only_known =
-      OnlyKnownDirectories(runner, action.path, IsReplicaDirectory, kForeignInReplicaReason);
+  const Purge::Inspector only_known = OnlyWhatFits(runner, action.path, ReplicaLayout());
   const auto stop_at_foreign = [&](const WalkedNode& item) -> absl::Status {
     if (item.path == action.path && item.node.stat.czxid != action.czxid)
       return TryAgain(item.path);

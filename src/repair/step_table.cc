@@ -6,9 +6,6 @@
 namespace zkch {
 namespace {
 
-constexpr std::string_view kForeignInTableReason =
-    "ClickHouse did not put this here. It may be another table.";
-
 // The first look at a table or database that is to go.
 struct Remains {
   Node root;
@@ -49,8 +46,7 @@ absl::Status RemoveLockedTable(Runner& runner, const Action& action, size_t inde
   const std::string dropped = ChildPath(action.path, "dropped");
   const Names keep{action.path, action.path + "/metadata", action.path + "/block_numbers"};
   Purge purge(runner, index, guard);
-  const Purge::Inspector only_known =
-      OnlyKnownDirectories(runner, action.path, IsTableChild, kForeignInTableReason);
+  const Purge::Inspector only_known = OnlyWhatFits(runner, action.path, TableLayout());
   const auto inspect = [&](const WalkedNode& item) {
     if (item.path == keep[1] || item.path == keep[2])
       guard.Remove(item.path, item.node.stat.version);
@@ -144,8 +140,7 @@ absl::Status DropDatabase(Runner& runner, const Action& action, size_t index) {
   }
   Purge purge(runner, index, Transaction().CheckAbsent(replicas));
   ZKCH_RETURN_IF_ERROR(
-      purge.Add(action.path, {}, {},
-                OnlyKnownDirectories(runner, action.path, IsDatabaseChild, kForeignInTableReason)));
+      purge.Add(action.path, {}, {}, OnlyWhatFits(runner, action.path, DatabaseLayout())));
   return purge.Finish();
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/status.h"
 #include "base/text.h"
-#include "repair/contents.h"
+#include "check/leftovers.h"
 #include "repair/guards.h"
 #include "zkch/keeper/path.h"
 
@@ -41,11 +41,6 @@ void SortAndDeduplicate(std::vector<T>& items) {
   items.erase(std::ranges::unique(items, {}, key).begin(), items.end());
 }
 
-// The journal could not name such a node, and the client could not remove it.
-bool CanBeWritten(const std::string& path) {
-  return IsUtf8(path) && std::ranges::none_of(path, [](char c) { return c >= 0 && c < 0x20; });
-}
-
 }  // namespace
 
 Survey::Survey(TreeReader& tree, Request request, const Control& control, Cluster cluster)
@@ -75,6 +70,11 @@ Plan Survey::EmptyPlan() const {
 }
 
 absl::StatusOr<Targets> Survey::Select(Plan& plan) {
+  while (request_.repair == Repair::kClean) {
+    const std::vector<DetailRequest> needs = DetailsForLeftovers(judge_);
+    if (needs.empty()) break;
+    ZKCH_RETURN_IF_ERROR(LoadDetails(tree_, needs, cluster_, control_));
+  }
   std::map<std::string, Node> named;
   if (request_.repair == Repair::kDropReplica || request_.repair == Repair::kDropTable) {
     for (const std::string& path : request_.targets) {
@@ -107,11 +107,6 @@ absl::Status Survey::Guard(const Targets& targets, Plan& plan) {
   GuardEmptyNodes(judge_, targets, plan);
   GuardTasks(judge_, targets, plan);
   GuardEntries(judge_, targets, plan);
-  ZKCH_RETURN_IF_ERROR(GuardContents(tree_, control_, plan));
-  for (const Action& action : plan.actions) {
-    if (CanBeWritten(action.path)) continue;
-    plan.refusals.push_back({action.path, "Its name has control characters or is not UTF-8."});
-  }
 
   std::ranges::sort(plan.actions, {}, [](const Action& a) { return std::tie(a.type, a.path); });
   SortAndDeduplicate(plan.refusals);

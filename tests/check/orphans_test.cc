@@ -39,6 +39,8 @@ TEST_F(KindsTest, HalfDroppedReplicaLacksHostAndIsActive) {
 TEST_F(KindsTest, HalfDroppedTableAtEachStageUnlessSomeoneIsDroppingIt) {
   const auto half_dropped = ElementsAre("orphan half-dropped-table /t");
   AddTable(tree_, "/t", {});
+  EXPECT_THAT(Found(), ElementsAre("suspect half-dropped-table /t"));
+  tree_.SetNow(absl::Now() + absl::Hours(2));
   EXPECT_THAT(Found(), half_dropped);
   RemoveAll(tree_, "/t/replicas");
   RemoveAll(tree_, "/t/metadata");

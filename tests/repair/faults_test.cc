@@ -254,6 +254,7 @@ TEST(Interleaving, APartThatAppearsAfterTheFenceStopsTheRun) {
 TEST(Interleaving, CleanFinishesACrashedDropWithoutItsJournal) {
   ForEachStep(Scenarios().at(1).build, [](Trial& trial, size_t step) {
     trial.Run(step, [] { return Fault::kCrashAfter; });
+    trial.tree.SetNow(absl::Now() + absl::Hours(2));
     Must(trial.RunOther(Must(MakePlan(trial.tree, Accepting({}, {"data-loss"})))).status);
     EXPECT_FALSE(Exists(trial.tree, kOrders));
   });

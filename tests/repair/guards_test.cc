@@ -168,6 +168,8 @@ TEST_F(Guards, ANestedTableStopsThePlanBeforeTheFence) {
     RemoveAll(tree_, parent + "/inner");
   }
   Put(tree_, kR2 + "/a_leaf_of_a_newer_release");
+  EXPECT_THAT(Refused(DropReplicas({kR2})).refusals, SizeIs(1));
+  RemoveAll(tree_, kR2 + "/a_leaf_of_a_newer_release");
   Do(DropReplicas({kR2}));
   EXPECT_FALSE(Exists(tree_, kOrders));
 }
@@ -179,15 +181,14 @@ TEST_F(Guards, ALiveSessionsNodeStopsThePlanBeforeTheFence) {
     PutEphemeral(tree_, kOrders + name);
     EXPECT_THAT(Refused(DropTables({kOrders})), Refuses(kOrders + name, "ephemeral"));
     RemoveAll(tree_, kOrders + name);
-    Put(tree_, kOrders + name);
   }
   Do(DropTables({kOrders}));
 }
 
 TEST_F(Guards, ARefusedRunGivesUpItsLockAndCanBeResumed) {
   AddTable(tree_, kOrders, {});
-  PutEphemeral(tree_, kOrders + "/quorum/held");
-  const RunOptions options = Options();
+  RunOptions options = Options();
+  options.on_journal = [&](const std::string&) { PutEphemeral(tree_, kOrders + "/quorum/held"); };
   EXPECT_THAT(Apply(tree_, PlanFor(DropTables({kOrders})), options),
               Refuses(kOrders + "/quorum/held", "ephemeral"));
   EXPECT_THAT(Must(tree_.ListOne(kOrders + "/dropped")), IsEmpty());

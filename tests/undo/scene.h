@@ -22,6 +22,7 @@ inline constexpr auto kRefused = absl::StatusCode::kFailedPrecondition;
 inline Request Dropping(Repair repair, std::vector<std::string> targets = {}) {
   return {.repair = repair,
           .targets = std::move(targets),
+          .check = {.min_age = absl::ZeroDuration()},
           .waivers = {{Risk::kDataLoss, "/"}, {Risk::kOwnerAlive, "/"}, {Risk::kZeroCopy, "/"}}};
 }
 

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "zkch/check/refusal_codes.h"
 #include "zkch/cluster/cluster.h"
 
 namespace zkch {
@@ -53,6 +54,7 @@ struct Refusal {
   std::string path;
   std::string reason;
   std::string accept;  // The value of --accept that would lift it, if one would.
+  std::string code;    // For programs: see refusal_codes.h. Empty in plans from before codes.
 };
 
 struct NextStep {

@@ -14,8 +14,9 @@ absl::Status CheckInventories(const Cluster& cluster, const CheckOptions& option
 // A pure function.
 Report FindOrphans(const Cluster& cluster, const CheckOptions& options = {});
 
-// What to give LoadDetails so that FindOrphans can say which parts only an orphan holds. The
-// answer depends on what is loaded: repeat until it is empty.
+// What to give LoadDetails so that FindOrphans can say which parts only an orphan holds, and
+// whether all that is in it may be removed. The answer depends on what is loaded: repeat until it
+// is empty.
 std::vector<DetailRequest> DetailsForOrphans(const Cluster& cluster, const CheckOptions& options);
 
 }  // namespace zkch

@@ -38,6 +38,26 @@ struct Gap {
   bool may_hide_life = false;  // A sign of life may be in it.
 };
 
+// A node that keeps the tree around it from being removed.
+struct Misfit {
+  enum class Kind : uint8_t {
+    kForeign,     // ClickHouse makes no such node in that place.
+    kEphemeral,   // A live session owns it.
+    kUnwritable,  // Its name has control characters, or is not UTF-8.
+    kUnreadable,
+  };
+
+  std::string path;
+  Kind kind = Kind::kForeign;
+};
+
+// What reading all of a table, database, replica or task has shown. Replicas count apart from their
+// table or database.
+struct Inspection {
+  std::optional<Misfit> misfit;  // The first that was met.
+  int64_t counter_steps = 0;     // The sum of the sequence counters that ClickHouse relies on.
+};
+
 // Every list is sorted by path.
 struct Cluster {
   absl::Time now;
@@ -69,6 +89,11 @@ struct Cluster {
   std::vector<Gap> gaps;
   // Values of a newer format, used as far as they were understood.
   std::vector<Gap> not_understood;
+
+  // Filled by LoadDetails, by the path of what was read.
+  std::map<std::string, Inspection, std::less<>> inspections;
+  // Set once LoadDetails has looked for locks outside `root`: the places where it could not.
+  std::optional<std::vector<Gap>> lock_search_gaps;
 
   bool complete() const { return gaps.empty(); }
   // Whether the scan took in `path`.

@@ -38,6 +38,12 @@ struct DetailRequest {
   // Lists the deduplication hashes where there are many, so that Cluster::large_nodes has them.
   bool hash_sizes = false;
   std::vector<std::pair<std::string, std::string>> part_stats;  // Names of replica and part.
+
+  // For these two `table` may be empty.
+  // Tables, databases, replicas and tasks to read whole, for Cluster::inspections.
+  std::vector<std::string> inspect;
+  // Adds the zero-copy locks outside the scan's root to Cluster::lock_counts.
+  bool locks_outside_root = false;
 };
 
 // Adds the details to `cluster`, with any new gaps. After a failure some may be missing.

@@ -69,6 +69,9 @@ struct Replica {
   std::optional<std::string> mutation_pointer;  // The last finished one. Loaded with mutations.
   std::map<std::string, std::optional<NodeStat>> part_stats;
 
+  // The newest change to a node that only its server writes. Exact only if it is inactive.
+  int64_t last_write_ms = 0;
+
   bool half_dropped() const { return !host && !active; }
   int32_t part_count() const { return parts_stat ? parts_stat->num_children : 0; }
   int32_t queue_size() const { return queue_stat ? queue_stat->num_children : 0; }

@@ -23,6 +23,9 @@ struct WalkOptions {
 
   // Told each list of children, after the parent is visited and before any child is.
   std::function<void(const std::string& path, const Names& children)> on_listed;
+
+  // Asked for each node that has children, before it is visited. If false, they are left out.
+  std::function<bool(const WalkedNode& item)> descend;
 };
 
 // Gets each batch, and may move from it. An error ends the walk and is returned by it.
@@ -32,5 +35,9 @@ using Visitor = std::function<absl::Status(std::vector<WalkedNode>& batch)>;
 // left out, and so is a root that does not exist.
 absl::Status Walk(TreeReader& tree, const std::string& root, const Visitor& visit,
                   const WalkOptions& options = {});
+
+// The same for many subtrees, which share the batches.
+absl::Status WalkEach(TreeReader& tree, Names roots, const Visitor& visit,
+                      const WalkOptions& options = {});
 
 }  // namespace zkch

@@ -1,0 +1,213 @@
+#include "cluster/layout.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "zkch/model/database.h"
+#include "zkch/model/part_name.h"
+#include "zkch/model/sequence.h"
+
+namespace zkch {
+namespace {
+
+bool AnyText(std::string_view /*text*/) { return true; }
+bool NoText(std::string_view text) { return text.empty(); }
+
+bool HasOnly(std::string_view text, std::string_view characters) {
+  return !text.empty() && text.find_first_not_of(characters) == std::string_view::npos;
+}
+
+bool IsNumbered(std::string_view name, std::string_view prefix) {
+  return name.starts_with(prefix) && HasOnly(name.substr(prefix.size()), "-0123456789");
+}
+
+bool IsPartitionId(std::string_view id) {
+  constexpr size_t kHashDigits = 32;
+  return id == "all" || id.starts_with("patch-") || HasOnly(id, "-0123456789") ||
+         (id.size() == kHashDigits && HasOnly(id, "0123456789abcdef"));
+}
+
+bool IsHashName(std::string_view name) {
+  const size_t end = name.find('_');
+  return end != std::string_view::npos && IsPartitionId(name.substr(0, end));
+}
+
+// A host id, or the name of a database's replica.
+bool IsWorkerName(std::string_view name) {
+  return name.find_first_of(":|") != std::string_view::npos;
+}
+
+Place Leaf(std::string_view name, Place::Test value = AnyText) { return {name, nullptr, value}; }
+
+Place Directory(std::string_view name, std::vector<Place> children = {}) {
+  return {name, nullptr, NoText, std::move(children)};
+}
+
+// Stands for all the children whose names pass the test.
+Place Each(Place::Test name, Place::Test value = AnyText, std::vector<Place> children = {}) {
+  return {{}, name, value, std::move(children)};
+}
+
+Place Counting(Place place) {
+  place.counter = true;
+  return place;
+}
+
+Place MetadataLeaf() {
+  return Leaf("metadata",
+              [](std::string_view value) { return value.starts_with("metadata format version"); });
+}
+
+Place ColumnsLeaf() {
+  return Leaf("columns",
+              [](std::string_view value) { return value.starts_with("columns format version"); });
+}
+
+Place HashDirectory(std::string_view name) {
+  // Before 2018 a hash had its value in children.
+  return Directory(name, {Each(IsHashName, AnyText, {Leaf("number"), Leaf("checksum")}),
+                          Each(AnyText, IsPartName)});
+}
+
+Place PartitionNodes() {
+  return Each(IsPartitionId, NoText,
+              {Each([](std::string_view name) { return IsNumbered(name, "block-"); })});
+}
+
+Place OldLocks() {
+  const Place object = Each(AnyText, NoText, {Each(AnyText, NoText)});
+  const Place part = Each(IsPartName, AnyText, {Leaf("part_exclusive_lock"), object});
+  return Each(IsOldLockDirectory, NoText, {Directory("shared", {part})});
+}
+
+std::vector<Place> TaskChildren() {
+  const Place shard =
+      Each(AnyText, NoText, {Leaf("tries_to_execute"), Leaf("executed"), Leaf("lock")});
+  return {Directory("active", {Each(IsWorkerName)}),
+          Directory("finished", {Each(IsWorkerName)}),
+          Directory("synced", {Each(IsWorkerName)}),
+          Directory("shards", {shard}),
+          Leaf("try"),
+          Leaf("committed")};
+}
+
+}  // namespace
+
+const Place* Place::FindChild(std::string_view child) const {
+  const auto found = std::ranges::find_if(children, [&](const Place& place) {
+    return place.name.empty() ? place.name_fits(child) : place.name == child;
+  });
+  return found == children.end() ? nullptr : &*found;
+}
+
+const Place& ReplicaLayout() {
+  static const Place layout = Each(
+      AnyText, NoText,
+      {Directory("parts", {Each(IsPartName, AnyText, {Leaf("columns"), Leaf("checksums")})}),
+       Directory("queue", {Each([](std::string_view name) { return IsNumbered(name, "queue-"); })}),
+       Directory("flags", {Leaf("force_restore_data")}), Leaf("metadata"), Leaf("columns"),
+       Leaf("is_active"), Leaf("host"), Leaf("is_lost"), Leaf("log_pointer"),
+       Leaf("metadata_version"), Leaf("mutation_pointer"), Leaf("creator_info"),
+       Leaf("min_unprocessed_insert_time"), Leaf("max_processed_insert_time")});
+  return layout;
+}
+
+const Place& TableLayout() {
+  static const Place layout = Each(
+      AnyText, NoText,
+      {
+          {"replicas", nullptr, AnyText, {ReplicaLayout()}},
+          Counting(Directory(
+              "log", {Each([](std::string_view name) { return IsNumbered(name, "log-"); })})),
+          Counting(Directory("mutations",
+                             {Each([](std::string_view name) { return IsNumbered(name, ""); })})),
+          Directory("block_numbers", {Counting(PartitionNodes())}),
+          Directory("nonincrement_block_numbers", {PartitionNodes()}),
+          HashDirectory("blocks"),
+          HashDirectory("async_blocks"),
+          HashDirectory("deduplication_hashes"),
+          MetadataLeaf(),
+          ColumnsLeaf(),
+          Directory("quorum", {Leaf("status"), Leaf("last_part"),
+                               Directory("failed_parts", {Each(IsPartName)}),
+                               Directory("parallel", {Each(IsPartName)})}),
+          Directory("temp", {Each([](std::string_view name) {
+                      return name.starts_with("abandonable_lock-");
+                    })}),
+          Directory("leader_election", {Each([](std::string_view name) {
+                      return IsNumbered(name, "leader_election-");
+                    })}),
+          Directory("part_moves_shard",
+                    {Each([](std::string_view name) { return IsNumbered(name, "task_"); })}),
+          Directory("lightweight_updates",
+                    {Leaf("lock"), Directory("in_progress", {Each([](std::string_view name) {
+                                               return IsNumbered(name, "update-");
+                                             })})}),
+          Directory("dropped", {Leaf("lock")}),
+          Leaf("table_shared_id"),
+          Leaf("alter_partition_version"),
+          Leaf("pinned_part_uuids"),
+          Leaf("lost_part_count"),
+          OldLocks(),
+      });
+  return layout;
+}
+
+const Place& TaskLayout() {
+  static const Place layout = Each(IsTaskName, AnyText, TaskChildren());
+  return layout;
+}
+
+const Place& DatabaseReplicaLayout() {
+  static const Place layout = Each(IsWorkerName, AnyText,
+                                   {Leaf("active"), Leaf("log_ptr"), Leaf("digest"),
+                                    Leaf("replica_group"), Leaf("max_log_ptr_at_creation")});
+  return layout;
+}
+
+const Place& DatabaseLayout() {
+  const auto is_mark = [](std::string_view value) {
+    return value.empty() || value.starts_with(kDatabaseMark);
+  };
+  const auto is_definition = [](std::string_view value) {
+    return value.starts_with("ATTACH ") || value.starts_with("CREATE ");
+  };
+  static const Place layout =
+      Each(AnyText, is_mark,
+           {Directory("replicas", {DatabaseReplicaLayout()}), Directory("log", {TaskLayout()}),
+            Directory("metadata", {Each(AnyText, is_definition)}),
+            Counting(Directory(
+                "counter", {Each([](std::string_view name) { return IsNumbered(name, "cnt-"); })})),
+            Leaf("counter_lock"), Leaf("max_log_ptr"), Leaf("logs_to_keep"),
+            Leaf("first_replica_database_name")});
+  return layout;
+}
+
+const Place* FindPlace(const Place& layout, std::string_view root, std::string_view path,
+                       const Node& node) {
+  const Place* place = &layout;
+  for (std::string_view rest = path.substr(root.size()); place != nullptr && !rest.empty();) {
+    if (rest.starts_with('/')) rest.remove_prefix(1);
+    const std::string_view name = rest.substr(0, rest.find('/'));
+    place = place->FindChild(name);
+    rest.remove_prefix(name.size());
+  }
+  return place != nullptr && place->value_fits(node.data) ? place : nullptr;
+}
+
+bool IsOldLockDirectory(std::string_view table_child) {
+  return table_child == "zero_copy_s3" || table_child == "zero_copy_hdfs" ||
+         table_child == "zero_copy_azure_blob_storage" ||
+         table_child == "zero_copy_local_blob_storage";
+}
+
+bool IsPartName(std::string_view name) {
+  return ParsePartName(name, PartNameFormat::kV1).ok() ||
+         ParsePartName(name, PartNameFormat::kV0).ok();
+}
+
+bool IsTaskName(std::string_view name) {
+  return name.starts_with("query-") && SequenceNumber(name);
+}
+
+}  // namespace zkch
