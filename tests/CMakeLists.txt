@@ -14,7 +14,7 @@ target_compile_definitions(zkch_test_support PRIVATE
 target_link_libraries(zkch_test_support PUBLIC zkch::zkch Boost::json fmt::fmt GTest::gmock)
 
 # Never sanitized: it only hosts ClickHouse, which brings its own allocator.
-add_executable(chdb-host chdb_host/main.cc support/socket.cc)
+add_executable(chdb-host chdb_host/main.cc chdb_host/server.cc support/socket.cc)
 target_include_directories(chdb-host PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 zkch_configure_target(chdb-host)
 target_compile_options(chdb-host PRIVATE -fno-sanitize=all)

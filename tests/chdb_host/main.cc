@@ -1,31 +1,22 @@
 // usage: chdb-host LIBRARY PORT [CLICKHOUSE OPTION]...
+//        chdb-host LIBRARY --serve HOST:PORT [CLICKHOUSE OPTION]...
 //
-// Runs chDB for one client on 127.0.0.1; the library allows one instance per process. A request is
-// two frames, the query and the format. So is a reply: the error, empty if none, and the result.
+// The library allows one instance per process. The first form runs it for one client on 127.0.0.1.
+// A request is two frames, the query and the format. So is a reply: the error, empty if none, and
+// the result. The second form runs it as a server; see server.h.
 #include <dlfcn.h>
 #include <sys/socket.h>
 
-#include <cstdio>
 #include <cstdlib>
 #include <string>
 #include <vector>
 
+#include "chdb_host/library.h"
+#include "chdb_host/server.h"
 #include "support/socket.h"
 
 namespace zkch::test {
 namespace {
-
-[[noreturn]] void Die(const char* reason) {
-  std::fprintf(stderr, "chdb-host: %s\n", reason);
-  std::_Exit(1);
-}
-
-template <typename Function>
-Function* Symbol(void* library, const char* name) {
-  void* address = dlsym(library, name);
-  if (address == nullptr) Die(dlerror());
-  return reinterpret_cast<Function*>(address);
-}
 
 void Serve(void* library, void* connection, const Descriptor& client) {
   const auto query = Symbol<void*(void*, const char*, const char*)>(library, "chdb_query");
@@ -48,9 +39,13 @@ void Serve(void* library, void* connection, const Descriptor& client) {
 
 int main(int argc, char** argv) {
   namespace test = zkch::test;
-  if (argc < 3) test::Die("expected LIBRARY PORT [CLICKHOUSE OPTION]...");
+  const bool serve = argc > 2 && std::string_view(argv[2]) == "--serve";
+  if (argc < (serve ? 4 : 3)) {
+    test::Die("expected LIBRARY, then PORT or --serve HOST:PORT, then ClickHouse's options");
+  }
   void* library = dlopen(argv[1], RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) test::Die(dlerror());
+  if (serve) test::RunServer(library, argv[3], {argv + 4, argv + argc});
 
   std::string program = "clickhouse";
   std::vector<char*> options = {program.data()};

@@ -9,7 +9,6 @@
 #include "support/clickhouse_config.h"
 
 namespace zkch::test {
-namespace {
 
 std::string ChdbLibrary() {
   const auto variable = [](const char* name, const std::string& otherwise) {
@@ -23,8 +22,6 @@ std::string ChdbLibrary() {
   }
   return path;
 }
-
-}  // namespace
 
 Chdb::Chdb(const ChdbOptions& options) {
   const std::string zookeeper =

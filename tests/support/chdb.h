@@ -1,7 +1,7 @@
 // ClickHouse 26.7, as the chDB library in a child process. All but Query throw on failure.
 //
 // It creates and drops replicated tables in a real ZooKeeper, but its replicas stay read-only, and
-// it has no ON CLUSTER. The library is $ZKCH_CHDB, or where scripts/fetch-chdb puts it.
+// it has no ON CLUSTER. For active replicas, see modern.h.
 #pragma once
 
 #include <absl/status/statusor.h>
@@ -14,6 +14,9 @@
 #include "support/process.h"
 
 namespace zkch::test {
+
+// $ZKCH_CHDB, or where scripts/fetch-chdb puts the library.
+std::string ChdbLibrary();
 
 struct ChdbOptions {
   std::string zookeeper;  // Its address; empty for none.

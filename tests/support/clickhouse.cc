@@ -7,6 +7,7 @@
 
 #include "base/status.h"
 #include "support/clickhouse_config.h"
+#include "support/clickhouse_http.h"
 
 namespace zkch::test {
 namespace {
@@ -43,25 +44,8 @@ constexpr std::string_view kClickHouseUsers = R"(<yandex>
 
 absl::StatusOr<std::string> ClickHouseServer::Query(
     std::string_view sql, const std::map<std::string, std::string>& settings) const {
-  // Without this the status line is sent with the first row, before a later failure.
-  std::string target = "/?wait_end_of_query=1";
-  for (const auto& [name, value] : settings) {
-    target += "&" + name + "=";
-    for (const char c : value) target += fmt::format("%{:02X}", static_cast<uint8_t>(c));
-  }
-  // HTTP/1.0, so that the reply is not chunked and ends with the connection.
-  const std::string reply = Exchange(
-      http_port_,
-      fmt::format("POST {} HTTP/1.0\r\nContent-Length: {}\r\n\r\n{}", target, sql.size(), sql),
-      300);
-  constexpr std::string_view kHeaderEnd = "\r\n\r\n";
-  const size_t header_size = reply.find(kHeaderEnd);
-  if (header_size == std::string::npos) {
-    return Error(absl::StatusCode::kUnavailable, "{} did not answer. Its log:\n{}", host(), Log());
-  }
-  std::string body = reply.substr(header_size + kHeaderEnd.size());
-  if (!reply.starts_with("HTTP/1.0 200")) return absl::UnknownError(body);
-  return body;
+  if (auto answer = PostQuery("127.0.0.1", http_port_, sql, settings)) return *answer;
+  return Error(absl::StatusCode::kUnavailable, "{} did not answer. Its log:\n{}", host(), Log());
 }
 
 std::string ClickHouseServer::Log() const { return process_ ? process_->err() : ""; }

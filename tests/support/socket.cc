@@ -1,5 +1,6 @@
 #include "support/socket.h"
 
+#include <arpa/inet.h>
 #include <fmt/format.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -20,10 +21,12 @@
 namespace zkch::test {
 namespace {
 
-sockaddr_in LoopbackEndpoint(int port) {
-  return {.sin_family = AF_INET,
-          .sin_port = htons(static_cast<uint16_t>(port)),
-          .sin_addr = {htonl(INADDR_LOOPBACK)}};
+sockaddr_in LoopbackEndpoint(int port, const std::string& host = "127.0.0.1") {
+  sockaddr_in endpoint{.sin_family = AF_INET, .sin_port = htons(static_cast<uint16_t>(port))};
+  if (!host.starts_with("127.") || inet_pton(AF_INET, host.c_str(), &endpoint.sin_addr) != 1) {
+    throw std::runtime_error(host + " is not a loopback address");
+  }
+  return endpoint;
 }
 
 // Accepted connections inherit the options.
@@ -87,9 +90,9 @@ Descriptor ListenOn(int port) {
   return listener;
 }
 
-Descriptor ConnectTo(int port) {
+Descriptor ConnectTo(int port, const std::string& host) {
   Descriptor client = NewTcpSocket();
-  const sockaddr_in endpoint = LoopbackEndpoint(port);
+  const sockaddr_in endpoint = LoopbackEndpoint(port, host);
   if (connect(client.get(), reinterpret_cast<const sockaddr*>(&endpoint), sizeof endpoint) != 0) {
     return Descriptor();
   }
@@ -133,8 +136,9 @@ std::optional<std::string> ReceiveFrame(const Descriptor& socket) {
   return ReceiveExactly(socket, ntohl(length));
 }
 
-std::string Exchange(int port, std::string_view request, int timeout_seconds) {
-  const Descriptor client = ConnectTo(port);
+std::string Exchange(int port, std::string_view request, int timeout_seconds,
+                     const std::string& host) {
+  const Descriptor client = ConnectTo(port, host);
   if (!client.valid() || !SendAll(client, request)) return "";
   const timeval timeout{.tv_sec = timeout_seconds};
   setsockopt(client.get(), SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);

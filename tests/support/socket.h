@@ -1,4 +1,4 @@
-// Blocking TCP on 127.0.0.1, and nowhere else.
+// Blocking TCP on loopback addresses, and nowhere else.
 #pragma once
 
 #include <optional>
@@ -34,7 +34,7 @@ int LoopbackPort(std::string_view address);
 
 // Both give an invalid descriptor on failure.
 Descriptor ListenOn(int port);
-Descriptor ConnectTo(int port);
+Descriptor ConnectTo(int port, const std::string& host = "127.0.0.1");
 
 // False, or nothing, once the peer is gone.
 bool SendAll(const Descriptor& socket, std::string_view bytes);
@@ -46,6 +46,7 @@ std::optional<std::string> ReceiveFrame(const Descriptor& socket);
 
 // Sends `request` on a new connection and returns what arrives until the server closes it or stays
 // silent for `timeout_seconds`. Empty if nothing listens.
-std::string Exchange(int port, std::string_view request, int timeout_seconds);
+std::string Exchange(int port, std::string_view request, int timeout_seconds,
+                     const std::string& host = "127.0.0.1");
 
 }  // namespace zkch::test
