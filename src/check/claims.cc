@@ -181,9 +181,10 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
           claimant.pattern.empty() || PathMayBe(claimant, OwnerPath(subject.path));
       claimant.found |= same_path;
       claimant.found_here |= is_named(subject) && SpellsOut(claimant, subject.path);
-      claimant.in_use |= subject.active && item.state == InventoryItem::State::kAttached &&
-                         same_path && same_name(item, subject) &&
-                         subject.created_ms <= inventory.taken_ms &&
+      // A peer's replica of the same table says nothing about this server's.
+      claimant.in_use |= subject.active && is_named(subject) &&
+                         item.state == InventoryItem::State::kAttached && same_path &&
+                         same_name(item, subject) && subject.created_ms <= inventory.taken_ms &&
                          (item.uuid.empty() || subject.uuid.empty() || item.uuid == subject.uuid);
     }
     if (listed || !subject.active || !is_named(subject)) continue;

@@ -202,7 +202,7 @@ std::vector<Refusal> Judge::Contradictions() const {
         if (listed == nullptr || listed->verdict != Verdict::kOwned) continue;
         const std::string_view short_name =
             std::string_view(replica.name).substr(replica.name.find('|') + 1);
-        if (StatedGone(servers_.Of(replica)) || NamedGone(replica.name, replica.path) ||
+        if (StatedGone(OwnerToAskAbout(replica)) || NamedGone(replica.name, replica.path) ||
             NamedGone(short_name, replica.path)) {
           refusals.push_back(MakeRefusal(refusal::kClaimed, replica.path,
                                          "It is stated gone, but: " + listed->reason));

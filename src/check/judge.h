@@ -28,6 +28,9 @@ class Judge {
   // The replica's server, or null if only its creator's UUID points to one that is not running.
   // Such a guess may protect a replica, but never makes it an orphan.
   const Server* OwnerToAskAbout(const Replica& replica) const;
+  const Server* OwnerToAskAbout(const DatabaseReplica& replica) const {
+    return servers_.Of(replica);
+  }
 
   // For things that are not active.
   Ruling Rule(const Replica& replica) const;

@@ -100,6 +100,26 @@ TEST_F(ClaimsTest, ASharedServerUuidClearsNothing) {
   EXPECT_EQ(VerdictOn("/t/cloned", options), "orphan");
 }
 
+TEST_F(ClaimsTest, APeersActiveReplicaDoesNotUseUpAClaim) {
+  // ch2 runs with the UUID that created ch1's replica.
+  Put(tree_, r1_ + "/creator_info", fmt::format("{0}|{0}", kUuid));
+  Put(tree_, table_ + "/replicas/r2/is_active", fmt::format("UUID_'{}'", kUuid));
+  Wait(absl::Hours(1));
+  EXPECT_EQ(VerdictOn(r1_, With({{kAttached, "db", "orders", "", table_, "{replica}"}})), "owned");
+}
+
+TEST_F(ClaimsTest, ACreatorsUuidDoesNotMakeAClaimAContradiction) {
+  AddTable(tree_, "/t/dead", {{"r3", "ch3", false}});
+  AddTable(tree_, "/t/unborn", {{"r1", "", false}});
+  for (const char* replica : {"/t/dead/replicas/r3", "/t/unborn/replicas/r1"}) {
+    Put(tree_, ChildPath(replica, "creator_info"), fmt::format("{0}|{0}", kUuid));
+  }
+  CheckOptions options = With({{kAttached, "db", "unborn", "", "/t/unborn", "{replica}"}});
+  options.evidence.gone_hosts = {{"ch3"}};
+  EXPECT_EQ(VerdictOn("/t/dead", options), "orphan");
+  EXPECT_EQ(VerdictOn("/t/unborn", options), "owned");
+}
+
 TEST_F(ClaimsTest, ADetachedTableWithoutAPathMayBeItUnderANewName) {
   const CheckOptions options =
       With({{kDetached, "db", "renamed", "11111111-b8d8-42ac-9bcd-750a5f633a91"}});
