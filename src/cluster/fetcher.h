@@ -29,6 +29,7 @@ class Fetcher {
 
   // Returns when nothing is left to fetch, with the cluster's gaps sorted.
   absl::Status Run();
+  bool idle() const { return reads_.empty() && listings_.empty(); }
 
   void AddGap(std::string path, std::string reason, bool may_hide_life = false);
 

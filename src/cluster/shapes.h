@@ -1,6 +1,7 @@
-// What ClickHouse's trees look like.
+// Tests of a node's shape that more than one module needs.
 #pragma once
 
+#include <initializer_list>
 #include <string_view>
 
 #include "cluster/layout.h"
@@ -10,6 +11,7 @@ namespace zkch {
 
 // `children` is sorted.
 bool HasChild(const Names& children, std::string_view name);
+bool HasChildren(const Names& children, std::initializer_list<std::string_view> names);
 
 // Whether ClickHouse makes a child of this name directly below a table, or a database.
 bool IsTableChild(std::string_view name);
@@ -17,22 +19,14 @@ bool IsDatabaseChild(std::string_view name);
 
 // `metadata` is the value of the child of that name, or empty.
 bool LooksLikeTable(std::string_view path, const Names& children, std::string_view metadata);
-bool LooksLikeDatabase(std::string_view value);
 
 // The layout that the children's names suggest: that of a table without its `metadata`, or of a
 // database from before the mark in its root. Null if neither. Names prove nothing, since a folder
-// may hold tables called `blocks` and `log`, so all that is below must fit too.
+// may hold tables called `blocks` and `log`, so the caller must look at values too.
 const Place* SuggestedLayout(std::string_view value, const Names& children);
-
-// KeeperMap and S3Queue, which can be huge and hold nothing to check.
-bool LooksLikeDataStore(const Names& children, std::string_view metadata);
-// Kafka offsets, access control and refreshable views.
-bool LooksLikeOtherResident(std::string_view value, const Names& children);
 
 // The directory of one shared id's zero-copy locks.
 bool LooksLikeLockRoot(std::string_view path, const Names& children);
-
-bool LooksLikeTask(std::string_view value);
 
 // Whether a child of `replicas` holds only what a replica may hold.
 bool MayBeReplica(const Names& children);

@@ -54,6 +54,31 @@ TEST_F(ScanTest, FindsSeveralQueuesAndTellsThemFromADatabasesLog) {
   EXPECT_THAT(PathsOf(cluster.databases), ElementsAre("/db"));
 }
 
+TEST_F(ScanTest, KnowsAnUnmarkedDatabaseByItsValuesWhateverElseItHolds) {
+  AddDatabase();
+  Put(tree_, "/db");
+  for (const char* name :
+       {"log", "replicas", "counter", "metadata", "max_log_ptr", "logs_to_keep"}) {
+    Put(tree_, std::string("/db/") + name);
+    AddPair(std::string("/folder/") + name);
+  }
+  Put(tree_, "/db/max_log_ptr", "1");
+  Put(tree_, "/db/logs_to_keep", "1000");
+  Put(tree_, "/db/log/stranger", "x");
+  const Cluster cluster = Scanned();
+  EXPECT_THAT(PathsOf(cluster.databases), ElementsAre("/db"));
+  EXPECT_THAT(cluster.tables, SizeIs(6));
+}
+
+TEST_F(ScanTest, AStrangerAmongADatabasesReplicasBlocksNothingElse) {
+  AddDatabase();
+  Put(tree_, "/db/replicas/stranger", "x");
+  const Cluster cluster = Scanned();
+  EXPECT_TRUE(cluster.complete());
+  EXPECT_THAT(cluster.databases.at(0).replicas, SizeIs(2));
+  EXPECT_THAT(cluster.databases.at(0).foreign_children, ElementsAre("replicas/stranger"));
+}
+
 TEST_F(ScanTest, IgnoresLookAlikes) {
   for (const char* path :
        {"/a/dropped", "/b/block_numbers", "/b/stranger", "/c/replicas/r1/host", "/c/metadata",

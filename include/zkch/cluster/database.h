@@ -37,7 +37,8 @@ struct Database {
   std::string name;  // Empty if Keeper does not say.
   std::map<std::string, std::string> definitions;
 
-  // Children that ClickHouse does not make and that have children of their own.
+  // Children that ClickHouse does not make and that have children of their own, and as
+  // replicas/NAME whatever is in `replicas` and is not named like a replica.
   std::vector<std::string> foreign_children;
 };
 

@@ -1,9 +1,11 @@
+// Zero-copy locks, below their own root or, in the old layout, in their table.
 #include <algorithm>
 #include <memory>
 #include <set>
 
 #include "base/text.h"
 #include "cluster/loaders.h"
+#include "cluster/scanner.h"
 #include "cluster/shapes.h"
 #include "zkch/keeper/path.h"
 
@@ -35,6 +37,14 @@ void LoadLockLevel(const std::shared_ptr<LockDirectory>& locks, const std::strin
       });
     }
   });
+}
+
+// Adds the locks below `directory`, whose children are part names, to the cluster.
+void LoadLocks(Fetcher& fetcher, Cluster& cluster, const std::string& directory,
+               const std::string& key, std::vector<std::string> active_replicas) {
+  LoadLockLevel(std::make_shared<LockDirectory>(
+                    LockDirectory{fetcher, cluster, key, std::move(active_replicas)}),
+                directory, 2);
 }
 
 constexpr std::string_view kDefaultLockRoot = "/clickhouse/zero_copy";
@@ -79,7 +89,50 @@ class LockSearch {
   size_t visited_ = 0;
 };
 
+class LocksShape : public Shape {
+ public:
+  using Shape::Shape;
+
+  bool Matches(const VisitedNode& visited) const override {
+    return LooksLikeLockRoot(visited.path, visited.children);
+  }
+
+  // Waits for the tables, so that the many locks of active replicas are only counted.
+  void Load(const VisitedNode& visited) override { roots_.push_back(visited.path); }
+
+  absl::Status Collect(Cluster& cluster) override {
+    std::map<std::string, Names> active_by_id;
+    for (const Table& table : cluster.tables) {
+      Names active;
+      for (const Replica& replica : table.replicas) {
+        if (replica.active) active.push_back(replica.name);
+      }
+      for (const std::string& child : table.children) {
+        if (!IsOldLockDirectory(child)) continue;
+        LoadLocks(fetcher(), cluster, ChildPath(table.path, child) + "/shared", table.path, active);
+      }
+      if (roots_.empty()) continue;
+      Names& shared = active_by_id[table.shared_id];
+      shared.insert(shared.end(), active.begin(), active.end());
+    }
+    for (const std::string& root : roots_) {
+      const std::string id(BaseName(root));
+      LoadLocks(fetcher(), cluster, root, id, active_by_id[id]);
+    }
+    ZKCH_RETURN_IF_ERROR(fetcher().Run());
+    std::ranges::sort(cluster.idle_locks, {}, &ZeroCopyLock::path);
+    return absl::OkStatus();
+  }
+
+ private:
+  Names roots_;
+};
+
 }  // namespace
+
+std::unique_ptr<Shape> MakeLocksShape(Scanner& scanner) {
+  return std::make_unique<LocksShape>(scanner);
+}
 
 absl::Status LoadLocksOutsideRoot(TreeReader& tree, Cluster& cluster, const Control& control) {
   Cluster found;
@@ -101,13 +154,6 @@ absl::Status LoadLocksOutsideRoot(TreeReader& tree, Cluster& cluster, const Cont
   for (const auto& [key, count] : found.lock_counts) cluster.lock_counts[key] += count;
   cluster.lock_search_gaps = std::move(found.gaps);
   return absl::OkStatus();
-}
-
-void LoadLocks(Fetcher& fetcher, Cluster& cluster, const std::string& directory,
-               const std::string& key, std::vector<std::string> active_replicas) {
-  LoadLockLevel(std::make_shared<LockDirectory>(
-                    LockDirectory{fetcher, cluster, key, std::move(active_replicas)}),
-                directory, 2);
 }
 
 }  // namespace zkch
