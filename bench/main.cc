@@ -9,6 +9,7 @@
 int main(int argc, char** argv) try {
   const std::map<std::string, void (*)(double)> scenarios{
       {"dump", zkch::bench::BenchDump},
+      {"host", zkch::bench::BenchHost},
       {"lifecycle", zkch::bench::BenchLifecycle},
       {"removal", zkch::bench::BenchRemoval},
       {"tables", zkch::bench::BenchTables}};

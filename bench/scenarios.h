@@ -4,6 +4,7 @@
 namespace zkch::bench {
 
 void BenchDump(double scale);
+void BenchHost(double scale);
 void BenchTables(double scale);
 void BenchLifecycle(double scale);
 void BenchRemoval(double scale);

@@ -95,10 +95,12 @@ class Client {
   // servers disagree.
   absl::StatusOr<Plan> MakePlan(const Request& request, const Control& control = {}) const;
   absl::StatusOr<Plan> PlanResume(const std::string& journal, const Control& control = {}) const;
-  absl::StatusOr<Plan> PlanUndo(const std::string& journal, const Control& control = {}) const;
+  absl::StatusOr<Plan> PlanUndo(const std::string& journal, const Control& control = {},
+                                const UndoScope& scope = {}) const;
   Outcome Apply(const Plan& plan, const RunOptions& options = {}) const;
   Outcome Resume(const std::string& journal, const RunOptions& options = {}) const;
-  Outcome Undo(const std::string& journal, const RunOptions& options = {}) const;
+  Outcome Undo(const std::string& journal, const RunOptions& options = {},
+               const UndoScope& scope = {}) const;
 
  private:
   struct Live {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/status.h"
+#include "check/refusals.h"
 #include "cluster/narrowing.h"
 #include "keeper/patience.h"
 #include "repair/journal.h"
@@ -104,7 +105,8 @@ absl::StatusOr<Plan> Client::WithMembersCompared(absl::StatusOr<Plan> plan,
   ZKCH_ASSIGN_OR_RETURN(const MemberComparison comparison,
                         CompareMembers(live_->address, live_->options, paths, control));
   for (const std::string& difference : comparison.differences) {
-    plan->refusals.push_back({"/", difference + ". They are not one healthy ensemble."});
+    plan->refusals.push_back(MakeRefusal(refusal::kMembersDisagree, "/",
+                                         difference + ". They are not one healthy ensemble."));
   }
   for (const std::string& reason : comparison.unreachable) {
     plan->warnings.push_back("One server was not compared with the others: " + reason);
@@ -126,9 +128,10 @@ absl::StatusOr<Plan> Client::PlanResume(const std::string& journal, const Contro
   });
 }
 
-absl::StatusOr<Plan> Client::PlanUndo(const std::string& journal, const Control& control) const {
+absl::StatusOr<Plan> Client::PlanUndo(const std::string& journal, const Control& control,
+                                      const UndoScope& scope) const {
   return Interruptible(control, [&]() -> absl::StatusOr<Plan> {
-    return WithMembersCompared(zkch::PlanUndo(*tree_, journal, control), control);
+    return WithMembersCompared(zkch::PlanUndo(*tree_, journal, control, scope), control);
   });
 }
 
@@ -154,9 +157,10 @@ Outcome Client::Resume(const std::string& journal, const RunOptions& options) co
   return {CaughtException()};
 }
 
-Outcome Client::Undo(const std::string& journal, const RunOptions& options) const try {
+Outcome Client::Undo(const std::string& journal, const RunOptions& options,
+                     const UndoScope& scope) const try {
   return Run(PlanInJournal(journal), options.control,
-             [&] { return zkch::Undo(*tree_, journal, options); });
+             [&] { return zkch::Undo(*tree_, journal, options, scope); });
 } catch (...) {
   return {CaughtException()};
 }

@@ -54,13 +54,15 @@ Place Counting(Place place) {
 }
 
 Place MetadataLeaf() {
-  return Leaf("metadata",
-              [](std::string_view value) { return value.starts_with("metadata format version"); });
+  return Leaf("metadata", [](std::string_view value) {
+    return value.empty() || value.starts_with("metadata format version");
+  });
 }
 
 Place ColumnsLeaf() {
-  return Leaf("columns",
-              [](std::string_view value) { return value.starts_with("columns format version"); });
+  return Leaf("columns", [](std::string_view value) {
+    return value.empty() || value.starts_with("columns format version");
+  });
 }
 
 Place HashDirectory(std::string_view name) {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include <deque>
+
 #include "base/status.h"
 #include "keeper/errors.h"
 #include "zkch/keeper/path.h"
@@ -100,7 +102,14 @@ CommitResult MemoryTree::Apply(const Transaction& transaction) {
   if (std::optional<CommitResult> early = DecideLocally(transaction, session_)) return *early;
   ++zxid_;
   std::vector<Change> changes;
-  for (const Operation& operation : transaction.operations()) {
+  std::deque<Operation> numbered;  // `changes` points into it.
+  for (const Operation& given : transaction.operations()) {
+    const Entry* counter = given.sequential ? Lookup(ParentPath(given.path)) : nullptr;
+    if (counter != nullptr) {
+      numbered.emplace_back(given).path +=
+          fmt::format("{:010}", counter->node.stat.next_sequence());
+    }
+    const Operation& operation = counter != nullptr ? numbered.back() : given;
     const CommitResult::Outcome outcome = Apply(operation, changes);
     if (outcome == CommitResult::Outcome::kApplied) continue;
     for (; !changes.empty(); changes.pop_back()) {

@@ -23,6 +23,8 @@ void AppendBytes(std::string& out, std::string_view key, std::string_view bytes)
   }
 }
 
+}  // namespace
+
 absl::StatusOr<std::string> ParseBytes(JsonFields& fields, const std::string& key) {
   const std::string encoded_key = key + "_base64";
   if (!fields.Has(encoded_key)) return fields.String(key);
@@ -33,8 +35,6 @@ absl::StatusOr<std::string> ParseBytes(JsonFields& fields, const std::string& ke
   }
   return bytes;
 }
-
-}  // namespace
 
 void AppendNodeFields(std::string& out, std::string_view path, const Node& node) {
   const NodeStat& stat = node.stat;

@@ -11,4 +11,7 @@ void AppendNodeFields(std::string& out, std::string_view path, const Node& node)
 
 absl::StatusOr<WalkedNode> ParseNodeFields(const json::object& object);
 
+// The bytes in the field `key`, or in `key`_base64.
+absl::StatusOr<std::string> ParseBytes(JsonFields& fields, const std::string& key);
+
 }  // namespace zkch

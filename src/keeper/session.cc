@@ -90,8 +90,10 @@ class ClientMulti {
     zoo_op_t* op = &ops_.emplace_back();
     switch (operation.type) {
       case Operation::Type::kCreate:
-        zoo_create_op_init(op, path, operation.data.data(), size, ToClient(operation.acl),
-                           operation.ephemeral ? ZOO_EPHEMERAL : ZOO_PERSISTENT, nullptr, 0);
+        zoo_create_op_init(
+            op, path, operation.data.data(), size, ToClient(operation.acl),
+            (operation.ephemeral ? ZOO_EPHEMERAL : 0) | (operation.sequential ? ZOO_SEQUENCE : 0),
+            nullptr, 0);
         break;
       case Operation::Type::kRemove:
         zoo_delete_op_init(op, path, operation.version);

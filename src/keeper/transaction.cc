@@ -16,6 +16,10 @@ Transaction& Transaction::CreateEphemeral(std::string path, std::string data, Ac
   return Add({Operation::Type::kCreate, std::move(path), 0, std::move(data), std::move(acl), true});
 }
 
+Transaction& Transaction::CreateEphemeralSequential(std::string prefix, Acl acl) {
+  return Add({Operation::Type::kCreate, std::move(prefix), 0, {}, std::move(acl), true, true});
+}
+
 Transaction& Transaction::Remove(std::string path, int32_t version) {
   return Add({Operation::Type::kRemove, std::move(path), version});
 }
@@ -40,6 +44,12 @@ Transaction& Transaction::OnlyInSession(int64_t session) {
 Transaction& Transaction::Add(Operation operation) {
   bytes_ += operation.WireSize();
   operations_.push_back(std::move(operation));
+  return *this;
+}
+
+Transaction& Transaction::Append(Transaction other) {
+  for (Operation& operation : other.operations_) Add(std::move(operation));
+  if (other.session_ != 0) session_ = other.session_;
   return *this;
 }
 

@@ -1,77 +1,68 @@
+// How a plan is carried out:
+//
+// 1. Recheck. The tree is read again and every guard runs again. Only what the plan lists, and what
+//    the guards still allow, goes on. A resumed run keeps the actions that are past their guards.
+// 2. Fence. Every replica that is to go loses its `host`, so that its server cannot activate it. If
+//    a server wakes during this, nothing of it has been emptied yet.
+// 3. Run, phase by phase. Actions of one type go in batches.
+//
+// Each batch of 2 and 3 is an attempt (see Runner): it reads what is there, journals what it will
+// remove, and sends transactions that carry their own guards. After a conflict or a lost reply the
+// attempt is made again from its reads. What each type of action does is in actions/.
 #include "zkch/repair/executor.h"
 
 #include <numeric>
 
 #include "base/status.h"
 #include "keeper/patience.h"
+#include "repair/action_kind.h"
 #include "repair/recheck.h"
-#include "repair/steps.h"
 
 namespace zkch {
 namespace {
 
-using Step = absl::Status (*)(Runner&, const Action&, size_t);
-
-Step StepFor(Action::Type type) {
-  using enum Action::Type;
-  switch (type) {
-    case kDropDatabaseReplica:
-      return DropDatabaseReplica;
-    case kDropReplica:
-      return EmptyReplica;
-    case kDropTable:
-      return DropTable;
-    case kDropDatabase:
-      return DropDatabase;
-    case kRemoveLocks:
-      return RemoveLocks;
-    case kRemoveQueueEntries:
-      return RemoveQueueEntries;
-    case kRemoveTombstone:
-    case kRemoveTask:
-      return RemoveTask;
-    case kMarkFinished:
-      return MarkFinished;
-    case kRemoveEmptyNode:
-      return RemoveEmptyNode;
-    case kRestore:
-      break;
+std::vector<std::vector<Step>> InBatches(const Remainder& work) {
+  std::vector<std::vector<Step>> batches;
+  for (size_t i = 0; i < work.plan.actions.size(); ++i) {
+    const Action& action = work.plan.actions[i];
+    const bool joins = i > 0 && work.plan.actions[i - 1].type == action.type &&
+                       KindOf(action.type).batching == Batching::kMany &&
+                       batches.back().size() < kActionsPerBatch;
+    if (!joins) batches.emplace_back();
+    batches.back().push_back({action, work.indexes[i]});
   }
-  return [](Runner&, const Action&, size_t) { return BadInput("only an undo restores"); };
+  return batches;
 }
 
 absl::Status RunActions(Runner& runner, const Remainder& work) {
-  const std::vector<Action>& actions = work.plan.actions;
-  int64_t checked_session = 0;
-  const auto drive = [&](Step step, size_t i) {
-    return runner.Drive([&]() -> absl::Status {
-      // A new session may be on a server that was down when the members were compared.
-      if (checked_session != runner.session()) {
-        ZKCH_ASSIGN_OR_RETURN(const auto foreign, CheckEnsemble(runner.tree(), work.plan));
-        if (foreign) return runner.Refuse(foreign->path, foreign->reason);
-        checked_session = runner.session();
-      }
-      return step(runner, actions[i], work.indexes[i]);
-    });
-  };
-  // All fences first: if the server wakes, nothing of it has been emptied yet.
-  for (size_t i = 0; i < actions.size(); ++i) {
-    if (actions[i].type == Action::Type::kDropReplica) ZKCH_RETURN_IF_ERROR(drive(FenceReplica, i));
+  const std::vector<std::vector<Step>> batches = InBatches(work);
+  for (const std::vector<Step>& steps : batches) {
+    const ActionKind& kind = KindOf(steps.front().action.type);
+    ZKCH_RETURN_IF_ERROR(runner.Drive(work.plan, [&] { return kind.Fence(runner, steps); }));
   }
-  for (size_t i = 0; i < actions.size(); ++i) {
-    ZKCH_RETURN_IF_ERROR(drive(StepFor(actions[i].type), i));
-    runner.journal().AddDone(work.indexes[i]);
-    ++runner.outcome().actions_done;
+  for (const std::vector<Step>& steps : batches) {
+    const ActionKind& kind = KindOf(steps.front().action.type);
+    ZKCH_RETURN_IF_ERROR(runner.Drive(work.plan, [&] { return kind.Run(runner, steps); }));
+    for (const Step& step : steps) runner.journal().AddDone(step.index);
+    runner.outcome().actions_done += steps.size();
   }
   return absl::OkStatus();
 }
 
 void ListUnfinished(TreeReader& tree, const std::vector<Action>& actions, Outcome& outcome) {
-  for (size_t i = outcome.actions_done; i < actions.size(); ++i) {
-    if (actions[i].type != Action::Type::kDropReplica) continue;
-    const absl::StatusOr<bool> fenced = IsUnderWay(tree, actions[i]);
+  const ActionKind& kind = KindOf(Action::Type::kDropReplica);
+  std::vector<const Action*> drops;
+  ReadAhead reads(tree);
+  for (const Action& action : absl::MakeSpan(actions).subspan(outcome.actions_done)) {
+    if (action.type != Action::Type::kDropReplica) continue;
+    drops.push_back(&action);
+    kind.Anticipate(action, reads);
+  }
+  if (!reads.Load().ok()) return;
+  for (const Action* action : drops) {
+    const absl::StatusOr<bool> fenced = kind.IsUnderWay(reads, *action, /*begun=*/true);
     if (!fenced.ok()) return;
-    if (*fenced) outcome.unfinished.push_back(actions[i].path);
+    if (*fenced) outcome.unfinished.push_back(action->path);
   }
 }
 

@@ -62,11 +62,14 @@ absl::StatusOr<Journal> Journal::Reopen(const std::string& path, bool with_nodes
   if (!contents.ends_in_newline) ZKCH_RETURN_IF_ERROR(file.Write("\n"));
   Journal journal;
   journal.file_ = std::move(file);
+  journal.begun_ = contents.begun;
   return journal;
 }
 
 void Journal::AddBegun(size_t action) {
-  if (std::exchange(action_, action) != action) pending_ += JsonLine({{"action", action}});
+  if (std::exchange(action_, action) == action) return;
+  pending_ += JsonLine({{"action", action}});
+  begun_.insert(action);
 }
 
 void Journal::AddNode(size_t action, const WalkedNode& item, const std::optional<Acl>& acl) {

@@ -59,6 +59,9 @@ class Journal {
 
   absl::Status Sync();
 
+  // Whether it has a record of the action, from this run or an earlier one.
+  bool HasBegun(size_t action) const { return begun_.contains(action); }
+
   // Empty until the file exists.
   std::string path() const { return file_ ? file_->path() : ""; }
 
@@ -69,6 +72,7 @@ class Journal {
   std::optional<File> file_;
   std::string pending_;
   std::optional<size_t> action_;
+  std::set<size_t> begun_;
   absl::Status failure_;
 };
 

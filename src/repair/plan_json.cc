@@ -1,34 +1,82 @@
 #include "repair/plan_json.h"
 
+#include <absl/strings/escaping.h>
 #include <zlib.h>
 
 #include <algorithm>
 #include <array>
 
 #include "base/status.h"
+#include "base/text.h"
 #include "check/reasons_json.h"
+#include "keeper/node_json.h"
+#include "repair/action_kind.h"
 #include "zkch/keeper/path.h"
+#include "zkch/sql/secrets.h"
 
 namespace zkch {
 namespace {
 
 constexpr int kPlanVersion = 1;
 
-// In the order of their enums.
-constexpr std::array<std::string_view, 7> kRepairNames{
-    "clean",        "drop-replica",  "drop-table",          "drop-host",
-    "remove-tasks", "mark-finished", "remove-queue-entries"};
-constexpr std::array<std::string_view, 11> kActionNames{
-    "drop-database-replica", "drop-replica",         "drop-table",       "drop-database",
-    "remove-locks",          "remove-queue-entries", "remove-tombstone", "remove-task",
-    "mark-finished",         "remove-empty-node",    "restore"};
+template <typename Enum>
+using Named = std::pair<Enum, std::string_view>;
+
+constexpr std::array<Named<Repair>, 10> kRepairNames{{
+    {Repair::kClean, "clean"},
+    {Repair::kDropReplica, "drop-replica"},
+    {Repair::kDropTable, "drop-table"},
+    {Repair::kDropHost, "drop-host"},
+    {Repair::kRemoveTasks, "remove-tasks"},
+    {Repair::kMarkFinished, "mark-finished"},
+    {Repair::kRemoveQueueEntries, "remove-queue-entries"},
+    {Repair::kSet, "set"},
+    {Repair::kCreate, "create"},
+    {Repair::kRemove, "rm"},
+}};
+constexpr std::array<Named<Edit::Type>, 3> kEditNames{
+    {{Edit::Type::kCreate, "create"}, {Edit::Type::kSet, "set"}, {Edit::Type::kRemove, "remove"}}};
+
+absl::Status NotKnown(const std::string& name) {
+  return BadInput("'{}' is not something that this zkch can do", name);
+}
 
 template <typename Enum, size_t N>
-absl::StatusOr<Enum> EnumNamed(const std::array<std::string_view, N>& names,
-                               const std::string& name) {
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) return BadInput("'{}' is not something that this zkch can do", name);
-  return static_cast<Enum>(found - names.begin());
+absl::StatusOr<Enum> EnumNamed(const std::array<Named<Enum>, N>& names, const std::string& name) {
+  const auto found = std::ranges::find(names, name, &Named<Enum>::second);
+  if (found == names.end()) return NotKnown(name);
+  return found->first;
+}
+
+template <typename Enum, size_t N>
+std::string_view NameOfEnum(const std::array<Named<Enum>, N>& names, Enum value) {
+  return names
+      .at(static_cast<size_t>(std::ranges::find(names, value, &Named<Enum>::first) - names.begin()))
+      .second;
+}
+
+absl::StatusOr<Action::Type> ActionTypeNamed(const std::string& name) {
+  for (const Action::Type type : AllActionTypes()) {
+    if (ToString(type) == name) return type;
+  }
+  return NotKnown(name);
+}
+
+void EncodeValue(const std::string& value, Secrets secrets, json::object& object) {
+  if (secrets == Secrets::kWithheld && MaskSecrets(value) != value) {
+    object["value_withheld"] = true;
+  } else if (IsUtf8(value)) {
+    object["value"] = value;
+  } else {
+    object["value_base64"] = absl::Base64Escape(value);
+  }
+}
+
+absl::StatusOr<std::string> DecodeValue(JsonFields& fields) {
+  if (fields.Has("value_withheld")) {
+    return BadInput("the value holds a secret, so it was not printed; save the plan with --plan");
+  }
+  return ParseBytes(fields, "value");
 }
 
 template <typename T, typename Function>
@@ -94,7 +142,7 @@ absl::StatusOr<ServerInventory> DecodeInventory(const json::object* object) {
   return ServerInventory{std::move(server), std::move(inventory)};
 }
 
-json::object EncodeRequest(const Request& request) {
+json::object EncodeRequest(const Request& request, Secrets secrets) {
   const Selector& select = request.select;
   const Evidence& evidence = request.check.evidence;
   json::object selector{{"finished", select.finished},
@@ -118,6 +166,10 @@ json::object EncodeRequest(const Request& request) {
                       {"accept", EncodeAsText(request.waivers)}};
   if (!evidence.inventories.empty())
     object["inventories"] = EncodeEach(evidence.inventories, EncodeInventory);
+  if (IsEdit(request.repair)) {
+    object["recursive"] = request.recursive;
+    EncodeValue(request.value, secrets, object);
+  }
   return object;
 }
 
@@ -150,14 +202,18 @@ absl::StatusOr<Request> DecodeRequest(const json::object& object) {
     ZKCH_RETURN_IF_ERROR(
         DecodeEach(fields.Objects("inventories"), evidence.inventories, DecodeInventory));
   }
+  if (fields.Has("recursive")) {
+    request.recursive = fields.Bool("recursive");
+    ZKCH_ASSIGN_OR_RETURN(request.value, DecodeValue(fields));
+  }
   const std::string command = fields.String("command");
   ZKCH_RETURN_IF_ERROR(fields.status());
   ZKCH_RETURN_IF_ERROR(selector.status());
-  ZKCH_ASSIGN_OR_RETURN(request.repair, EnumNamed<Repair>(kRepairNames, command));
+  ZKCH_ASSIGN_OR_RETURN(request.repair, EnumNamed(kRepairNames, command));
   return request;
 }
 
-json::object EncodeAction(const Action& action) {
+json::object EncodeAction(const Action& action, Secrets secrets) {
   const auto encode_premise = [](const Premise& premise) {
     return json::object{
         {"path", premise.path}, {"czxid", premise.czxid}, {"version", premise.version}};
@@ -174,6 +230,10 @@ json::object EncodeAction(const Action& action) {
                       {"judged_zxid", action.judged_zxid},
                       {"premises", EncodeEach(action.premises, encode_premise)}};
   if (action.unlisted_lost_parts > 0) object["unlisted_lost_parts"] = action.unlisted_lost_parts;
+  if (action.edit) {
+    object["edit"] = NameOfEnum(kEditNames, action.edit->type);
+    EncodeValue(action.edit->value, secrets, object);
+  }
   return object;
 }
 
@@ -198,10 +258,16 @@ absl::StatusOr<Action> DecodeAction(const json::object* object) {
   ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Objects("premises"), action.premises, DecodePremise));
   if (fields.Has("unlisted_lost_parts"))
     action.unlisted_lost_parts = fields.Int("unlisted_lost_parts");
+  if (fields.Has("edit")) {
+    ZKCH_ASSIGN_OR_RETURN(action.edit.emplace().type, EnumNamed(kEditNames, fields.String("edit")));
+    ZKCH_ASSIGN_OR_RETURN(action.edit->value, DecodeValue(fields));
+  }
   const std::string type = fields.String("type");
   ZKCH_RETURN_IF_ERROR(fields.status());
   ZKCH_RETURN_IF_ERROR(ValidatePath(action.path));
-  ZKCH_ASSIGN_OR_RETURN(action.type, EnumNamed<Action::Type>(kActionNames, type));
+  ZKCH_ASSIGN_OR_RETURN(action.type, ActionTypeNamed(type));
+  if (action.type == Action::Type::kEdit && (!action.edit))
+    return BadInput("an edit is incomplete");
   return action;
 }
 
@@ -209,6 +275,9 @@ template <typename T>
 absl::StatusOr<T> DecodeReason(const json::object* object) {
   JsonFields fields(*object);
   T item{fields.String("path"), fields.String("reason")};
+  if constexpr (std::is_same_v<T, Refusal>) {
+    if (fields.Has("code")) item.code = fields.String("code");
+  }
   ZKCH_RETURN_IF_ERROR(fields.status());
   return item;
 }
@@ -226,16 +295,15 @@ std::string ChecksumOf(json::object object) {
 
 }  // namespace
 
-std::string_view ToString(Repair repair) { return kRepairNames.at(static_cast<size_t>(repair)); }
-
-std::string_view ToString(Action::Type type) { return kActionNames.at(static_cast<size_t>(type)); }
+std::string_view ToString(Repair repair) { return NameOfEnum(kRepairNames, repair); }
 
 uint32_t Checksum(std::string_view bytes, uint32_t previous) {
   return static_cast<uint32_t>(
       crc32_z(previous, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
 }
 
-json::object EncodePlan(const Plan& plan) {
+json::object EncodePlan(const Plan& plan, Secrets secrets) {
+  const auto encode_action = [&](const Action& action) { return EncodeAction(action, secrets); };
   const EnsembleIdentity& ensemble = plan.ensemble;
   json::object object{{"zkch_plan", kPlanVersion},
                       {"created_ms", plan.created_ms},
@@ -243,14 +311,19 @@ json::object EncodePlan(const Plan& plan) {
                                                 {"path", ensemble.path},
                                                 {"czxid", ensemble.czxid},
                                                 {"ctime_ms", ensemble.ctime_ms}}},
-                      {"request", EncodeRequest(plan.request)},
-                      {"actions", EncodeEach(plan.actions, EncodeAction)},
+                      {"request", EncodeRequest(plan.request, secrets)},
+                      {"actions", EncodeEach(plan.actions, encode_action)},
                       {"refusals", EncodeRefusals(plan.refusals)},
                       {"blockers", EncodeGaps(plan.blockers)},
                       {"skipped", EncodeRefusals(plan.skipped)},
                       {"gaps", EncodeGaps(plan.gaps)},
                       {"notes", JsonStrings(plan.notes)},
                       {"warnings", JsonStrings(plan.warnings)}};
+  if (!plan.next.empty()) {
+    object["next"] = EncodeEach(plan.next, [](const NextStep& step) {
+      return json::object{{"why", step.why}, {"command", step.command}};
+    });
+  }
   const std::string checksum = ChecksumOf(object);
   object["checksum"] = checksum;
   return object;

@@ -6,7 +6,10 @@
 
 namespace zkch {
 
-json::object EncodePlan(const Plan& plan);
+// A value that an edit writes may hold secrets. Files keep it, and what is printed does not.
+enum class Secrets : uint8_t { kKept, kWithheld };
+
+json::object EncodePlan(const Plan& plan, Secrets secrets = Secrets::kKept);
 absl::StatusOr<Plan> DecodePlan(const json::object& object);
 
 // CRC-32, continuing from `previous`. It shows damage and hand edits, not forgery.

@@ -5,14 +5,14 @@
 #include "base/status.h"
 #include "cluster/narrowing.h"
 #include "keeper/patience.h"
-#include "repair/survey.h"
+#include "repair/planning.h"
 #include "zkch/check/orphans.h"
 #include "zkch/keeper/path.h"
 
 namespace zkch {
 namespace {
 
-// What a repair ignores would look like a limit on it, and not be one.
+// Rejects options that this repair would ignore: the user may think that they narrow it.
 absl::Status CheckNothingIsIgnored(const Request& request) {
   const Repair repair = request.repair;
   const bool sweeps = repair == Repair::kClean || repair == Repair::kDropHost;
@@ -23,8 +23,14 @@ absl::Status CheckNothingIsIgnored(const Request& request) {
   }
   if (!request.check.paths.empty() && !sweeps)
     return BadInput("{} takes targets, not paths", ToString(repair));
-  if (!request.queue.empty() && (sweeps || drops))
+  if (!request.queue.empty() && (sweeps || drops || IsEdit(repair)))
     return BadInput("{} takes no queue", ToString(repair));
+  if (!request.value.empty() && repair != Repair::kSet && repair != Repair::kCreate)
+    return BadInput("{} takes no value", ToString(repair));
+  if (request.recursive && repair != Repair::kCreate && repair != Repair::kRemove)
+    return BadInput("{} is never recursive", ToString(repair));
+  if (IsEdit(repair) && (request.scan.root != "/" || !request.scan.exclude.empty()))
+    return BadInput("{} takes no root and no exclusions", ToString(repair));
   return absl::OkStatus();
 }
 
@@ -41,6 +47,15 @@ absl::Status CheckParts(const Request& request) {
     case Repair::kDropReplica:
     case Repair::kDropTable:
       return named ? absl::OkStatus() : BadInput("no path is given");
+    case Repair::kSet:
+    case Repair::kCreate:
+    case Repair::kRemove:
+      if (request.value.size() > Request::kMaxValueBytes) {
+        return BadInput("the value has {} bytes, and the limit is {}", request.value.size(),
+                        Request::kMaxValueBytes);
+      }
+      if (request.targets.size() == 1) return absl::OkStatus();
+      return BadInput("{} takes one path", ToString(request.repair));
     case Repair::kRemoveTasks:
     case Repair::kMarkFinished:
       if (!select.types.empty()) return BadInput("--type picks queue entries, and needs --replica");
@@ -92,8 +107,8 @@ absl::StatusOr<EnsembleIdentity> Identify(TreeReader& tree, const Plan& plan) {
 absl::StatusOr<Request> CheckRequest(Request request) {
   ZKCH_RETURN_IF_ERROR(CheckParts(request));
   ZKCH_RETURN_IF_ERROR(CheckNothingIsIgnored(request));
-  const bool by_path =
-      request.repair == Repair::kDropReplica || request.repair == Repair::kDropTable;
+  const bool by_path = request.repair == Repair::kDropReplica ||
+                       request.repair == Repair::kDropTable || IsEdit(request.repair);
   for (std::string& target : request.targets) {
     if (by_path || target.find('/') != std::string::npos) {
       ZKCH_RETURN_IF_ERROR(NormalizeWithinScan(request.scan, target));
@@ -112,16 +127,16 @@ absl::StatusOr<Plan> MakePlan(TreeReader& tree, const Request& request, const Co
     ZKCH_ASSIGN_OR_RETURN(const Request checked, CheckRequest(request));
     if (!checked.queue.empty()) ZKCH_RETURN_IF_ERROR(tree.ReadOne(checked.queue).status());
     ZKCH_RETURN_IF_ERROR(CheckNarrowing(tree, checked.check.paths, checked.scan));
-    ZKCH_ASSIGN_OR_RETURN(const std::unique_ptr<Survey> survey,
-                          Survey::Take(tree, checked, control));
+    ZKCH_ASSIGN_OR_RETURN(const std::unique_ptr<Planning> planning,
+                          Planning::Begin(tree, checked, control));
     // Only here: an inventory that goes stale later stops clearing, but must not strand a run.
-    ZKCH_RETURN_IF_ERROR(CheckInventories(survey->cluster(), checked.check));
-    Plan plan = survey->EmptyPlan();
+    ZKCH_RETURN_IF_ERROR(CheckInventories(planning->cluster(), checked.check));
+    Plan plan = planning->EmptyPlan();
     if (checked.targets.empty() && checked.queue.empty()) {
-      ZKCH_RETURN_IF_ERROR(RequireClickHouse(survey->cluster(), checked.scan));
+      ZKCH_RETURN_IF_ERROR(RequireClickHouse(planning->cluster(), checked.scan));
     }
-    ZKCH_ASSIGN_OR_RETURN(const Targets targets, survey->Select(plan));
-    ZKCH_RETURN_IF_ERROR(survey->Guard(targets, plan));
+    ZKCH_ASSIGN_OR_RETURN(const Targets targets, planning->Select(plan));
+    ZKCH_RETURN_IF_ERROR(planning->Guard(targets, plan));
     ZKCH_ASSIGN_OR_RETURN(plan.ensemble, Identify(tree, plan));
     return plan;
   });

@@ -14,23 +14,22 @@ namespace {
 constexpr size_t kPurgeNodes = 8000;
 constexpr size_t kPurgeBytes = size_t{8} << 20;
 
-}  // namespace
-
-absl::Status RefuseIfEphemeral(Runner& runner, const WalkedNode& item) {
+absl::Status RefuseIfEphemeral(Runner& runner, const std::string& root, const WalkedNode& item) {
   if (!item.node.stat.ephemeral()) return absl::OkStatus();
-  return runner.Refuse(item.path,
-                       ExplainMisfit({item.path, Misfit::Kind::kEphemeral}, item.path).reason);
+  return runner.Refuse(ExplainMisfit({item.path, Misfit::Kind::kEphemeral}, root));
 }
+
+}  // namespace
 
 absl::Status Purge::Add(const std::string& root, const Names& exclude, const Names& keep,
                         const Inspector& inspect) {
   std::deque<std::pair<std::string, int32_t>> inner;
   const auto visit = [&](std::vector<WalkedNode>& batch) {
-    ZKCH_RETURN_IF_ERROR(runner_.Record(action_, batch));
     for (const WalkedNode& item : batch) {
-      ZKCH_RETURN_IF_ERROR(RefuseIfEphemeral(runner_, item));
+      ZKCH_RETURN_IF_ERROR(RefuseIfEphemeral(runner_, step_.action.path, item));
       if (inspect) ZKCH_RETURN_IF_ERROR(inspect(item));
     }
+    if (!batch.empty()) ZKCH_RETURN_IF_ERROR(runner_.Record(step_, batch));
     for (WalkedNode& item : batch) {
       const NodeStat& stat = item.node.stat;
       if (std::ranges::count(keep, item.path) > 0) continue;
@@ -58,32 +57,20 @@ absl::Status Purge::Queue(std::string path, int32_t version, size_t value_bytes)
 absl::Status Purge::Finish() {
   queued_bytes_ = 0;
   const auto barrier = queued_.begin() + static_cast<ptrdiff_t>(std::exchange(barrier_, 0));
-  if (barrier != queued_.begin() && !runner_.FitsOne(guard_, queued_)) {
-    ZKCH_RETURN_IF_ERROR(runner_.CommitAll(guard_, {queued_.begin(), barrier}));
+  size_t bytes = 0;
+  for (const Operation& operation : queued_) bytes += operation.WireSize();
+  if (barrier != queued_.begin() && !runner_.HasRoom(guard_, queued_.size(), bytes)) {
+    ZKCH_RETURN_IF_ERROR(CommitAll(runner_, guard_, {queued_.begin(), barrier}));
     queued_.erase(queued_.begin(), barrier);
   }
-  return runner_.CommitAll(guard_, std::exchange(queued_, {}));
+  return CommitAll(runner_, guard_, std::exchange(queued_, {}));
 }
 
-Purge::Inspector OnlyWhatFits(Runner& runner, const std::string& root, const Place& layout) {
-  return [&runner, &root, &layout](const WalkedNode& item) {
-    const std::optional<Misfit> misfit =
-        FindMisfit(FindPlace(layout, root, item.path, item.node), item.path, item.node);
-    if (!misfit) return absl::OkStatus();
-    return runner.Refuse(item.path, ExplainMisfit(*misfit, root).reason);
-  };
-}
-
-absl::StatusOr<std::vector<WalkedNode>> ReadSubtree(TreeReader& tree, const Action& action) {
-  std::vector<WalkedNode> nodes;
-  ZKCH_RETURN_IF_ERROR(Walk(tree, action.path, [&](std::vector<WalkedNode>& batch) {
-    std::ranges::move(batch, std::back_inserter(nodes));
-    return absl::OkStatus();
-  }));
-  // Asked last, so that no node of a successor is taken for the original's.
-  ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> original, FindOriginal(tree, action));
-  if (!original) nodes.clear();
-  return nodes;
+absl::Status RefuseMisfit(Runner& runner, const std::string& root, const Place& layout,
+                          const WalkedNode& item) {
+  const Place* place = FindPlace(layout, root, item.path, item.node);
+  const std::optional<Misfit> misfit = FindMisfit(place, item.path, item.node);
+  return misfit ? runner.Refuse(ExplainMisfit(*misfit, root)) : absl::OkStatus();
 }
 
 Transaction RemoveAtOnce(const std::vector<WalkedNode>& nodes) {
@@ -91,6 +78,32 @@ Transaction RemoveAtOnce(const std::vector<WalkedNode>& nodes) {
   for (size_t i = nodes.size(); i-- > 0;)
     transaction.Remove(nodes[i].path, nodes[i].node.stat.version);
   return transaction;
+}
+
+absl::Status RemoveListed(Runner& runner, const Step& step, TreeReader& tree,
+                          const Transaction& guard, Batch& batch) {
+  const Action& action = step.action;
+  for (size_t start = 0; start < action.nodes.size(); start += kPurgeNodes) {
+    const Paths paths = Paths(action.nodes).subspan(start, kPurgeNodes);
+    std::vector<absl::StatusOr<Node>> nodes = tree.Read(paths);
+    std::vector<WalkedNode> found;
+    std::vector<Operation> removals;
+    for (size_t i = 0; i < paths.size(); ++i) {
+      if (absl::IsNotFound(nodes[i].status())) continue;
+      ZKCH_RETURN_IF_ERROR(nodes[i].status());
+      const WalkedNode& item = found.emplace_back(WalkedNode{paths[i], *std::move(nodes[i])});
+      ZKCH_RETURN_IF_ERROR(RefuseIfEphemeral(runner, item.path, item));
+      if (item.node.stat.czxid > action.judged_zxid) {
+        return runner.Refuse(refusal::kCreatedAnew, item.path,
+                             "It has been created anew since the plan was made.");
+      }
+      removals.push_back({Operation::Type::kRemove, item.path, item.node.stat.version});
+    }
+    if (found.empty()) continue;
+    batch.Record(step, std::move(found));
+    ZKCH_RETURN_IF_ERROR(batch.AddAll(guard, std::move(removals)));
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace zkch

@@ -1,8 +1,10 @@
 // Removes subtrees of any size, in guarded batches.
 #pragma once
 
+#include <algorithm>
+
 #include "cluster/layout.h"
-#include "repair/runner.h"
+#include "repair/batch.h"
 
 namespace zkch {
 
@@ -14,8 +16,8 @@ class Purge {
   using Inspector = std::function<absl::Status(const WalkedNode&)>;
 
   // Every transaction begins with `guard`.
-  Purge(Runner& runner, size_t action, Transaction guard)
-      : runner_(runner), action_(action), guard_(std::move(guard)) {}
+  Purge(Runner& runner, const Step& step, Transaction guard)
+      : runner_(runner), step_(step), guard_(std::move(guard)) {}
 
   // Removes the subtree at `root`, but for those at `exclude`. Nodes at `keep` are only recorded.
   // Some of the removals wait for Finish.
@@ -31,22 +33,28 @@ class Purge {
   absl::Status Queue(std::string path, int32_t version, size_t value_bytes);
 
   Runner& runner_;
-  const size_t action_;
+  const Step step_;
   const Transaction guard_;
   std::vector<Operation> queued_;
   size_t queued_bytes_ = 0;
   size_t barrier_ = 0;
 };
 
-// Refuses at a node that does not fit the layout. It refers to its arguments.
-Purge::Inspector OnlyWhatFits(Runner& runner, const std::string& root, const Place& layout);
+// Refuses if the node does not fit the layout of the tree at `root`, or is ephemeral.
+absl::Status RefuseMisfit(Runner& runner, const std::string& root, const Place& layout,
+                          const WalkedNode& item);
 
-// A small subtree, parents first. Empty if the root is not the action's original node.
-absl::StatusOr<std::vector<WalkedNode>> ReadSubtree(TreeReader& tree, const Action& action);
+inline bool Holds(const std::vector<WalkedNode>& nodes, const std::string& path) {
+  return std::ranges::count(nodes, path, &WalkedNode::path) > 0;
+}
 
-// One transaction that removes those nodes, and so fails if any has changed or gained a child.
+// One transaction that removes the nodes, which come parents first. It fails if any has changed or
+// gained a child.
 Transaction RemoveAtOnce(const std::vector<WalkedNode>& nodes);
 
-absl::Status RefuseIfEphemeral(Runner& runner, const WalkedNode& item);
+// Removes those of the action's `nodes` that are still there, in transactions that begin with
+// `guard`. Refuses at one that was created after the action was judged.
+absl::Status RemoveListed(Runner& runner, const Step& step, TreeReader& tree,
+                          const Transaction& guard, Batch& batch);
 
 }  // namespace zkch

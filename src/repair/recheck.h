@@ -5,9 +5,6 @@
 
 namespace zkch {
 
-// A refusal if the plan was made for another ensemble.
-absl::StatusOr<std::optional<Refusal>> CheckEnsemble(TreeReader& tree, const Plan& plan);
-
 // The plan's actions as the guards see them now; or refusals, if the request no longer picks them
 // all or anything that they relied on has changed. It never holds more than `saved` does.
 absl::StatusOr<Plan> RecheckPlan(TreeReader& tree, const Plan& saved, const Control& control);
@@ -21,8 +18,5 @@ struct Remainder {
 // half way would do more harm. The others are judged again.
 absl::StatusOr<Remainder> RecheckRun(TreeReader& tree, const JournalContents& journal,
                                      const Control& control);
-
-// Whether the action has taken the step that shuts ClickHouse out, and is not finished.
-absl::StatusOr<bool> IsUnderWay(TreeReader& tree, const Action& action);
 
 }  // namespace zkch

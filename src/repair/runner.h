@@ -2,10 +2,30 @@
 #pragma once
 
 #include "base/status.h"
+#include "check/refusals.h"
 #include "repair/journal.h"
 #include "zkch/repair/executor.h"
 
 namespace zkch {
+
+// An action, and its place in the journal's plan.
+struct Step {
+  const Action& action;
+  size_t index;
+};
+using Steps = absl::Span<const Step>;
+
+// Nodes as they were before a step.
+struct Before {
+  Step step;
+  std::vector<WalkedNode> nodes;
+};
+
+// A transaction, and what it adds to the progress.
+struct Write {
+  Transaction transaction;
+  uint64_t nodes = 0;
+};
 
 // Work is done in attempts. An attempt reads the tree, decides what is left to do, and does it.
 // After a conflict or a lost reply it is simply made again, so a first run, a retry and a resumed
@@ -20,26 +40,29 @@ class Runner {
   Outcome& outcome() { return outcome_; }
   int64_t session() const { return session_.id; }
 
-  // Repeats `attempt` while it fails with Aborted, as Commit does, and is getting somewhere.
-  absl::Status Drive(const std::function<absl::Status()>& attempt);
+  // Repeats `attempt` while it fails with Aborted, as Commit does, and is getting somewhere. Each
+  // new session must be on the plan's ensemble.
+  absl::Status Drive(const Plan& plan, const std::function<absl::Status()>& attempt);
 
   // Adds the nodes to the journal, with the ACLs that a parent's cannot stand in for.
-  absl::Status Record(size_t action, absl::Span<const WalkedNode> nodes);
+  absl::Status Record(absl::Span<const Before> records);
+  absl::Status Record(const Step& step, std::vector<WalkedNode> nodes);
 
-  // Syncs the journal, and sends the transaction. `nodes` is what it adds to the progress.
-  absl::Status Commit(const Transaction& transaction, uint64_t nodes = 0);
+  // Syncs the journal, and sends the transactions. One that fails does not hold back the others.
+  absl::Status Send(std::vector<Write> writes);
+  absl::Status Commit(Transaction transaction, uint64_t nodes = 0);
 
-  // The same for many operations, split into transactions that each begin with `guard`. The
-  // operations come in groups of `group`, which are not split and count as one node each.
-  absl::Status CommitAll(const Transaction& guard, std::vector<Operation> operations,
-                         size_t group = 1);
-
+  // Whether it is within the limit on bytes, which a run lowers if a server needs that.
   bool Fits(const Transaction& transaction) const;
-  // Whether CommitAll would make a single transaction of them.
-  bool FitsOne(Transaction guard, const std::vector<Operation>& operations) const;
+  // Whether `transaction` can take that many more operations and bytes, and still be short enough
+  // not to hold up the server.
+  bool HasRoom(const Transaction& transaction, size_t operations, size_t bytes) const;
 
   // Notes the refusal, and returns FailedPrecondition.
-  absl::Status Refuse(std::string path, std::string reason);
+  absl::Status Refuse(Refusal refusal);
+  absl::Status Refuse(std::string_view code, std::string_view path, std::string reason) {
+    return Refuse(MakeRefusal(code, path, std::move(reason)));
+  }
 
   // Waits until the ephemeral node is gone, for as long as a dead session can keep it. Returns
   // whether it went.
@@ -48,7 +71,7 @@ class Runner {
   absl::Status Checkpoint() const;
 
  private:
-  absl::Status Send(absl::Span<const Transaction> transactions, absl::Span<const uint64_t> nodes);
+  absl::Status Attempt(const Plan& plan, const std::function<absl::Status()>& attempt);
 
   TreeWriter& tree_;
   Journal& journal_;
@@ -57,6 +80,9 @@ class Runner {
   const std::string_view activity_;
   const absl::Duration earlier_session_timeout_;
   SessionInfo session_;
+  int64_t checked_session_ = 0;
+  const size_t chroot_size_;
+  std::set<size_t> recorded_roots_;  // Of actions. Only a node's first record counts.
   size_t max_bytes_;
   bool unanswered_ = false;  // Why the last Commit failed: no answer, or else a conflict.
   Refusal conflict_;
@@ -69,9 +95,21 @@ inline absl::Status TryAgain(const std::string& path) {
 
 // The node at the action's path, unless it is gone or has been created anew.
 absl::StatusOr<std::optional<Node>> FindOriginal(TreeReader& tree, const Action& action);
+absl::StatusOr<bool> IsGone(TreeReader& tree, const Action& action);
+// Whether the original node is there, and lacks this child.
+absl::StatusOr<bool> LacksChild(TreeReader& tree, const Action& action, std::string_view child);
 
 // A refusal for each premise that no longer holds.
 absl::StatusOr<std::vector<Refusal>> BrokenPremises(TreeReader& tree,
                                                     const std::vector<Premise>& premises);
+
+// Refuses if a premise is broken; otherwise returns checks that keep them true.
+absl::StatusOr<Transaction> GuardPremises(Runner& runner, TreeReader& tree, const Action& action);
+
+// A refusal if the plan was made for another ensemble.
+absl::StatusOr<std::optional<Refusal>> CheckEnsemble(TreeReader& tree, const Plan& plan);
+
+// The ACL that a new child of `path` should get.
+absl::StatusOr<Acl> AclOf(TreeWriter& tree, const std::string& path);
 
 }  // namespace zkch

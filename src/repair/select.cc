@@ -3,17 +3,11 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "check/leftovers.h"
-#include "repair/targets.h"
+#include "repair/action_kind.h"
 #include "zkch/keeper/path.h"
 
 namespace zkch {
 namespace {
-
-template <typename Owner>
-void AddWhole(const Owner& owner, Targets& targets) {
-  if (owner.replicas.empty()) targets.remains.insert(owner.path);
-  for (const auto& replica : owner.replicas) targets.replicas.insert(replica.path);
-}
 
 Targets SelectOrphans(const Judge& judge, Plan& plan) {
   const Cluster& cluster = judge.cluster();
@@ -29,19 +23,12 @@ Targets SelectOrphans(const Judge& judge, Plan& plan) {
       ++suspects;
     }
     if (finding.verdict != Verdict::kOrphan) continue;
-    if (const Table* table = cluster.FindTable(finding.path)) {
-      AddWhole(*table, targets);
-    } else if (cluster.FindTask(finding.path) != nullptr) {
-      targets.tasks.insert(finding.path);
-    } else if (finding.kind == kStaleLock) {
-      targets.locks.insert(finding.path);
-    } else if (finding.kind == kEmptyParent) {
-      const auto node =
-          std::ranges::lower_bound(cluster.empty_uuid_nodes, finding.path, {}, &NodeRef::path);
-      targets.empty_nodes[finding.path] = {"", node->stat};
-    } else {
-      targets.replicas.insert(finding.path);
-    }
+    const auto takes_it = [&](Action::Type type) {
+      return KindOf(type).SelectOrphan(cluster, finding, targets);
+    };
+    if (std::ranges::any_of(AllActionTypes(), takes_it)) continue;
+    plan.skipped.push_back(MakeRefusal(refusal::kNotRecognised, finding.path,
+                                       "zkch has no way to remove a " + finding.kind + "."));
   }
   if (suspects > 0) {
     plan.notes.push_back(
@@ -51,29 +38,33 @@ Targets SelectOrphans(const Judge& judge, Plan& plan) {
   return targets;
 }
 
-absl::Status SelectNamed(const Cluster& cluster, const std::string& path, const Node* node,
-                         Targets& targets, Plan& plan) {
+absl::Status SelectNamed(const Cluster& cluster, const std::string& path,
+                         const std::optional<Node>& node, Targets& targets, Plan& plan) {
   const bool wants_replica = plan.request.repair == Repair::kDropReplica;
   const Table* table = cluster.FindTable(path);
   const Database* database = cluster.FindDatabase(path);
   if (cluster.FindReplica(path) != nullptr || cluster.FindDatabaseReplica(path) != nullptr) {
     if (!wants_replica) return BadInput("{} is a replica; drop-replica removes one", path);
-    targets.replicas.insert(path);
+    targets.Add(cluster.FindReplica(path) != nullptr ? Action::Type::kDropReplica
+                                                     : Action::Type::kDropDatabaseReplica,
+                path);
   } else if (table != nullptr || database != nullptr) {
     if (wants_replica) {
       return BadInput("{0} is not a replica; its replicas are below {0}/replicas", path);
     }
-    table != nullptr ? AddWhole(*table, targets) : AddWhole(*database, targets);
+    if (table != nullptr) targets.AddWhole(*table);
+    if (database != nullptr) targets.AddWhole(*database);
   } else if (BlockOnGap(cluster, wants_replica ? OwnerPath(path) : path, plan)) {
     return absl::OkStatus();
-  } else if (node == nullptr) {
+  } else if (!node) {
     return Error(absl::StatusCode::kNotFound, "{} does not exist", path);
   } else if (!wants_replica && node->stat.num_children == 0) {
-    targets.empty_nodes[path] = *node;
+    targets.Add(Action::Type::kRemoveEmptyNode, path);
   } else {
-    plan.refusals.push_back(
-        {path, fmt::format("It is not shaped like a {}, and zkch removes only what it recognises.",
-                           wants_replica ? "replica of a table or database" : "table")});
+    plan.refusals.push_back(MakeRefusal(
+        refusal::kNotRecognised, path,
+        fmt::format("It is not shaped like a {}, and zkch removes only what it recognises.",
+                    wants_replica ? "replica of a table or database" : "table")));
   }
   return absl::OkStatus();
 }
@@ -96,7 +87,8 @@ absl::StatusOr<Targets> SelectHosts(const Judge& judge, Plan& plan) {
 
   Targets targets;
   size_t active = 0;
-  const auto add_replica = [&](const auto& replica, const std::optional<ServerName>& address) {
+  const auto add_replica = [&](Action::Type type, const auto& replica) {
+    const std::optional<ServerName> address = AddressOf(replica);
     if (!servers.contains(judge.servers().Of(replica))) return;
     if (!judge.options().Covers(replica.path)) return;
     const auto names_it = [&](const ServerName& name) {
@@ -105,7 +97,7 @@ absl::StatusOr<Targets> SelectHosts(const Judge& judge, Plan& plan) {
     if (replica.active) {
       ++active;
     } else if (std::ranges::any_of(plan.request.hosts, names_it)) {
-      targets.replicas.insert(replica.path);
+      targets.Add(type, replica.path);
     } else {
       plan.skipped.push_back(MakeRefusal(
           refusal::kUncertainOwner, replica.path,
@@ -117,19 +109,17 @@ absl::StatusOr<Targets> SelectHosts(const Judge& judge, Plan& plan) {
     }
   };
   for (const Table& table : cluster.tables) {
-    for (const Replica& replica : table.replicas) add_replica(replica, AddressOf(replica));
+    for (const Replica& replica : table.replicas) add_replica(Action::Type::kDropReplica, replica);
   }
   for (const Database& database : cluster.databases) {
     for (const DatabaseReplica& replica : database.replicas)
-      add_replica(replica, AddressOf(replica));
+      add_replica(Action::Type::kDropDatabaseReplica, replica);
   }
   if (active > 0) {
     plan.notes.push_back(fmt::format("Left alone because active: {}.", Count(active, "replica")));
   }
 
-  const auto removed = [&](const Replica* replica) {
-    return targets.replicas.contains(replica->path);
-  };
+  const auto removed = [&](const Replica* replica) { return !targets.Keeps(replica->path); };
   const auto gone = [&](const Replica* replica) {
     return judge.StatedGone(judge.servers().Of(*replica));
   };
@@ -138,7 +128,7 @@ absl::StatusOr<Targets> SelectHosts(const Judge& judge, Plan& plan) {
     const ReplicaList holders = judge.Holders(lock);
     if (holders.empty() || !std::ranges::all_of(holders, removed)) continue;
     if (std::ranges::all_of(holders, gone)) {
-      targets.locks.insert(lock.path);
+      targets.Add(Action::Type::kRemoveLocks, lock.path);
     } else {
       ++kept_locks[ParentPath(ParentPath(ParentPath(lock.path)))];
     }
@@ -160,35 +150,42 @@ absl::StatusOr<Targets> SelectHosts(const Judge& judge, Plan& plan) {
       const std::vector<std::string> owed = task.OwedBy();
       if (queue.database_log || !judge.options().Covers(task.path)) continue;
       if (std::ranges::none_of(owed, is_named)) continue;
-      if (std::ranges::all_of(owed, is_named) && task.understood()) {
-        targets.tasks.insert(task.path);
+      if (!task.understood()) {
+        plan.skipped.push_back(
+            MakeRefusal(refusal::kNotUnderstood, task.path, "Its format is not understood."));
+      } else if (std::ranges::all_of(owed, is_named)) {
+        targets.AddTask(task);
       } else {
-        plan.skipped.push_back({task.path, task.understood() ? "Other hosts still owe it."
-                                                             : "Its format is not understood."});
+        plan.skipped.push_back(
+            MakeRefusal(refusal::kOwedByOthers, task.path, "Other hosts still owe it."));
       }
     }
   }
   return targets;
 }
 
-}  // namespace
-
-bool BlockOnGap(const Cluster& cluster, std::string_view path, Plan& plan) {
-  const Gap* gap = cluster.FindGapIn(path);
-  // An unreadable `metadata` keeps its parent from being recognised, and all below from being seen.
-  for (std::string_view above = path; gap == nullptr && above != "/";) {
-    above = ParentPath(above);
-    for (const std::string& candidate : {std::string(above), ChildPath(above, "metadata")}) {
-      const Gap* found = cluster.FindGapIn(candidate);
-      if (found != nullptr && found->path == candidate && found->may_hide_life) gap = found;
-    }
+// A create with its parents is one edit for each node that is missing.
+absl::StatusOr<Targets> SelectEdit(const Request& request, const NodesByPath& named) {
+  const std::string& path = request.targets.at(0);
+  if (request.repair != Repair::kCreate && !named.at(path)) {
+    return Error(absl::StatusCode::kNotFound, "{} does not exist", path);
   }
-  if (gap != nullptr) plan.blockers.push_back(*gap);
-  return gap != nullptr;
+  Targets targets;
+  targets.Add(Action::Type::kEdit, path);
+  if (request.repair != Repair::kCreate) return targets;
+  if (!request.recursive && !named.at(std::string(ParentPath(path)))) {
+    return Error(absl::StatusCode::kNotFound, "{} does not exist; --parents creates it too",
+                 ParentPath(path));
+  }
+  for (const auto& [above, node] : named) {
+    if (!node) targets.Add(Action::Type::kEdit, above);
+  }
+  return targets;
 }
 
-absl::StatusOr<Targets> SelectTargets(const Judge& judge, const std::map<std::string, Node>& named,
-                                      Plan& plan) {
+}  // namespace
+
+absl::StatusOr<Targets> SelectTargets(const Judge& judge, const NodesByPath& named, Plan& plan) {
   const Request& request = plan.request;
   const Cluster& cluster = judge.cluster();
   switch (request.repair) {
@@ -205,15 +202,17 @@ absl::StatusOr<Targets> SelectTargets(const Judge& judge, const std::map<std::st
       return SelectTasks(judge, plan);
     case Repair::kRemoveQueueEntries:
       return SelectEntries(judge, plan);
+    case Repair::kSet:
+    case Repair::kCreate:
+    case Repair::kRemove:
+      return SelectEdit(request, named);
     case Repair::kDropReplica:
     case Repair::kDropTable:
       break;
   }
   Targets targets;
   for (const std::string& path : request.targets) {
-    const auto node = named.find(path);
-    ZKCH_RETURN_IF_ERROR(
-        SelectNamed(cluster, path, node == named.end() ? nullptr : &node->second, targets, plan));
+    ZKCH_RETURN_IF_ERROR(SelectNamed(cluster, path, named.at(path), targets, plan));
   }
   return targets;
 }

@@ -16,10 +16,19 @@ bool InDatabaseLog(const Cluster& cluster, std::string_view directory) {
          (BaseName(directory) == "log" && cluster.FindDatabase(ParentPath(directory)) != nullptr);
 }
 
-Refusal DatabaseLogRefusal(std::string path) {
-  return {std::move(path),
-          "It belongs to the log of a Replicated database. A replica that has not run an entry "
-          "would skip it without a word, and diverge."};
+void AddTaskTarget(const Request& request, const DdlTask& task, Targets& targets) {
+  if (request.repair == Repair::kMarkFinished) {
+    targets.Add(Action::Type::kMarkFinished, task.path);
+  } else {
+    targets.AddTask(task);
+  }
+}
+
+Refusal DatabaseLogRefusal(std::string_view path) {
+  return MakeRefusal(
+      refusal::kDatabaseLog, path,
+      "It belongs to the log of a Replicated database. A replica that has not run an entry "
+      "would skip it without a word, and diverge.");
 }
 
 absl::StatusOr<std::string> TheQueue(const Cluster& cluster, const Request& request) {
@@ -51,8 +60,8 @@ absl::Status SelectNamedTask(const Cluster& cluster, const std::string& name, Ta
   }
   if (InDatabaseLog(cluster, ParentPath(path))) {
     plan.refusals.push_back(DatabaseLogRefusal(path));
-  } else if (cluster.FindTask(path) != nullptr) {
-    targets.tasks.insert(path);
+  } else if (const DdlTask* task = cluster.FindTask(path)) {
+    AddTaskTarget(plan.request, *task, targets);
   } else if (!BlockOnGap(cluster, path, plan)) {
     return Error(absl::StatusCode::kNotFound, "there is no DDL task at {}", path);
   }
@@ -116,9 +125,9 @@ absl::StatusOr<Targets> SelectTasks(const Judge& judge, Plan& plan) {
     if (!Picks(judge, request.select, task) || cluster.FindGapIn(task.path) != nullptr) continue;
     const std::optional<std::string> young = marking ? std::nullopt : WhyTooYoung(judge, task);
     if (young) {
-      plan.skipped.push_back({task.path, *young});
+      plan.skipped.push_back(MakeRefusal(refusal::kTooYoung, task.path, *young));
     } else {
-      targets.tasks.insert(task.path);
+      AddTaskTarget(request, task, targets);
     }
   }
   return targets;
@@ -144,14 +153,14 @@ absl::StatusOr<Targets> SelectEntries(const Judge& judge, Plan& plan) {
         std::ranges::count(*replica->queue, BaseName(path), &LogNode::name) == 0) {
       return Error(absl::StatusCode::kNotFound, "{} has no entry {}", directory, name);
     }
-    targets.entries.insert(path);
+    targets.Add(Action::Type::kRemoveQueueEntries, path);
   }
   if (!targets.picked) return targets;
   const Selector& select = request.select;
   for (const LogNode& node : *replica->queue) {
     if (OldEnough(cluster, select, node.stat) &&
         (select.types.empty() || std::ranges::count(select.types, node.entry.type) > 0)) {
-      targets.entries.insert(ChildPath(directory, node.name));
+      targets.Add(Action::Type::kRemoveQueueEntries, ChildPath(directory, node.name));
     }
   }
   return targets;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "check/judge.h"
+#include "check/refusals.h"
 #include "zkch/repair/plan.h"
 
 namespace zkch {
@@ -11,28 +12,40 @@ namespace zkch {
 using PathSet = std::set<std::string, std::less<>>;
 
 struct Targets {
-  PathSet replicas;  // Of tables and of databases.
-  PathSet remains;   // Tables and databases that have no replica left.
-  PathSet locks;
-  PathSet tasks;
-  PathSet entries;
-  std::map<std::string, Node, std::less<>> empty_nodes;
+  // The paths that each type of action is to take. A table or database also goes with its last
+  // replica, without being listed.
+  std::map<Action::Type, PathSet> paths;
 
-  // Replicas whose removal is past its guards. They neither survive nor are judged again.
-  PathSet fenced;
+  // Actions of a resumed run that are past their guards. Such a replica does not survive, and is
+  // not judged again.
+  PathSet under_way;
 
   // Picked by a selector: what a guard objects to is skipped.
   bool picked = false;
+
+  const PathSet& Of(Action::Type type) const;
+  void Add(Action::Type type, std::string path) { paths[type].insert(std::move(path)); }
+  void AddTask(const DdlTask& task);
+  void AddWhole(const Table& table);
+  void AddWhole(const Database& database);
+
+  // Whether the replica, of a table or database, is there after the run.
+  bool Keeps(const std::string& replica) const;
 };
 
-// Pure. `named` holds the nodes at the request's paths that exist. Adds to the plan's refusals,
-// skips and notes; fails if the request names what does not exist.
-absl::StatusOr<Targets> SelectTargets(const Judge& judge, const std::map<std::string, Node>& named,
-                                      Plan& plan);
+// Nodes by path; nothing for one that is absent.
+using NodesByPath = std::map<std::string, std::optional<Node>, std::less<>>;
+
+// Pure. `named` holds the nodes at the request's paths, and for a create those above. Adds to the
+// plan's refusals, skips and notes; fails if the request names what does not exist.
+absl::StatusOr<Targets> SelectTargets(const Judge& judge, const NodesByPath& named, Plan& plan);
 absl::StatusOr<Targets> SelectTasks(const Judge& judge, Plan& plan);
 absl::StatusOr<Targets> SelectEntries(const Judge& judge, Plan& plan);
 
 // Whether the plan is blocked now, because an unreadable node is at, above or below `path`.
 bool BlockOnGap(const Cluster& cluster, std::string_view path, Plan& plan);
+
+// Whether the request is a set, a create or an rm.
+bool IsEdit(Repair repair);
 
 }  // namespace zkch

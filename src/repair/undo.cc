@@ -1,76 +1,87 @@
-#include "repair/undo.h"
-
+// Undoes a run: its actions in the reverse order, each by its own kind.
 #include "base/status.h"
 #include "keeper/patience.h"
-#include "repair/recheck.h"
+#include "repair/action_kind.h"
+#include "repair/undo_planner.h"
+#include "zkch/keeper/path.h"
 
 namespace zkch {
 namespace {
 
-// The replicas that are in place but cannot activate.
-void ListHostless(TreeReader& tree, const JournalContents& journal,
-                  absl::Span<const UndoGroup> groups, Outcome& outcome) {
-  for (const UndoGroup& group : groups) {
-    for (const Restoration& item : group.members) {
-      const Action& action = *item.action;
-      if (action.type != Action::Type::kDropReplica) continue;
-      const auto occupant = FindOccupant(tree, journal, action.path, action.czxid);
-      const auto host = tree.Find(action.path + "/host");
-      if (!occupant.ok() || !host.ok()) return;
-      if (occupant->ours && !*host) outcome.unfinished.push_back(action.path);
-    }
+// The first batch of `items`. Replicas of one table are never parted.
+Restorations NextBatch(Restorations items) {
+  const Action::Type type = items.front().action->type;
+  size_t size = 1;
+  while (size < items.size() && items[size].action->type == type &&
+         KindOf(type).batching == Batching::kMany &&
+         (size < kActionsPerBatch ||
+          ParentPath(items[size].root()) == ParentPath(items[size - 1].root()))) {
+    ++size;
   }
+  return items.first(size);
+}
+
+// The replicas that are in place but cannot activate.
+void ListHostless(TreeReader& tree, const JournalContents& journal, Restorations items,
+                  Outcome& outcome) {
+  ReadAhead reads(tree);
+  for (const Restoration& item : items) KindOf(item.action->type).Anticipate(*item.action, reads);
+  if (!reads.Load().ok()) return;
+  for (const Restoration& item : items) {
+    if (item.action->type != Action::Type::kDropReplica) continue;
+    const auto occupant = FindOccupant(reads, journal, item);
+    const auto host = reads.Find(item.root() + "/host");
+    if (!occupant.ok() || !host.ok()) return;
+    if (occupant->ours && !*host) outcome.unfinished.push_back(item.root());
+  }
+  std::ranges::sort(outcome.unfinished);
 }
 
 absl::Status UndoRun(TreeWriter& tree, const std::string& path, const RunOptions& options,
-                     Outcome& outcome) {
+                     const UndoScope& scope, Outcome& outcome) {
   JournalContents contents;
   ZKCH_ASSIGN_OR_RETURN(Journal journal, Journal::Reopen(path, /*with_nodes=*/true, contents));
   outcome.journal = path;
   ZKCH_RETURN_IF_ERROR(tree.Sync().status());
-  ZKCH_ASSIGN_OR_RETURN(const UndoWork work, PrepareUndo(tree, contents));
+  ZKCH_ASSIGN_OR_RETURN(const UndoWork work, UndoPlanner::Prepare(tree, path, contents, scope));
   outcome.refusals = work.plan.refusals;
   ZKCH_RETURN_IF_ERROR(work.plan.status());
 
   Runner runner(tree, journal, options, outcome, "restoring", contents.session_timeout);
   journal.AddUndo(/*done=*/false);
-  int64_t checked_session = 0;
-  for (absl::Span<const UndoGroup> left = work.groups; !left.empty(); left.remove_prefix(1)) {
-    const UndoGroup& group = left.front();
-    absl::Status status = runner.Drive([&]() -> absl::Status {
-      // A reconnection may have reached a server of another ensemble.
-      if (checked_session != runner.session()) {
-        ZKCH_ASSIGN_OR_RETURN(const auto other, CheckEnsemble(tree, contents.plan));
-        if (other) return runner.Refuse(other->path, other->reason);
-      }
-      checked_session = runner.session();
-      return Restore(runner, contents, group);
-    });
+  contents.undo_begun = true;
+  for (Restorations left = work.items; !left.empty();) {
+    const Restorations batch = NextBatch(left);
+    const ActionKind& kind = KindOf(batch.front().action->type);
+    absl::Status status =
+        runner.Drive(contents.plan, [&] { return kind.Undo(runner, contents, batch); });
     if (!status.ok()) {
       if (!absl::IsUnavailable(status)) ListHostless(tree, contents, left, outcome);
       return status;
     }
-    outcome.actions_done += group.members.size() + (group.owner ? 1 : 0);
+    outcome.actions_done += batch.size();
+    left.remove_prefix(batch.size());
   }
-  journal.AddUndo(/*done=*/true);
+  if (work.whole) journal.AddUndo(/*done=*/true);
   return journal.Sync();
 }
 
 }  // namespace
 
-absl::StatusOr<Plan> PlanUndo(TreeReader& tree, const std::string& journal,
-                              const Control& control) {
+absl::StatusOr<Plan> PlanUndo(TreeReader& tree, const std::string& journal, const Control& control,
+                              const UndoScope& scope) {
   return Interruptible(control, [&]() -> absl::StatusOr<Plan> {
     ZKCH_ASSIGN_OR_RETURN(JournalContents contents, ReadJournal(journal, /*with_nodes=*/true));
     ZKCH_RETURN_IF_ERROR(control.Checkpoint("loading", 0));
-    ZKCH_ASSIGN_OR_RETURN(UndoWork work, PrepareUndo(tree, contents));
+    ZKCH_ASSIGN_OR_RETURN(UndoWork work, UndoPlanner::Prepare(tree, journal, contents, scope));
     return std::move(work.plan);
   });
 }
 
-Outcome Undo(TreeWriter& tree, const std::string& journal, const RunOptions& options) {
+Outcome Undo(TreeWriter& tree, const std::string& journal, const RunOptions& options,
+             const UndoScope& scope) {
   Outcome outcome;
-  outcome.status = Uninterruptible([&] { return UndoRun(tree, journal, options, outcome); });
+  outcome.status = Uninterruptible([&] { return UndoRun(tree, journal, options, scope, outcome); });
   return outcome;
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 // In the order of Risk.
 std::vector<std::string> RiskNames() {
-  return {"data-loss", "owner-alive", "zero-copy", "skipped-ddl", "divergence"};
+  return {"data-loss", "owner-alive", "zero-copy", "skipped-ddl", "divergence", "raw-edit"};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "check/reasons_json.h"
+#include "repair/action_kind.h"
 #include "repair/plan_json.h"
 #include "report/lines.h"
 #include "zkch/keeper/path.h"
@@ -114,14 +115,16 @@ std::string PlanText(const Plan& plan, bool every_action) {
     lines.Add(0, "To take these risks, repeat the command with:");
     lines.Add(1, "{}", flags);
   }
+  for (const NextStep& step : plan.next) {
+    lines.Add(0, "{}:", step.why);
+    lines.Add(2, "{}", step.command);
+  }
   return lines.Take();
 }
 
 bool CanBeUndone(const Plan& plan) {
-  return std::ranges::any_of(plan.actions, [](const Action& action) {
-    return action.type <= Action::Type::kRemoveLocks ||
-           action.type == Action::Type::kRemoveEmptyNode;
-  });
+  return std::ranges::any_of(
+      plan.actions, [](const Action& action) { return KindOf(action.type).undo.restores; });
 }
 
 std::string OutcomeText(const Plan& plan, const Outcome& outcome, std::string_view flags,
@@ -139,7 +142,7 @@ std::string OutcomeText(const Plan& plan, const Outcome& outcome, std::string_vi
   if (outcome.status.ok()) {
     lines.Add(0, "Done: {}, {} changed.", Count(outcome.actions_done, "action"),
               Count(outcome.nodes_changed, "node"));
-    if (undoing && outcome.nodes_changed > 0) {
+    if (undoing && outcome.nodes_changed > 0 && !IsEdit(plan.request.repair)) {
       lines.Add(0, "Start the servers whose replicas are back. Restart those that are running.");
     } else if (!undoing && plan.request.repair == Repair::kRemoveQueueEntries) {
       lines.Add(0, "Now run ATTACH TABLE on the replica's server, or start that server.");
@@ -174,7 +177,8 @@ std::string OutcomeText(const Plan& plan, const Outcome& outcome, std::string_vi
 }  // namespace
 
 std::string RenderPlan(const Plan& plan, Format format, bool every_action) {
-  return format == Format::kJson ? PlanToJson(plan) : PlanText(plan, every_action);
+  return format == Format::kJson ? PrettyJson(EncodePlan(plan, Secrets::kWithheld))
+                                 : PlanText(plan, every_action);
 }
 
 std::string RenderOutcome(const Plan& plan, const Outcome& outcome, Format format,
@@ -189,7 +193,7 @@ std::string RenderOutcome(const Plan& plan, const Outcome& outcome, Format forma
                      {"refusals", EncodeRefusals(outcome.refusals)},
                      {"unfinished", JsonStrings(outcome.unfinished)},
                      {"notes", JsonStrings(outcome.notes)},
-                     {"plan", EncodePlan(plan)}});
+                     {"plan", EncodePlan(plan, Secrets::kWithheld)}});
 }
 
 }  // namespace zkch

@@ -241,7 +241,7 @@ TEST_F(CApiTest, GuardsRefuseAndNothingChanges) {
   const Contents before = ContentsOf(*live_);
   const Reply outcome = Run(plan);
   Expect(outcome, ZKCH_REFUSED);
-  EXPECT_THAT(outcome.fields.at("refusals").as_array(), Not(IsEmpty()));
+  EXPECT_EQ(outcome.fields.at("refusals").at(0).at("code"), "server-alive");
   EXPECT_EQ(outcome.fields.at("journal"), "");
 
   const Reply refused = zkch_plan(client_.get(), kDropR2, nullptr);

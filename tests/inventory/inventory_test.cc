@@ -5,6 +5,7 @@
 #include "doctor/patient.h"
 #include "support/chdb.h"
 #include "support/clickhouse.h"
+#include "support/refusals.h"
 #include "zkch/zkch.h"
 
 namespace zkch::test {
@@ -138,12 +139,10 @@ TEST_F(ClaimsTest, OneThatLacksAnActiveReplicaIsAnErrorAndClearsNothing) {
 
 TEST_F(ClaimsTest, AClaimContradictsGoneAndAnAbsenceClearsALiveOwner) {
   Request request{.repair = Repair::kDropReplica, .targets = {r1_}};
-  EXPECT_THAT(Must(MakePlan(tree_, request)).status(),
-              FailsWith(absl::StatusCode::kFailedPrecondition, "owner-alive"));
+  EXPECT_THAT(Must(MakePlan(tree_, request)), RefusesWith("owner-alive"));
   request.check = With({{kDetached, "db", "orders"}});
   request.waivers = {{Risk::kOwnerAlive}};
-  EXPECT_THAT(Must(MakePlan(tree_, request)).status(),
-              FailsWith(absl::StatusCode::kFailedPrecondition, "claims it"));
+  EXPECT_THAT(Must(MakePlan(tree_, request)), RefusesWith("claimed"));
   request.check.evidence.gone_replicas = {"r1"};
   request.check.paths = {table_};
   EXPECT_THAT(FindOrphans(Must(Scan(tree_)), request.check).contradictions, SizeIs(1));

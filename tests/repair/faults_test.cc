@@ -8,12 +8,16 @@
 namespace zkch::test {
 namespace {
 
-constexpr size_t kSmallSteps = 700;
+// The ephemeral nodes with which a run numbers an entry of a database's log.
+bool IsRunsOwnLock(const std::string& path) {
+  return path.ends_with("/counter_lock") || ParentPath(path).ends_with("/counter");
+}
 
 // A tree, its plan, and runs that check each removal against the journal on disk.
 class Trial {
  public:
-  explicit Trial(const std::function<Request(MemoryTree&)>& build) {
+  explicit Trial(const std::function<Request(MemoryTree&)>& build, size_t max_bytes = kSmallSteps)
+      : max_bytes_(max_bytes) {
     AddTable(tree, "/clickhouse/tables/bystander", {{"r9", "ch9", true, Parts(1)}});
     request = build(tree);
     plan = Must(MakePlan(tree, request));
@@ -26,7 +30,7 @@ class Trial {
       ExpectJournalled(transaction);
       return step == at ? disturb() : Fault::kNone;
     });
-    Outcome outcome = Apply(faulty, plan, {journal_, {}, kSmallSteps});
+    Outcome outcome = Apply(faulty, plan, {journal_, {}, max_bytes_});
     steps = faulty.steps();
     return outcome;
   }
@@ -36,13 +40,13 @@ class Trial {
       ExpectJournalled(transaction);
       return Fault::kNone;
     });
-    return Resume(faulty, journal_, {"", {}, kSmallSteps});
+    return Resume(faulty, journal_, {"", {}, max_bytes_});
   }
 
   // In a session and a journal of its own.
   Outcome RunOther(const Plan& other) {
     FaultyTree session(tree);
-    return Apply(session, other, {files_ / "other", {}, kSmallSteps});
+    return Apply(session, other, {files_ / "other", {}, max_bytes_});
   }
 
   MemoryTree tree;
@@ -64,10 +68,12 @@ class Trial {
       if (operation.type == Operation::Type::kCreate) probes.insert(path);
       if (operation.type != Operation::Type::kRemove || probes.contains(path)) continue;
       if (path.ends_with("/dropped") || path.ends_with("/dropped/lock")) continue;
+      if (IsRunsOwnLock(path)) continue;
       EXPECT_TRUE(journalled_.contains(path)) << path;
     }
   }
 
+  const size_t max_bytes_;
   TempDir files_;
   const std::string journal_ = files_ / "journal";
   uintmax_t journal_size_ = 0;
@@ -76,6 +82,7 @@ class Trial {
 
 void ExpectKept(const Contents& alive, MemoryTree& tree) {
   for (const auto& [path, data] : alive) {
+    if (IsRunsOwnLock(path)) continue;
     const std::optional<Node> node = Must(tree.Find(path));
     ASSERT_TRUE(node.has_value()) << path << " was removed";
     EXPECT_EQ(node->data, data) << path;
@@ -85,19 +92,19 @@ void ExpectKept(const Contents& alive, MemoryTree& tree) {
 class FaultMatrix : public ::testing::TestWithParam<Scenario> {
  protected:
   void SetUp() override {
-    Trial calm(GetParam().build);
+    Trial calm(GetParam().build, GetParam().max_bytes);
     for (const std::string& path : GetParam().gone) ASSERT_TRUE(Exists(calm.tree, path)) << path;
     Must(calm.Run(SIZE_MAX, {}).status);
     for (const std::string& path : GetParam().gone) ASSERT_FALSE(Exists(calm.tree, path)) << path;
     ASSERT_GE(calm.steps, GetParam().min_steps);
     steps_ = calm.steps;
-    end_ = ContentsOf(calm.tree);
+    end_ = WithoutEmptyEntries(ContentsOf(calm.tree));
   }
 
   void AtEveryStep(const std::function<void(Trial&, size_t)>& body) const {
     for (size_t step = 0; step < steps_ && !HasFailure(); ++step) {
       SCOPED_TRACE(fmt::format("step {} of {}", step, steps_));
-      Trial trial(GetParam().build);
+      Trial trial(GetParam().build, GetParam().max_bytes);
       body(trial, step);
     }
   }
@@ -111,7 +118,7 @@ TEST_P(FaultMatrix, ResumeFinishesACrashedRun) {
     AtEveryStep([&](Trial& trial, size_t step) {
       EXPECT_TRUE(absl::IsUnavailable(trial.Run(step, [&] { return fault; }).status));
       EXPECT_EQ(trial.RunAgain().status, absl::OkStatus());
-      EXPECT_EQ(ContentsOf(trial.tree), end_);
+      EXPECT_EQ(WithoutEmptyEntries(ContentsOf(trial.tree)), end_);
     });
   }
 }
@@ -120,7 +127,7 @@ TEST_P(FaultMatrix, ARunOutlivesALostRequestOrReply) {
   for (const Fault fault : {Fault::kLostRequest, Fault::kLostReply}) {
     AtEveryStep([&](Trial& trial, size_t step) {
       EXPECT_EQ(trial.Run(step, [&] { return fault; }).status, absl::OkStatus());
-      EXPECT_EQ(ContentsOf(trial.tree), end_);
+      EXPECT_EQ(WithoutEmptyEntries(ContentsOf(trial.tree)), end_);
     });
   }
 }
@@ -136,7 +143,7 @@ TEST_P(FaultMatrix, AServerThatWakesLosesNothing) {
       const Outcome resumed = trial.RunAgain();
       ExpectKept(alive, trial.tree);
       if (alive.empty()) {
-        EXPECT_EQ(ContentsOf(trial.tree), end_);
+        EXPECT_EQ(WithoutEmptyEntries(ContentsOf(trial.tree)), end_);
       } else {
         EXPECT_FALSE(outcome.status.ok());
         EXPECT_TRUE(absl::IsFailedPrecondition(resumed.status)) << resumed.status;
@@ -154,7 +161,7 @@ TEST_P(FaultMatrix, ASecondRunOfTheSameRequestDoesNoHarm) {
         return Fault::kNone;
       });
       EXPECT_EQ(trial.RunAgain().status, absl::OkStatus());
-      EXPECT_EQ(ContentsOf(trial.tree), end_);
+      EXPECT_EQ(WithoutEmptyEntries(ContentsOf(trial.tree)), end_);
     });
   }
 }
@@ -237,18 +244,41 @@ TEST(Interleaving, APartThatAppearsAfterTheFenceStopsTheRun) {
     EXPECT_EQ(outcome.status.ok(), !written);
     if (!written) return;
     ++appeared;
-    EXPECT_THAT(outcome, Refuses(part, "may hold the only copy"));
+    EXPECT_THAT(outcome, Refuses(part, "new-part"));
     EXPECT_THAT(outcome.unfinished, ElementsAre(kR2));
-    EXPECT_THAT(trial.RunAgain(), Refuses(part, "run drop-replica again"));
+    EXPECT_THAT(trial.RunAgain(), Refuses(part, "new-part"));
     EXPECT_TRUE(Exists(trial.tree, part));
     EXPECT_TRUE(Exists(trial.tree, kR2 + "/log_pointer"));
 
-    EXPECT_THAT(Must(MakePlan(trial.tree, trial.request)), Refuses(kR2, "1_99_99_0"));
+    EXPECT_THAT(Must(MakePlan(trial.tree, trial.request)),
+                AllOf(Refuses(kR2, "data-loss"), Mentions("1_99_99_0")));
     Must(
         trial.RunOther(Must(MakePlan(trial.tree, Accepting(trial.request, {"data-loss"})))).status);
     EXPECT_EQ(trial.RunAgain().status, absl::OkStatus());
   });
   EXPECT_GE(appeared, 3);
+}
+
+// Transactions are sent without waiting, so those behind a failed one are applied.
+TEST(Interleaving, ABatchThatFailsHalfWayEmptiesNothingAndCanBeUndone) {
+  const std::vector<Scenario> all = Scenarios();
+  const Scenario& many = *std::ranges::find(all, "ManyReplicas", &Scenario::name);
+  Trial trial(many.build, many.max_bytes);
+  const Contents before = ContentsOf(trial.tree);
+  const Outcome outcome = trial.Run(0, [&] {
+    EXPECT_TRUE(many.wake(trial.tree));
+    return Fault::kNone;
+  });
+  EXPECT_THAT(outcome, Refuses(kR2 + "/is_active", "replica-active"));
+  EXPECT_THAT(outcome.unfinished,
+              AllOf(Not(IsEmpty()), Not(Contains(kR2)), SizeIs(::testing::Lt(8))));
+  for (const auto& [path, data] : before) {
+    const bool fence =
+        std::ranges::count(outcome.unfinished, ParentPath(path)) > 0 && BaseName(path) == "host";
+    EXPECT_NE(Exists(trial.tree, path), fence) << path;
+  }
+  Must(Undo(trial.tree, outcome.journal).status);
+  for (const auto& [path, data] : before) EXPECT_TRUE(Exists(trial.tree, path)) << path;
 }
 
 TEST(Interleaving, CleanFinishesACrashedDropWithoutItsJournal) {

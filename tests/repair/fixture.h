@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "support/faulty_tree.h"
+#include "support/refusals.h"
 #include "support/trees.h"
 #include "zkch/keeper/path.h"
 #include "zkch/repair/executor.h"
@@ -42,14 +43,11 @@ Request Accepting(Request request, const Names& waivers);
 // "drop-replica /path" for each action.
 Names ActionsOf(const Plan& plan);
 
-// Matches a Plan or an Outcome with a refusal at `path` that holds `text`.
-MATCHER_P2(Refuses, path, text, "") {
-  bool found = false;
-  for (const Refusal& refusal : arg.refusals) {
-    *result_listener << "\n" << refusal.path << ": " << refusal.reason;
-    found |= refusal.path == path && refusal.reason.find(text) != std::string::npos;
-  }
-  return found;
+// For what a refusal must tell the operator, such as a part's name or a flag.
+MATCHER_P(Mentions, text, "") {
+  return std::ranges::any_of(arg.refusals, [&](const Refusal& refusal) {
+    return refusal.reason.find(text) != std::string::npos;
+  });
 }
 
 class RepairTest : public ::testing::Test {

@@ -9,15 +9,18 @@ using Guards = RepairTest;
 TEST_F(Guards, AnActiveReplicaIsRefusedWhateverIsAccepted) {
   AddPair(tree_, kOrders);
   const Names everything{"data-loss=/", "owner-alive=/", "zero-copy=/", "divergence=/"};
-  EXPECT_THAT(Refused(Accepting(DropReplicas({kR1, kR2}), everything)), Refuses(kR1, "is active"));
-  EXPECT_THAT(Refused(Accepting(DropTables({kOrders}), everything)), Refuses(kR1, "is active"));
+  EXPECT_THAT(Refused(Accepting(DropReplicas({kR1, kR2}), everything)),
+              Refuses(kR1, "replica-active"));
+  EXPECT_THAT(Refused(Accepting(DropTables({kOrders}), everything)),
+              Refuses(kR1, "replica-active"));
   EXPECT_THAT(ActionsOf(PlanFor(DropReplicas({kR2}))), ElementsAre("drop-replica " + kR2));
 }
 
 TEST_F(Guards, PartsMustBeCoveredByAPeer) {
   AddTable(tree_, kOrders, {{"r1", "ch1", true, {"1_1_2_1"}}, {"r2", "ch2", false, Parts(3)}});
-  EXPECT_THAT(Refused(DropReplicas({kR2})), Refuses(kR2, "--accept data-loss"));
-  EXPECT_THAT(Refused(Accepting(DropReplicas({kR2}), {"owner-alive"})), Refuses(kR2, "1_3_3_0"));
+  EXPECT_THAT(Refused(DropReplicas({kR2})), Refuses(kR2, "data-loss"));
+  EXPECT_THAT(Refused(Accepting(DropReplicas({kR2}), {"owner-alive"})),
+              AllOf(Refuses(kR2, "data-loss"), Mentions("1_3_3_0")));
   const Plan accepted = PlanFor(Accepting(DropReplicas({kR2}), {"data-loss"}));
   EXPECT_THAT(accepted.actions.at(0).lost_parts, ElementsAre("1_3_3_0"));
   Put(tree_, kR1 + "/parts/1_3_4_1");
@@ -32,29 +35,30 @@ TEST_F(Guards, LostPartsBeyondThoseListedAreCounted) {
   EXPECT_EQ(plan.actions.at(0).unlisted_lost_parts, 2);
   RemoveAll(tree_, kR1 + "/parts/2_0_0_0");
   EXPECT_THAT(Apply(tree_, Must(PlanFromJson(PlanToJson(plan))), Options()),
-              Refuses(kR2, "More parts would be lost"));
+              Refuses(kR2, "tree-changed"));
 }
 
 TEST_F(Guards, ALoggedDropDiscardsOnlyItsRange) {
   AddTable(tree_, kOrders, {{"r1", "ch1", true}, {"r2", "ch2", false, Parts(3)}});
   AddEntry(tree_, kOrders + "/log/log-", 0, "drop\n1_0_2_999999999\n");
-  EXPECT_THAT(Refused(DropReplicas({kR2})), Refuses(kR2, "covers: 1_3_3_0."));
+  EXPECT_THAT(Refused(DropReplicas({kR2})),
+              AllOf(Refuses(kR2, "data-loss"), Mentions("covers: 1_3_3_0.")));
   AddEntry(tree_, kOrders + "/log/log-", 1, "drop\n1_0_3_999999999\n");
   EXPECT_THAT(ActionsOf(PlanFor(DropReplicas({kR2}))), SizeIs(1));
 }
 
 TEST_F(Guards, ALostOrHalfDroppedPeerHoldsNothing) {
   AddTable(tree_, kOrders, {{"r1", "ch1", false, Parts(1), true}, {"r2", "ch2", false, Parts(1)}});
-  EXPECT_THAT(Refused(DropReplicas({kR2})), Refuses(kR2, "1_1_1_0"));
+  EXPECT_THAT(Refused(DropReplicas({kR2})), AllOf(Refuses(kR2, "data-loss"), Mentions("1_1_1_0")));
   Put(tree_, kR1 + "/is_lost", "0");
   EXPECT_THAT(ActionsOf(PlanFor(DropReplicas({kR2}))), SizeIs(1));
   RemoveAll(tree_, kR1 + "/host");
-  EXPECT_THAT(Refused(DropReplicas({kR2})), Refuses(kR2, "1_1_1_0"));
+  EXPECT_THAT(Refused(DropReplicas({kR2})), AllOf(Refuses(kR2, "data-loss"), Mentions("1_1_1_0")));
 }
 
 TEST_F(Guards, TheLastHealthyReplicaIsNeededByLostOnes) {
   AddTable(tree_, kOrders, {{"r1", "ch1", false, {}, true}, {"r2", "ch2"}});
-  EXPECT_THAT(Refused(DropReplicas({kR2})), Refuses(kR2, "none to clone from"));
+  EXPECT_THAT(Refused(DropReplicas({kR2})), Refuses(kR2, "data-loss"));
   EXPECT_THAT(ActionsOf(PlanFor(DropReplicas({kR1}))), SizeIs(1));
   EXPECT_THAT(ActionsOf(PlanFor(Accepting(DropReplicas({kR2}), {"data-loss"}))), SizeIs(1));
 }
@@ -64,7 +68,8 @@ TEST_F(Guards, AnOwnerThatIsAliveElsewhereNeedsAWaiver) {
   AddTable(tree_, kOrders2, {{"r2", "ch22", true}});
   EXPECT_THAT(ActionsOf(PlanFor(DropReplicas({kR2}))), SizeIs(1));
   AddReplica(tree_, kOrders2, {"other", "ch2", true});
-  EXPECT_THAT(Refused(DropReplicas({kR2})), Refuses(kR2, kOrders2 + "/replicas/other/is_active"));
+  EXPECT_THAT(Refused(DropReplicas({kR2})),
+              AllOf(Refuses(kR2, "owner-alive"), Mentions(kOrders2 + "/replicas/other/is_active")));
   Do(Accepting(DropReplicas({kR2}), {"owner-alive"}));
   EXPECT_FALSE(Exists(tree_, kR2));
 }
@@ -73,7 +78,8 @@ TEST_F(Guards, AHostThatIsBackLosesOnlyItsInactiveReplicas) {
   AddPair(tree_, kOrders);
   AddTable(tree_, kOrders2, {{"r2", "ch2", true}});
   AddTask(tree_, 1, "DROP TABLE t", {"ch1", "ch2"}, {"ch1"});
-  EXPECT_THAT(Refused(DropHostNamed("ch2")), Refuses(kOrders2 + "/replicas/r2/is_active", "alive"));
+  EXPECT_THAT(Refused(DropHostNamed("ch2")),
+              Refuses(kOrders2 + "/replicas/r2/is_active", "server-alive"));
   EXPECT_THAT(ActionsOf(PlanFor(Accepting(DropHostNamed("ch2"), {"owner-alive"}))),
               ElementsAre("drop-replica " + kR2));
 }
@@ -83,7 +89,8 @@ TEST_F(Guards, ABareWaiverCoversOneTableAndAPathCoversWholeNames) {
     AddTable(tree_, table, {{"r1", "ch1", true}, {"r2", "ch2", false, Parts(1)}});
   }
   const Request request = DropHostNamed("ch2");
-  EXPECT_THAT(Refused(Accepting(request, {"data-loss"})), Refuses(kR2, "needs a path"));
+  EXPECT_THAT(Refused(Accepting(request, {"data-loss"})),
+              AllOf(Refuses(kR2, "data-loss"), Mentions("needs a path")));
   EXPECT_THAT(Refused(Accepting(request, {"data-loss=/clickhouse/tables/0"})).refusals, SizeIs(2));
   EXPECT_THAT(Refused(Accepting(request, {"data-loss=" + kOrders2})).refusals, SizeIs(1));
   EXPECT_THAT(ActionsOf(PlanFor(Accepting(request, {"data-loss=/clickhouse/tables"}))), SizeIs(2));
@@ -99,7 +106,7 @@ TEST_F(Guards, AHostIsFencedEverywhereBeforeAnythingIsEmptied) {
   FaultyTree faulty(tree_, [&](size_t step, const Transaction&) {
     return step == 1 ? Fault::kCrashAfter : Fault::kNone;
   });
-  const RunOptions options = Options();
+  const RunOptions options = Options(/*max_transaction_bytes=*/700);
   EXPECT_FALSE(Apply(faulty, PlanFor(DropHostNamed("CH2:9000")), options).status.ok());
   for (const std::string& table : {kOrders, kOrders2}) {
     EXPECT_FALSE(Activate(tree_, table + "/replicas/r2", "ch2"));
@@ -129,7 +136,7 @@ TEST_F(Guards, ATableWithZeroCopyLocksNeedsAWaiver) {
   EXPECT_THAT(ActionsOf(PlanFor(DropReplicas({kR2}))),
               ElementsAre("drop-replica " + kR2, "drop-table " + kOrders));
   Put(tree_, kOrders + "/table_shared_id", kSharedId);
-  EXPECT_THAT(Refused(DropReplicas({kR2})), Refuses(kOrders, "--accept zero-copy"));
+  EXPECT_THAT(Refused(DropReplicas({kR2})), Refuses(kOrders, "zero-copy"));
   Do(Accepting(DropHostNamed("ch2"), {"zero-copy"}));
   EXPECT_THAT(Must(tree_.ListOne(std::string(ParentPath(lock)))), IsEmpty());
 }
@@ -152,12 +159,12 @@ TEST_F(Guards, ADatabaseWithTablesNeedsAWaiver) {
   const std::string active = AddDatabaseReplica(tree_, kShop, "ch1", true);
   const std::string idle = AddDatabaseReplica(tree_, kShop, "ch2", false);
   Put(tree_, kShop + "/metadata/orders", "CREATE TABLE");
-  EXPECT_THAT(Refused(DropReplicas({active})), Refuses(active, "is active"));
+  EXPECT_THAT(Refused(DropReplicas({active})), Refuses(active, "replica-active"));
   Do(DropReplicas({idle}));
   RemoveAll(tree_, active + "/active");
-  EXPECT_THAT(Refused(DropReplicas({active})), Refuses(kShop, "--accept data-loss"));
+  EXPECT_THAT(Refused(DropReplicas({active})), Refuses(kShop, "data-loss"));
   const std::string entry = AddTask(tree_, 1, "DROP TABLE t", {}, {}, kShop + "/log");
-  EXPECT_THAT(Refused(RemoveTasks({entry})), Refuses(entry, "Replicated database"));
+  EXPECT_THAT(Refused(RemoveTasks({entry})), Refuses(entry, "database-log"));
 }
 
 TEST_F(Guards, ANestedTableStopsThePlanBeforeTheFence) {
@@ -179,7 +186,7 @@ TEST_F(Guards, ALiveSessionsNodeStopsThePlanBeforeTheFence) {
   for (const char* name : {"/leader_election/leader_election-1", "/block_numbers/1/block-1",
                            "/temp/abandonable_lock-1", "/replicas/r2/unknown"}) {
     PutEphemeral(tree_, kOrders + name);
-    EXPECT_THAT(Refused(DropTables({kOrders})), Refuses(kOrders + name, "ephemeral"));
+    EXPECT_THAT(Refused(DropTables({kOrders})), Refuses(kOrders + name, "ephemeral-node"));
     RemoveAll(tree_, kOrders + name);
   }
   Do(DropTables({kOrders}));
@@ -190,7 +197,7 @@ TEST_F(Guards, ARefusedRunGivesUpItsLockAndCanBeResumed) {
   RunOptions options = Options();
   options.on_journal = [&](const std::string&) { PutEphemeral(tree_, kOrders + "/quorum/held"); };
   EXPECT_THAT(Apply(tree_, PlanFor(DropTables({kOrders})), options),
-              Refuses(kOrders + "/quorum/held", "ephemeral"));
+              Refuses(kOrders + "/quorum/held", "ephemeral-node"));
   EXPECT_THAT(Must(tree_.ListOne(kOrders + "/dropped")), IsEmpty());
   RemoveAll(tree_, kOrders + "/quorum/held");
   Must(Resume(tree_, options.journal).status);
@@ -201,16 +208,16 @@ TEST_F(Guards, ATableThatAnotherSessionIsDroppingIsLeftToIt) {
   AddTable(tree_, kOrders, {});
   RemoveAll(tree_, kOrders + "/replicas");
   PutEphemeral(tree_, kOrders + "/dropped/lock");
-  EXPECT_THAT(Refused(DropTables({kOrders})), Refuses(kOrders, "being dropped"));
+  EXPECT_THAT(Refused(DropTables({kOrders})), Refuses(kOrders, "lock-held"));
 }
 
 TEST_F(Guards, WhatIsExcludedIsNeverRemoved) {
   AddTable(tree_, kOrders, {{"r2", "ch2"}});
   Request request = DropHostNamed("ch2");
   request.scan.exclude = {kR2 + "/flags"};
-  EXPECT_THAT(Refused(request), Refuses(kR2, "--exclude"));
+  EXPECT_THAT(Refused(request), Refuses(kR2, "excluded"));
   request.scan.exclude = {kOrders + "/log"};
-  EXPECT_THAT(Refused(request), Refuses(kOrders, "--exclude"));
+  EXPECT_THAT(Refused(request), Refuses(kOrders, "excluded"));
   request.scan.exclude = {kOrders + "_old"};
   EXPECT_THAT(ActionsOf(PlanFor(request)), SizeIs(2));
 }
@@ -222,10 +229,14 @@ TEST_F(Guards, OnlyATrulyEmptyNodeGoes) {
   Put(tree_, "/a/written");
   Put(tree_, "/a/written");
   Put(tree_, "/zookeeper/quota");
-  for (const std::string& path : Names{"/a", "/a/valued", "/a/ephemeral", "/a/written",
-                                       "/zookeeper/quota", kOrders + "/temp"}) {
-    EXPECT_THAT(Refused(DropTables({path})), Refuses(path, ""));
-  }
+  const std::map<std::string, std::string> codes{{"/a", "not-recognised"},
+                                                 {"/a/valued", "not-empty"},
+                                                 {"/a/ephemeral", "ephemeral-node"},
+                                                 {"/a/written", "not-empty"},
+                                                 {"/zookeeper/quota", "protected-node"},
+                                                 {kOrders + "/temp", "not-recognised"}};
+  for (const auto& [path, code] : codes)
+    EXPECT_THAT(Refused(DropTables({path})), Refuses(path, code));
   Put(tree_, "/a/empty");
   Do(DropTables({"/a/empty"}));
   EXPECT_FALSE(Exists(tree_, "/a/empty"));
@@ -250,13 +261,14 @@ TEST_F(Guards, AnOwedTaskNeedsEvidenceForEachHostOrAWaiver) {
   const std::string owed = AddTask(tree_, 2, "DROP TABLE u", {"ch1", "ch2", "ch3"}, {"ch1"});
   Request request = RemoveTasks({done, "query-0000000002"});
   request.check.evidence.gone_hosts = {{"ch2"}};
-  EXPECT_THAT(Refused(request), Refuses(owed, "--gone-host ch3:9000"));
+  EXPECT_THAT(Refused(request),
+              AllOf(Refuses(owed, "skipped-ddl"), Mentions("--gone-host ch3:9000")));
   EXPECT_THAT(ActionsOf(PlanFor(Accepting(request, {"skipped-ddl"}))), SizeIs(2));
   request.check.evidence.gone_hosts.push_back({"ch3"});
   EXPECT_THAT(ActionsOf(PlanFor(request)), SizeIs(2));
   PutEphemeral(tree_, owed + "/active/" + HostNode("ch3"));
   EXPECT_THAT(Refused(Accepting(RemoveTasks({owed}), {"skipped-ddl"})),
-              Refuses(owed, "would not cancel the query"));
+              Refuses(owed, "task-executing"));
 }
 
 TEST_F(Guards, ASelectorSkipsWhatItMayNotRemove) {
@@ -273,16 +285,15 @@ TEST_F(Guards, ASelectorSkipsWhatItMayNotRemove) {
   const Plan plan =
       PlanFor({.repair = Repair::kRemoveTasks, .select = {.older_than = absl::Hours(1)}});
   EXPECT_THAT(ActionsOf(plan), ElementsAre("remove-task " + old));
-  const Plan skips{.refusals = plan.skipped};
-  EXPECT_THAT(skips, AllOf(Refuses(owed, "skipped-ddl"), Refuses(running, "is executing"),
-                           Refuses(late, "--min-age")));
+  EXPECT_THAT(plan, AllOf(Skips(owed, "skipped-ddl"), Skips(running, "task-executing"),
+                          Skips(late, "too-young")));
 }
 
 TEST_F(Guards, OnlyAGoneHostIsMarkedAndWithAFailure) {
   AddPair(tree_, kOrders);
   const std::string task = AddTask(tree_, 1, "DROP TABLE t", {"ch1", "ch2"}, {});
   EXPECT_THAT(Refused(Request{.repair = Repair::kMarkFinished, .hosts = {{"ch1"}}}),
-              Refuses(kR1 + "/is_active", "alive"));
+              Refuses(kR1 + "/is_active", "server-alive"));
   Do({.repair = Repair::kMarkFinished, .hosts = {{"ch2"}}});
   EXPECT_THAT(Must(tree_.ListOne(task + "/finished")), ElementsAre(HostNode("ch2")));
   EXPECT_THAT(Must(tree_.ReadOne(task + "/finished/" + HostNode("ch2"))).data, StartsWith("341\n"));
@@ -299,7 +310,7 @@ TEST_F(Guards, OnlyEntriesThatCanNeverBeDoneGoWithoutAWaiver) {
   for (const std::string& entry : {held, merge, drop}) {
     const Request named{
         .repair = Repair::kRemoveQueueEntries, .targets = {hopeless, entry}, .queue = kR2};
-    EXPECT_THAT(Refused(named), Refuses(entry, "--accept divergence"));
+    EXPECT_THAT(Refused(named), Refuses(entry, "divergence"));
     EXPECT_THAT(PlanFor(Accepting(named, {"divergence"})).actions.at(0).nodes, SizeIs(2));
   }
   Request picked{.repair = Repair::kRemoveQueueEntries,
@@ -310,7 +321,7 @@ TEST_F(Guards, OnlyEntriesThatCanNeverBeDoneGoWithoutAWaiver) {
   Do(picked);
   EXPECT_EQ(ContentsOf(tree_), expected);
   picked.queue = kR1;
-  EXPECT_THAT(Refused(picked), Refuses(kR1, "DETACH TABLE"));
+  EXPECT_THAT(Refused(picked), AllOf(Refuses(kR1, "replica-active"), Mentions("DETACH TABLE")));
 }
 
 }  // namespace

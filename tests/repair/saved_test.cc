@@ -4,6 +4,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "repair/action_kind.h"
 #include "repair/fixture.h"
 #include "repair/journal.h"
 
@@ -40,33 +41,33 @@ TEST_F(SavedPlan, SurvivesOrdinaryWorkOnAPeer) {
 TEST_F(SavedPlan, IsRefusedIfTheReplicaWasActiveMeanwhile) {
   ASSERT_TRUE(Activate(tree_, kR2, "ch2"));
   RemoveAll(tree_, kR2 + "/is_active");
-  EXPECT_THAT(Refused(plan_), Refuses(kR2 + "/host", "activated since"));
+  EXPECT_THAT(Refused(plan_), Refuses(kR2 + "/host", "tree-changed"));
 }
 
 TEST_F(SavedPlan, IsRefusedIfTheReplicaWasCreatedAnew) {
   RemoveAll(tree_, kR2);
   AddReplica(tree_, kOrders, {"r2", "ch2", false, Parts(3)});
-  EXPECT_THAT(Refused(plan_), Refuses(kR2 + "/host", "created anew"));
+  EXPECT_THAT(Refused(plan_), Refuses(kR2 + "/host", "created-anew"));
 }
 
 TEST_F(SavedPlan, IsRefusedIfAnotherPeerHoldsTheParts) {
   RemoveAll(tree_, kR1);
   AddReplica(tree_, kOrders, {"r3", "ch3", true, Parts(3)});
-  EXPECT_THAT(Refused(plan_), Refuses(kR1 + "/host", "is gone"));
+  EXPECT_THAT(Refused(plan_), Refuses(kR1 + "/host", "tree-changed"));
 }
 
 TEST_F(SavedPlan, AWaiverCoversOnlyThePartsThatWereListed) {
   const Plan plan = PlanFor(Accepting(DropReplicas({kR2}), {"data-loss"}));
   RemoveAll(tree_, kR1 + "/parts/1_1_1_0");
-  EXPECT_THAT(Refused(plan), Refuses(kR2, "More parts would be lost"));
+  EXPECT_THAT(Refused(plan), Refuses(kR2, "tree-changed"));
 }
 
 TEST_F(SavedPlan, IsRefusedOnAnotherEnsemble) {
   Plan other = plan_;
   ++other.ensemble.ctime_ms;
-  EXPECT_THAT(Refused(other), Refuses("/clickhouse", "another ensemble"));
+  EXPECT_THAT(Refused(other), Refuses("/clickhouse", "other-ensemble"));
   tree_.SetChroot("/elsewhere");
-  EXPECT_THAT(Refused(plan_), Refuses("/", "chroot"));
+  EXPECT_THAT(Refused(plan_), Refuses("/", "other-ensemble"));
 }
 
 TEST_F(SavedPlan, AHandEditIsNoticed) {
@@ -80,15 +81,17 @@ TEST_F(SavedPlan, AnAddedActionIsNotCarriedOut) {
   Put(tree_, "/other/data", "x");
   Plan edited = plan_;
   edited.actions.push_back(PlanFor(DropReplicas({kOrders2 + "/replicas/r5"})).actions.at(0));
-  EXPECT_THAT(Refused(Reloaded(edited)), Refuses(kOrders2 + "/replicas/r5", "no longer"));
+  EXPECT_THAT(Refused(Reloaded(edited)), Refuses(kOrders2 + "/replicas/r5", "tree-changed"));
   for (const std::string& path : Names{kOrders, "/other", "/other/data"}) {
-    for (int type = 0; type < static_cast<int>(Action::Type::kRestore); ++type) {
-      edited.actions.back() = {.type = static_cast<Action::Type>(type),
+    for (const Action::Type type : AllActionTypes()) {
+      if (type == Action::Type::kRestore) continue;
+      edited.actions.back() = {.type = type,
                                .path = path,
                                .czxid = Must(tree_.ReadOne(path)).stat.czxid,
                                .judged_zxid = INT64_MAX,
                                .nodes = {"/other/data"}};
-      EXPECT_THAT(Refused(Reloaded(edited)), Refuses(path, "no longer"));
+      if (type == Action::Type::kEdit) edited.actions.back().edit = {Edit::Type::kRemove};
+      EXPECT_THAT(Refused(Reloaded(edited)), Refuses(path, "tree-changed"));
     }
   }
 }
@@ -97,14 +100,14 @@ TEST_F(SavedPlan, RemovedRefusalsAndPremisesComeBack) {
   Plan edited = plan_;
   edited.request.targets = {kR1};
   edited.actions = {{Action::Type::kDropReplica, kR1, Must(tree_.ReadOne(kR1)).stat.czxid}};
-  EXPECT_THAT(Refused(Reloaded(edited)), Refuses(kR1, "is active"));
+  EXPECT_THAT(Refused(Reloaded(edited)), Refuses(kR1, "replica-active"));
 }
 
 TEST_F(SavedPlan, ARepeatedActionDoesNotStandInForAnUnlistedOne) {
   AddTable(tree_, kOrders2, {{"r5", "ch5"}});
   Plan edited = PlanFor(DropReplicas({kOrders2 + "/replicas/r5"}));
   edited.actions.at(1) = edited.actions.at(0);
-  EXPECT_THAT(Refused(Reloaded(edited)), Refuses("/", "take more with them"));
+  EXPECT_THAT(Refused(Reloaded(edited)), Refuses("/", "tree-changed"));
 }
 
 TEST_F(SavedPlan, WhatBecameAnOrphanLaterIsNotTaken) {
@@ -300,8 +303,9 @@ TEST_F(Running, AReplicaThatJoinsOneTableDoesNotStrandTheOthers) {
     if (step == 0) AddReplica(tree_, kOrders2, {"r3", "ch3", true});
     return Fault::kNone;
   });
-  const Outcome outcome = Apply(faulty, PlanFor(DropHostNamed("ch2")), Options());
-  EXPECT_THAT(outcome, Refuses(kOrders2 + "/replicas", "has joined"));
+  const Outcome outcome =
+      Apply(faulty, PlanFor(DropHostNamed("ch2")), Options(/*max_transaction_bytes=*/700));
+  EXPECT_THAT(outcome, Refuses(kOrders2 + "/replicas", "tree-changed"));
   EXPECT_THAT(outcome.unfinished, ElementsAre(kR2));
 
   RemoveAll(tree_, kOrders2 + "/replicas/r1/parts/1_1_1_0");
@@ -317,7 +321,8 @@ TEST_F(Running, AResumeThatIsRefusedForGoodNamesTheWayOut) {
   FaultyTree faulty(tree_, [](size_t, const Transaction&) { return Fault::kCrashAfter; });
   const Outcome crashed = Apply(faulty, PlanFor(DropHostNamed("ch2")), Options());
   AddTable(tree_, kOrders2, {{"r2", "ch2", true}});
-  EXPECT_THAT(Resume(tree_, crashed.journal), Refuses(kR2, "zkch clean"));
+  EXPECT_THAT(Resume(tree_, crashed.journal),
+              AllOf(Refuses(kR2, "half-dropped"), Mentions("zkch clean")));
   Do({});
   EXPECT_FALSE(Exists(tree_, kR2));
   EXPECT_TRUE(Exists(tree_, task));
@@ -343,7 +348,7 @@ TEST_F(Running, ANewSessionOnAnotherEnsembleStopsTheRun) {
     return Fault::kLostRequest;
   });
   const Outcome outcome = Apply(faulty, plan_, Options());
-  EXPECT_THAT(outcome, Refuses("/clickhouse", "another ensemble"));
+  EXPECT_THAT(outcome, Refuses("/clickhouse", "other-ensemble"));
   EXPECT_THAT(Must(ReadJournal(outcome.journal, false)).done, IsEmpty());
 }
 

@@ -141,6 +141,21 @@ std::vector<Scenario> Scenarios() {
        10,
        Activates(kOrders2),
        Rejoins(kOrders2, kLockRoot)},
+      // Several replicas, and several tasks, share each transaction.
+      {"ManyReplicas",
+       [](MemoryTree& tree) {
+         for (int i = 0; i < 8; ++i) {
+           AddPair(tree, i == 4 ? kOrders
+                                : fmt::format("/clickhouse/tables/01/{}{}", i < 4 ? "a" : "z", i));
+           AddTask(tree, i + 1, "DROP TABLE t", {"ch1", "ch2"}, {"ch1"});
+         }
+         return DropHostNamed("ch2");
+       },
+       {kR2, "/clickhouse/tables/01/a0/replicas/r2", "/clickhouse/tables/01/z7/replicas/r2", kTask},
+       6,
+       Activates(kOrders),
+       rejoins,
+       3000},
       {"HostWithItsTable",
        [](MemoryTree& tree) {
          AddTable(tree, kOrders, {{"r2", "ch2"}});

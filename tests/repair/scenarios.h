@@ -8,6 +8,9 @@ namespace zkch::test {
 // Each changes the tree as a server would, and returns the subtree that is alive now, if any.
 using Intrusion = std::function<std::optional<std::string>(MemoryTree&)>;
 
+// So that even a small plan has many steps to fail at.
+inline constexpr size_t kSmallSteps = 700;
+
 struct Scenario {
   std::string name;
   std::function<Request(MemoryTree&)> build;
@@ -15,6 +18,7 @@ struct Scenario {
   size_t min_steps;
   Intrusion wake;
   Intrusion replace;
+  size_t max_bytes = kSmallSteps;  // Of a transaction.
 };
 
 inline void PrintTo(const Scenario& scenario, std::ostream* out) { *out << scenario.name; }

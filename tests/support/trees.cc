@@ -49,6 +49,17 @@ Contents ContentsOf(TreeReader& tree, const std::string& root) {
   return contents;
 }
 
+Contents WithoutEmptyEntries(Contents contents) {
+  Names entries;
+  for (const auto& [path, data] : contents) {
+    if (data.starts_with("version: 1\nquery: \n")) entries.push_back(path);
+  }
+  for (const std::string& entry : entries) {
+    std::erase_if(contents, [&](const auto& item) { return IsAtOrUnder(item.first, entry); });
+  }
+  return contents;
+}
+
 bool Exists(TreeReader& tree, const std::string& path) { return Must(tree.Find(path)).has_value(); }
 
 void Put(TreeWriter& tree, const std::string& path, const std::string& data) {

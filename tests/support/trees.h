@@ -20,6 +20,9 @@ std::unique_ptr<MemoryTree> LoadCapture(const std::string& name);
 using Contents = std::map<std::string, std::string>;
 Contents ContentsOf(TreeReader& tree, const std::string& root = "/");
 
+// Leaves out the empty entries of databases' logs, whose numbers depend on how often a run tried.
+Contents WithoutEmptyEntries(Contents contents);
+
 bool Exists(TreeReader& tree, const std::string& path);
 // Sets the node, or creates it with any missing parents.
 void Put(TreeWriter& tree, const std::string& path, const std::string& data = "");

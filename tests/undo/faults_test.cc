@@ -23,7 +23,7 @@ Request Prepare(UndoScene& scene, Loss loss) {
 
 void ExpectBack(UndoScene& scene, Contents before, Loss loss) {
   if (loss == Loss::kHost) before[kSecond + "/is_lost"] = "1";
-  EXPECT_EQ(ContentsOf(scene.tree), before);
+  EXPECT_EQ(WithoutEmptyEntries(ContentsOf(scene.tree)), before);
   EXPECT_GE(scene.Stat(kTable + "/log").next_sequence(), 51);
   EXPECT_GE(scene.Stat(kTable + "/block_numbers/1").next_sequence(), 60);
   EXPECT_GE(scene.Stat(kTable + "/mutations").next_sequence(), 5);
@@ -89,7 +89,7 @@ TEST_P(UndoFaultsTest, UndoesARunThatStoppedAtAnyStep) {
     const Fault fault = step % 2 == 0 ? Fault::kCrashBefore : Fault::kCrashAfter;
     ASSERT_FALSE(scene.Remove(request, FaultAt(step / 2, fault)).status.ok());
     if (ContentsOf(scene.tree) == before) {
-      EXPECT_THAT(scene.Revert().status, FailsWith(kRefused, "nothing that can be restored"));
+      EXPECT_THAT(scene.Revert(), RefusesWith("nothing-to-undo"));
       continue;
     }
     // A replica that was fenced beside one that was not has a healthy peer.
@@ -116,7 +116,7 @@ TEST_P(UndoFaultsTest, ASecondUndoFinishesOneThatCrashed) {
     AtEveryUndoStep(GetParam(), [&](UndoScene& scene, const Contents& before, size_t step) {
       ASSERT_FALSE(scene.Revert(FaultAt(step, fault)).status.ok());
       ExpectNothingMisleading(scene, before);
-      EXPECT_THAT(Resume(scene.tree, scene.journal).status, FailsWith(kRefused, "undone"));
+      EXPECT_THAT(Resume(scene.tree, scene.journal), RefusesWith("already-undone"));
       Must(scene.Revert().status);
       ExpectBack(scene, before, GetParam());
     });
@@ -162,8 +162,8 @@ TEST(UndoRacesTest, NeverTouchesAReplacementOfTheSameName) {
     });
     if (replacement.empty()) return Must(outcome.status);
     ++refused;
-    EXPECT_THAT(outcome.status, FailsWith(kRefused, "created anew"));
-    EXPECT_THAT(outcome.unfinished, IsEmpty());
+    EXPECT_THAT(outcome, RefusesWith("created-anew"));
+    EXPECT_THAT(outcome.unfinished, Not(Contains(kSecond)));
     EXPECT_EQ(ContentsOf(scene.tree, kSecond), replacement);
   });
   EXPECT_GT(refused, 3U);
@@ -181,7 +181,7 @@ TEST(UndoRacesTest, NeverLeavesOldNodesInATableCreatedAnew) {
         successor = ContentsOf(scene.tree, kTable);
       });
       if (successor.empty()) return Must(outcome.status);
-      EXPECT_THAT(outcome.status, FailsWith(kRefused, "created anew"));
+      EXPECT_THAT(outcome, RefusesWith("created-anew"));
       EXPECT_EQ(ContentsOf(scene.tree, kTable), successor);
     });
   }

@@ -12,10 +12,10 @@ class UndoTest : public ::testing::Test, public UndoScene {
   void DropTable() { Must(Remove(Dropping(Repair::kDropTable, {kTable})).status); }
   Plan Planned() { return Must(PlanUndo(tree, journal)); }
 
-  void ExpectRefusal(const std::string& reason) {
+  void ExpectRefusal(const std::string& code) {
     const Contents before = ContentsOf(tree);
-    EXPECT_THAT(Planned().status(), FailsWith(kRefused, reason));
-    EXPECT_THAT(Revert().status, FailsWith(kRefused, reason));
+    EXPECT_THAT(Planned(), RefusesWith(code));
+    EXPECT_THAT(Revert(), RefusesWith(code));
     EXPECT_EQ(ContentsOf(tree), before);
   }
 
@@ -40,7 +40,7 @@ TEST_F(UndoTest, AReplicaComesBackLostBesideAHealthyPeerEvenAnInactiveOne) {
     EXPECT_LE(Stat(path).czxid, Stat(kSecond + "/host").czxid) << path;
     EXPECT_FALSE(Stat(path).ephemeral()) << path;
   }
-  ExpectRefusal("undone already");
+  ExpectRefusal("already-undone");
 }
 
 TEST_F(UndoTest, AReplicaComesBackAsItWasBesideALostPeer) {
@@ -88,7 +88,7 @@ TEST_F(UndoTest, RefusesAReplicaCreatedAnew) {
   AddUsedTable(/*r1_active=*/true);
   DropR2();
   AddReplica(tree, kTable, {"r2", "h2"});
-  ExpectRefusal("created anew");
+  ExpectRefusal("created-anew");
   // A name that only resembles it is no obstacle.
   RemoveAll(tree, kSecond);
   AddReplica(tree, kTable, {"r20", "h2"});
@@ -99,16 +99,16 @@ TEST_F(UndoTest, RefusesIfTheReplicasTableIsGoneOrCreatedAnew) {
   AddUsedTable(/*r1_active=*/true);
   DropR2();
   RemoveAll(tree, kTable);
-  ExpectRefusal("dropped since");
+  ExpectRefusal("owner-gone");
   AddTable(tree, kTable, {{"r1", "h1", true}});
-  ExpectRefusal("created anew");
+  ExpectRefusal("created-anew");
 }
 
 TEST_F(UndoTest, RefusesATableCreatedAnewOnce) {
   AddUsedTable(/*r1_active=*/false);
   DropTable();
   Put(tree, kTable);
-  ExpectRefusal("created anew");
+  ExpectRefusal("created-anew");
   EXPECT_THAT(Planned().refusals, SizeIs(1));
 }
 
@@ -118,7 +118,7 @@ TEST_F(UndoTest, RefusesADatabaseReplicaCreatedAnew) {
   const std::string id = Value(replica);
   Must(Remove(Dropping(Repair::kDropReplica, {replica})).status);
   Put(tree, replica, id);
-  ExpectRefusal("created anew");
+  ExpectRefusal("created-anew");
 }
 
 TEST_F(UndoTest, RefusesAnotherEnsemble) {
@@ -126,7 +126,7 @@ TEST_F(UndoTest, RefusesAnotherEnsemble) {
   DropR2();
   RemoveAll(tree, "/clickhouse");
   AddUsedTable(/*r1_active=*/true);
-  ExpectRefusal("another ensemble");
+  ExpectRefusal("other-ensemble");
 }
 
 TEST_F(UndoTest, RefusesAnotherEnsembleAfterAReconnection) {
@@ -138,7 +138,7 @@ TEST_F(UndoTest, RefusesAnotherEnsembleAfterAReconnection) {
     Put(tree, "/clickhouse");
     return Fault::kLostRequest;
   });
-  EXPECT_THAT(outcome.status, FailsWith(kRefused, "another ensemble"));
+  EXPECT_THAT(outcome, RefusesWith("other-ensemble"));
   EXPECT_FALSE(Exists(tree, kTable));
 }
 
@@ -166,7 +166,7 @@ TEST_F(UndoTest, NeverRestoresQueueEntries) {
   Request request = Dropping(Repair::kRemoveQueueEntries, {"queue-0000000007"});
   request.queue = kSecond;
   Must(Remove(request).status);
-  ExpectRefusal("nothing that can be restored");
+  ExpectRefusal("nothing-to-undo");
   EXPECT_THAT(Planned().skipped.at(0).reason, HasSubstr("1_45_45_0"));
 }
 
@@ -207,7 +207,7 @@ TEST_F(UndoTest, RefusesOneStepMore) {
   SetCounter(kTable + "/log", 1'000'000);
   SetCounter(kTable + "/mutations", 1);
   DropTable();
-  ExpectRefusal("SYSTEM RESTORE REPLICA");
+  ExpectRefusal("counter-too-high");
 }
 
 // However far the run got, each entry is there once, in order, and the next one sorts after them.
@@ -243,7 +243,7 @@ TEST_F(UndoTest, RefusesIfSomethingElseRemovedTheRest) {
   ASSERT_FALSE(Remove(Dropping(Repair::kDropReplica, {kSecond}), FaultAt(0, Fault::kCrashAfter))
                    .status.ok());
   RemoveAll(tree, kSecond + "/parts");
-  ExpectRefusal("Something else removed the rest");
+  ExpectRefusal("journal-incomplete");
 }
 
 TEST(UndoJournalTest, AJournalCutShortNeverRestoresLessInSilence) {

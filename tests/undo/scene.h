@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "support/faulty_tree.h"
+#include "support/refusals.h"
 #include "support/trees.h"
 #include "zkch/repair/executor.h"
 #include "zkch/repair/planner.h"
@@ -16,7 +17,6 @@ inline const std::string kSecond = kTable + "/replicas/r2";
 inline const std::string kDatabase = "/clickhouse/databases/app";
 inline const std::string kLocks =
     "/clickhouse/zero_copy/zero_copy_s3/98424df1-e04e-4db0-8590-5fc65902172d";
-inline constexpr auto kRefused = absl::StatusCode::kFailedPrecondition;
 
 // With every waiver.
 inline Request Dropping(Repair repair, std::vector<std::string> targets = {}) {

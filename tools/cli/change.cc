@@ -25,13 +25,17 @@ void Change::DeclareJournal(Command& command) {
                  "Default: a new file in $XDG_STATE_HOME/zkch");
 }
 
-void Change::Declare(Command& command) {
+void Change::DeclarePlan(Command& command, const std::string& risks) {
   DeclareRun(command);
   DeclareJournal(command);
   command.Option("--plan", "FILE", Times::kOptional, Text(plan_file),
                  "Save the plan, for zkch apply");
   command.Option("--accept", "RISK[=PATH]", Times::kAny, Parsed(request.waivers, ParseWaiver),
-                 "data-loss, owner-alive, zero-copy, skipped-ddl or divergence");
+                 risks);
+}
+
+void Change::Declare(Command& command) {
+  DeclarePlan(command, "data-loss, owner-alive, zero-copy, skipped-ddl or divergence");
   common.DeclareScope(command);
   common.DeclareAges(command);
   common.DeclareEvidence(command);
@@ -77,7 +81,12 @@ int Change::Conclude(const absl::StatusOr<Plan>& plan, const Control& control, c
   if (!outcome.status.ok() && outcome.refusals.empty()) Tell(Message(outcome.status));
   int code = outcome.status.ok() ? success : ExitCodeOf(outcome.status);
   if (code == kBadInput && outcome.nodes_changed > 0) code = kIncomplete;
-  return Finish(RenderOutcome(*plan, outcome, common.format, common.SourceFlags(), undoing), code);
+  // A suggested undo must not widen to what this one leaves out.
+  std::string flags;
+  for (const std::string& path : undo_scope.paths) flags += ShellQuote(path) + " ";
+  for (const std::string& path : undo_scope.exclude) flags += "--exclude " + ShellQuote(path) + " ";
+  flags += common.SourceFlags();
+  return Finish(RenderOutcome(*plan, outcome, common.format, Trim(flags), undoing), code);
 }
 
 int Change::PlanAndApply() {
@@ -115,9 +124,11 @@ int Change::Resume() {
 
 int Change::Undo() {
   return WithClient([&](const Client& client, const Control& control) {
+    undo_scope.command_flags = common.SourceFlags();
     return Conclude(
-        client.PlanUndo(journal, control), control,
-        [&](const RunOptions& run) { return client.Undo(journal, run); }, /*undoing=*/true);
+        client.PlanUndo(journal, control, undo_scope), control,
+        [&](const RunOptions& run) { return client.Undo(journal, run, undo_scope); },
+        /*undoing=*/true);
   });
 }
 

@@ -12,9 +12,12 @@ struct Change {
   std::string plan_file;
   std::string journal;
   absl::Duration wait;
+  UndoScope undo_scope;
 
   // For a command that makes a plan.
   void Declare(Command& command);
+  // The part of that which an edit has too.
+  void DeclarePlan(Command& command, const std::string& risks);
   // For one that takes a plan or a journal.
   void DeclareRun(Command& command);
   void DeclareJournal(Command& command);

@@ -76,11 +76,12 @@ void Command::Flag(const std::string& name, bool& target, const std::string& hel
 
 void Command::Option(const std::string& name, const std::string& placeholder, Times times,
                      Setter setter, const std::string& help) {
-  const auto take = [name, setter = std::move(setter)](const CLI::results_t& values) {
+  const auto take = [name, times, setter = std::move(setter)](const CLI::results_t& values) {
     for (const std::string& value : values) {
       // An unset shell variable must not pass for "no limit" or "the default".
-      const absl::Status status =
-          value.empty() ? absl::InvalidArgumentError("it is empty") : setter(value);
+      const absl::Status status = value.empty() && times != Times::kOptionalOrEmpty
+                                      ? absl::InvalidArgumentError("it is empty")
+                                      : setter(value);
       if (!status.ok()) throw CLI::ValidationError(name, std::string(status.message()));
     }
     return true;

@@ -40,7 +40,8 @@ Setter Parsed(std::vector<T>& target, Parse parse) {
   };
 }
 
-enum class Times : uint8_t { kOptional, kOnce, kAny, kAtLeastOnce };
+// Only kOptionalOrEmpty takes an empty value.
+enum class Times : uint8_t { kOptional, kOnce, kAny, kAtLeastOnce, kOptionalOrEmpty };
 
 // A program or one of its commands. What setters and actions refer to must last until Main returns.
 class Command {

@@ -1,3 +1,5 @@
+#include "base/file.h"
+#include "base/status.h"
 #include "cli/change.h"
 #include "cli/programs.h"
 #include "zkch/model/duration.h"
@@ -15,6 +17,40 @@ void AddPlanning(Command& program, Repair repair, const std::string& help,
   own(command, *change);
   change->Declare(command);
   command.Action([change] { return change->PlanAndApply(); });
+}
+
+void AddEdit(Command& program, Repair repair, const std::string& help) {
+  const auto change = std::make_shared<Change>();
+  const auto values = std::make_shared<int>(0);
+  Request& request = change->request;
+  request.repair = repair;
+  Command command = program.Subcommand(std::string(ToString(repair)), help);
+  command.Option("PATH", "", Times::kOnce, Path(request.targets), "The node");
+  const auto counted = [values](const Setter& setter) -> Setter {
+    return [values, setter](const std::string& text) {
+      return ++*values > 1 ? BadInput("give either VALUE or --file") : setter(text);
+    };
+  };
+  const auto read_value = [](const std::string& file) {
+    return ReadWholeFile(file == "-" ? "/dev/stdin" : file, Request::kMaxValueBytes);
+  };
+  if (repair == Repair::kRemove) {
+    command.Flag("--recursive", request.recursive, "With all that is below it");
+  } else {
+    command.Option("VALUE", "", Times::kOptionalOrEmpty, counted(Text(request.value)),
+                   "Its bytes, with no line break added");
+    command.Option("--file", "FILE", Times::kOptional, counted(Parsed(request.value, read_value)),
+                   "Take the exact bytes of this file; - is standard input");
+  }
+  if (repair == Repair::kCreate)
+    command.Flag("--parents", request.recursive, "Create its missing parents too");
+  change->DeclarePlan(command, "raw-edit, in or above a tree of ClickHouse's");
+  command.Action([change, values] {
+    if (change->request.repair == Repair::kSet && *values == 0) {
+      return Fail(BadInput("give a VALUE, which may be '', or --file"));
+    }
+    return change->PlanAndApply();
+  });
 }
 
 void AddRunning(Command& program, const std::string& name, const std::string& help,
@@ -53,6 +89,10 @@ void DeclareRepairs(Command& program) {
                                "Wait this long for its session to expire");
               });
 
+  AddEdit(program, Repair::kSet, "Set a node's value");
+  AddEdit(program, Repair::kCreate, "Create a node");
+  AddEdit(program, Repair::kRemove, "Remove a node");
+
   AddRunning(program, "apply", "Carry out a saved plan (needs no --apply)", &Change::ApplySaved,
              [](Command& command, Change& change) {
                command.Option("PLAN", "FILE", Times::kOnce, Text(change.plan_file),
@@ -64,7 +104,14 @@ void DeclareRepairs(Command& program) {
     command.Option("JOURNAL", "FILE", Times::kOnce, Text(change.journal), "The journal of the run");
   };
   AddRunning(program, "resume", "Finish an interrupted run", &Change::Resume, journal);
-  AddRunning(program, "undo", "Put back the replicas and tables of a run", &Change::Undo, journal);
+  AddRunning(program, "undo", "Put back what a run changed", &Change::Undo,
+             [&](Command& command, Change& change) {
+               journal(command, change);
+               command.Option("PATH", "", Times::kAny, Path(change.undo_scope.paths),
+                              "Only what is at or under these");
+               command.Option("--exclude", "PATH", Times::kAny, Path(change.undo_scope.exclude),
+                              "Nothing that is at or under this");
+             });
 }
 
 }  // namespace zkch::cli

@@ -341,6 +341,7 @@ py::object Describe(const Refusal& value) {
       ("path", value.path)
       ("reason", value.reason)
       ("accept", value.accept)
+      ("code", value.code)
       .Make();
 }
 

@@ -45,6 +45,7 @@ def test_a_waiver_lifts_its_refusal(tree, client):
     with pytest.raises(zkch.RefusedError) as caught:
         client.plan("drop-replica", targets=DEAD[:1]).check()
     (refusal,) = caught.value.refusals
+    assert refusal.code == "data-loss"
     plan = client.plan("drop-replica", targets=DEAD[:1], accept=[refusal.accept])
     assert plan.actions[0].lost_parts == ("all_0_0_0",)
     assert client.apply(plan).done

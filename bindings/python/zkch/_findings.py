@@ -51,6 +51,8 @@ class Refusal(Value):
     reason: str
     accept: str
     """The waiver that would lift it, if one would."""
+    code: str = ""
+    """For programs: replica-active, data-loss, ... It never changes, whereas the reason may."""
 
 
 @dataclass(frozen=True, slots=True, repr=False)

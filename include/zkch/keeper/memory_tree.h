@@ -1,5 +1,5 @@
 // A tree in memory that behaves as ZooKeeper does. It backs dumps, and stands in for a server in
-// tests. It stores ACLs without enforcing them, and has no watches or sequential nodes.
+// tests. It stores ACLs without enforcing them, and has no watches.
 #pragma once
 
 #include <map>

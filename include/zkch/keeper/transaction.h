@@ -20,6 +20,7 @@ struct Operation {
   std::string data;
   Acl acl;
   bool ephemeral = false;
+  bool sequential = false;  // The server appends its parent's counter to the path.
 
   // An upper bound on what it adds to a request, without a chroot.
   size_t WireSize() const;
@@ -30,6 +31,8 @@ class Transaction {
  public:
   Transaction& Create(std::string path, std::string data = {}, Acl acl = {});
   Transaction& CreateEphemeral(std::string path, std::string data = {}, Acl acl = {});
+  // List the parent to learn the number that the node got.
+  Transaction& CreateEphemeralSequential(std::string prefix, Acl acl = {});
   Transaction& Remove(std::string path, int32_t version);
   Transaction& Set(std::string path, std::string data, int32_t version);
   Transaction& Check(std::string path, int32_t version);
@@ -42,6 +45,8 @@ class Transaction {
   Transaction& OnlyInSession(int64_t session);
 
   Transaction& Add(Operation operation);
+  // Adds all its operations, and its session if it has one.
+  Transaction& Append(Transaction other);
 
   const std::vector<Operation>& operations() const { return operations_; }
   int64_t session() const { return session_; }

@@ -27,6 +27,13 @@ struct RunOptions {
   Control control;
 };
 
+// The part of a run to undo. A replica's zero-copy locks come back with it, wherever they are.
+struct UndoScope {
+  std::vector<std::string> paths;    // Only what is at or under these. If empty, everything.
+  std::vector<std::string> exclude;  // Nothing that is at or under these.
+  std::string command_flags;         // As in CheckOptions.
+};
+
 struct Outcome {
   // OK: all is done.
   // FailedPrecondition: a guard refused, before the run or during it; see `refusals`.
@@ -57,8 +64,10 @@ Outcome Resume(TreeWriter& tree, const std::string& journal, const RunOptions& o
 
 // What an undo would put back; `skipped` lists what it never does. Only reads.
 absl::StatusOr<Plan> PlanUndo(TreeReader& tree, const std::string& journal,
-                              const Control& control = {});
-// Puts it back, adding to the same journal. An interrupted undo is finished by another.
-Outcome Undo(TreeWriter& tree, const std::string& journal, const RunOptions& options = {});
+                              const Control& control = {}, const UndoScope& scope = {});
+// Puts it back, adding to the same journal. An interrupted undo is finished by another, and
+// what one scope leaves out can be put back later.
+Outcome Undo(TreeWriter& tree, const std::string& journal, const RunOptions& options = {},
+             const UndoScope& scope = {});
 
 }  // namespace zkch

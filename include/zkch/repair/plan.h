@@ -1,4 +1,5 @@
-// What a repair would do, and what that rests on. Plain values, without secrets.
+// What a repair would do, and what that rests on. Plain values, without secrets but for those in a
+// value that is to be written.
 #pragma once
 
 #include "zkch/check/finding.h"
@@ -13,8 +14,18 @@ struct Premise {
   int32_t version = -1;  // -1 for any.
 };
 
+// One change to the node at an action's path. The action's premises hold the czxid and version that
+// the node, or its parent, must still have.
+struct Edit {
+  enum class Type : uint8_t { kCreate, kSet, kRemove };
+
+  Type type = Type::kSet;
+  std::string value;
+
+  bool operator==(const Edit&) const = default;
+};
+
 struct Action {
-  // Actions run in this order.
   enum class Type : uint8_t {
     kDropDatabaseReplica,
     kDropReplica,
@@ -27,6 +38,7 @@ struct Action {
     kMarkFinished,
     kRemoveEmptyNode,
     kRestore,  // Only in the plan of an undo.
+    kEdit,
   };
 
   Type type = Type::kDropReplica;
@@ -48,6 +60,8 @@ struct Action {
   // `lost_parts` holds the first kMaxListedParts, and this counts the rest.
   static constexpr size_t kMaxListedParts = 100'000;
   int64_t unlisted_lost_parts = 0;
+
+  std::optional<Edit> edit;
 };
 
 // "drop-replica", "remove-task", ...
@@ -65,7 +79,7 @@ struct Plan {
   Request request;
   EnsembleIdentity ensemble;
   int64_t created_ms = 0;
-  std::vector<Action> actions;
+  std::vector<Action> actions;  // In the order in which they run.
 
   // Any of these stops the whole plan.
   std::vector<Refusal> refusals;
@@ -75,6 +89,7 @@ struct Plan {
   std::vector<Gap> gaps;         // Unreadable nodes in which a selector may have missed something.
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
+  std::vector<NextStep> next;  // Ways past the refusals.
 
   // OK if it may be applied. Otherwise Unavailable for blockers, FailedPrecondition for refusals.
   absl::Status status() const;

@@ -1,4 +1,4 @@
-// What an operator asks to have removed. A plain value. Setting a member that the repair does not
+// What an operator asks to have changed. A plain value. Setting a member that the repair does not
 // use is an error.
 #pragma once
 
@@ -17,6 +17,9 @@ enum class Repair : uint8_t {
   kRemoveTasks,         // The DDL tasks named in `targets`, or those that `select` picks.
   kMarkFinished,        // A failure for each of `hosts` in those tasks, or in all that it owes.
   kRemoveQueueEntries,  // Entries of the replica at `queue`, named in `targets` or picked.
+  kSet,                 // Gives the one node in `targets` the `value`.
+  kCreate,              // Creates it with the `value`; with `recursive`, its missing parents too.
+  kRemove,              // Removes it; with `recursive`, all below it too.
 };
 
 // The kinds are alternatives; `older_than` narrows them, or alone picks by age. What is picked
@@ -45,6 +48,10 @@ struct Request {
   ScanOptions scan;
   CheckOptions check;
   std::vector<Waiver> waivers;
+
+  static constexpr size_t kMaxValueBytes = 1'000'000;  // Servers take requests of up to 1 MiB.
+  std::string value;
+  bool recursive = false;
 };
 
 // "clean", "drop-replica", ...

@@ -15,6 +15,7 @@ enum class Risk : uint8_t {
   kZeroCopy,    // The table shares data in object storage.
   kSkippedDdl,  // Hosts that may return will never run a query.
   kDivergence,  // A replica will never do work that its peers did.
+  kRawEdit,     // A node of ClickHouse's is changed without the guards of its protocols.
 };
 
 struct Waiver {
@@ -24,8 +25,8 @@ struct Waiver {
   std::string path;
 };
 
-// Parses NAME or NAME=PATH, where NAME is data-loss, owner-alive, zero-copy, skipped-ddl or
-// divergence.
+// Parses NAME or NAME=PATH, where NAME is data-loss, owner-alive, zero-copy, skipped-ddl,
+// divergence or raw-edit.
 absl::StatusOr<Waiver> ParseWaiver(std::string_view text);
 std::string ToString(const Waiver& waiver);
 

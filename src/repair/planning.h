@@ -1,17 +1,17 @@
-// One reading of the tree for one request. The guards get all that they need from it.
+// One reading of the tree for one request. It reads all that the guards ask for.
 #pragma once
 
 #include <memory>
 
-#include "repair/targets.h"
+#include "repair/guards.h"
 
 namespace zkch {
 
-class Survey {
+class Planning {
  public:
-  // `tree` and `control` must outlive the result.
-  static absl::StatusOr<std::unique_ptr<Survey>> Take(TreeReader& tree, const Request& request,
-                                                      const Control& control);
+  // Scans. `tree` and `control` must outlive the result.
+  static absl::StatusOr<std::unique_ptr<Planning>> Begin(TreeReader& tree, const Request& request,
+                                                         const Control& control);
 
   // What the request means now.
   absl::StatusOr<Targets> Select(Plan& plan);
@@ -21,14 +21,22 @@ class Survey {
 
   const Cluster& cluster() const { return cluster_; }
   Plan EmptyPlan() const;
+  GuardContext ContextFor(const Targets& targets, Plan& plan) const {
+    return {judge_, cluster_, plain_, targets, plan};
+  }
 
  private:
-  Survey(TreeReader& tree, Request request, const Control& control, Cluster cluster);
+  Planning(TreeReader& tree, Request request, const Control& control, Cluster cluster);
+
+  absl::Status LoadNodes(const Names& paths);
+  absl::Status LoadForGuards(const GuardContext& context);
+  void AddNotes(Plan& plan) const;
 
   TreeReader& tree_;
   const Request request_;
   const Control& control_;
   Cluster cluster_;
+  PlainNodes plain_;
   const CheckOptions options_;  // With the evidence that the request itself gives.
   const Judge judge_;
 };

@@ -1,0 +1,66 @@
+// One row for each type of action. A type without one does not compile.
+#include "repair/action_kind.h"
+
+namespace zkch {
+
+const ActionKind& DropDatabaseReplicaKind();
+const ActionKind& DropReplicaKind();
+const ActionKind& DropTableKind();
+const ActionKind& DropDatabaseKind();
+const ActionKind& RemoveLocksKind();
+const ActionKind& RemoveQueueEntriesKind();
+const ActionKind& RemoveTombstoneKind();
+const ActionKind& RemoveTaskKind();
+const ActionKind& MarkFinishedKind();
+const ActionKind& RemoveEmptyNodeKind();
+const ActionKind& RestoreKind();
+const ActionKind& EditKind();
+
+namespace {
+
+const ActionKind* FindKind(Action::Type type) {
+  using enum Action::Type;
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wswitch"
+  // clang-format off
+  switch (type) {
+    case kDropDatabaseReplica: return &DropDatabaseReplicaKind();
+    case kDropReplica:         return &DropReplicaKind();
+    case kDropTable:           return &DropTableKind();
+    case kDropDatabase:        return &DropDatabaseKind();
+    case kRemoveLocks:         return &RemoveLocksKind();
+    case kRemoveQueueEntries:  return &RemoveQueueEntriesKind();
+    case kRemoveTombstone:     return &RemoveTombstoneKind();
+    case kRemoveTask:          return &RemoveTaskKind();
+    case kMarkFinished:        return &MarkFinishedKind();
+    case kRemoveEmptyNode:     return &RemoveEmptyNodeKind();
+    case kRestore:             return &RestoreKind();
+    case kEdit:                return &EditKind();
+  }
+    // clang-format on
+#pragma GCC diagnostic pop
+  return nullptr;
+}
+
+}  // namespace
+
+const ActionKind& KindOf(Action::Type type) {
+  const ActionKind* kind = FindKind(type);
+  if (kind == nullptr) throw std::out_of_range("the type of an action is not known");
+  return *kind;
+}
+
+const std::vector<Action::Type>& AllActionTypes() {
+  static const std::vector<Action::Type> all = [] {
+    std::vector<Action::Type> types;
+    while (FindKind(static_cast<Action::Type>(types.size())) != nullptr) {
+      types.push_back(static_cast<Action::Type>(types.size()));
+    }
+    return types;
+  }();
+  return all;
+}
+
+std::string_view ToString(Action::Type type) { return KindOf(type).name; }
+
+}  // namespace zkch

@@ -1,0 +1,44 @@
+// A node that is created anew counts from zero, but ClickHouse needs some counts to go on from
+// where they were.
+#pragma once
+
+#include "repair/runner.h"
+
+namespace zkch {
+
+struct Counter {
+  enum class Kind : uint8_t { kSequence, kVersion };
+
+  Kind kind;
+  std::string path;
+  int64_t target = 0;
+  int64_t original_czxid = -1;  // A node that was never removed has kept its count.
+  Transaction guard;            // For each transaction that advances it.
+};
+
+// For one table or database. A server takes them one by one.
+inline constexpr int64_t kMaxCounterSteps = 1'000'000;
+
+// The names of the saved children of `directory`, in order.
+std::vector<std::string_view> SavedChildren(const SavedNodes& nodes, const std::string& directory);
+// The number after the highest that a saved child of `directory` has.
+int64_t PastSavedChildren(const SavedNodes& nodes, const std::string& directory);
+// The saved value plus `plus`. Zero if the node was not saved or holds no number.
+int64_t SavedNumber(const SavedNodes& nodes, const std::string& path, int64_t plus);
+
+// Adds the sequence counter of the node, if it was saved.
+void AddSequence(const SavedNodes& nodes, const std::string& path, int64_t at_least,
+                 std::vector<Counter>& counters);
+
+// The count that ClickHouse would rely on in a node of this name, in a tree of unknown shape.
+std::optional<Counter> CounterByName(const std::string& path, const Node& node);
+
+// How many steps the counters are from their targets, at most.
+absl::StatusOr<int64_t> CountSteps(TreeReader& tree, const std::vector<Counter>& counters);
+
+absl::Status Advance(Runner& runner, std::vector<Counter> counters);
+
+// For a plan, if an undo of the removal of `path` would be refused for its counters.
+void WarnOfCounters(const std::string& path, int64_t steps, Plan& plan);
+
+}  // namespace zkch
