@@ -42,7 +42,7 @@ target_link_libraries(zkch
   PUBLIC absl::status absl::statusor absl::span absl::time
   PRIVATE absl::cleanup absl::cord absl::flat_hash_map absl::flat_hash_set absl::strings
           Boost::json ${ZKCH_FMT} OpenSSL::SSL Snappy::snappy Threads::Threads ZLIB::ZLIB ZooKeeper::mt
-          pugixml::pugixml yaml-cpp)
+          pugixml::pugixml RE2::RE2 yaml-cpp)
 
 if(ZKCH_BUILD_TOOLS OR ZKCH_BUILD_TESTS)
   add_subdirectory(tools)

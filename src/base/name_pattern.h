@@ -1,26 +1,26 @@
 // Matching of table names. Where it is in doubt, it matches.
 #pragma once
 
-#include <regex.h>
+#include <re2/re2.h>
 
 #include <string>
 #include <string_view>
 
+#include "base/text.h"
+
 namespace zkch {
 
-// An RE2 expression of a Merge table. It matches every name that RE2 would, and perhaps more.
+// The expression of a Merge table. One that RE2 cannot compile matches every name.
 class NamePattern {
  public:
-  explicit NamePattern(std::string_view expression);
-  NamePattern(const NamePattern&) = delete;
-  NamePattern& operator=(const NamePattern&) = delete;
-  ~NamePattern();
+  explicit NamePattern(std::string_view expression) : compiled_(expression, RE2::Quiet) {}
 
-  bool Matches(const std::string& name) const;
+  bool Matches(const std::string& name) const {
+    return !compiled_.ok() || !IsUtf8(name) || RE2::PartialMatch(name, compiled_);
+  }
 
  private:
-  regex_t compiled_{};
-  bool understood_ = false;
+  RE2 compiled_;
 };
 
 }  // namespace zkch

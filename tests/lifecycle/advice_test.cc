@@ -269,11 +269,11 @@ TEST_F(RetentionTest, NeverLengthensATtl) {
       "ALTER TABLE db.tiers MODIFY TTL d + INTERVAL 30 DAY, d + toIntervalDay(3) TO VOLUME 'a,b'");
 }
 
-TEST(NamePatternTest, MatchesAtLeastWhatRe2Does) {
+TEST(NamePatternTest, MatchesAsRe2DoesOrEverythingIfInvalid) {
   for (const char* pattern :
-       {"^log_\\d{4}$", "(?i)LOG", "og_2", "^l[a-z]+?_\\d+", "\\Alog", "", "[\\d]"})
+       {"^log_\\d{4}$", "(?i)LOG", "og_2", "^l[a-z]+?_\\d+", "\\Alog", "", "[\\d]", "(x"})
     EXPECT_TRUE(NamePattern(pattern).Matches("log_2025")) << pattern;
-  for (const char* pattern : {"^og", "^log_\\d{4}x", "a|b"})
+  for (const char* pattern : {"^og", "^log_\\d{4}x", "a|b", "^log_\\d{3}$", "(?i)AUDIT", "\\bog"})
     EXPECT_FALSE(NamePattern(pattern).Matches("log_2025")) << pattern;
 }
 
