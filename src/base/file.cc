@@ -128,6 +128,22 @@ absl::StatusOr<std::string> ReadWholeFile(const std::string& path, size_t max_by
   return BadInput("{} is larger than the limit of {} bytes", path, max_bytes);
 }
 
+absl::StatusOr<std::string_view> WithoutByteOrderMark(std::string_view text) {
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    return BadInput("the file is UTF-16; save it as UTF-8");
+  }
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  return text;
+}
+
+absl::StatusOr<std::string> ReadTextFile(const std::string& path, size_t max_bytes) {
+  ZKCH_ASSIGN_OR_RETURN(std::string bytes, ReadWholeFile(path, max_bytes));
+  const absl::StatusOr<std::string_view> text = WithoutByteOrderMark(bytes);
+  if (!text.ok()) return Annotate(text.status(), path);
+  bytes.erase(0, bytes.size() - text->size());
+  return bytes;
+}
+
 LineReader::LineReader(File file, size_t max_line) : path_(file.path()), max_line_(max_line) {
   source_ = std::bind_front(&File::Read, std::make_shared<File>(std::move(file)));
 }
@@ -151,7 +167,11 @@ absl::StatusOr<std::optional<std::string_view>> LineReader::Next() {
   const size_t taken = line.size() + (terminated_ ? 1 : 0);
   start_ += taken;
   end_offset_ += taken;
-  if (++number_ == 1 && line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
+  if (++number_ == 1) {
+    const absl::StatusOr<std::string_view> text = WithoutByteOrderMark(line);
+    if (!text.ok()) return Problem(Message(text.status()));
+    line = *text;
+  }
   if (line.ends_with('\r')) line.remove_suffix(1);
   return line;
 }

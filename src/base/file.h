@@ -52,6 +52,11 @@ absl::Status ReplaceFile(const std::string& path, int mode,
 
 absl::StatusOr<std::string> ReadWholeFile(const std::string& path, size_t max_bytes);
 
+// The start of a text without its byte order mark. InvalidArgument if the mark is UTF-16's.
+absl::StatusOr<std::string_view> WithoutByteOrderMark(std::string_view text);
+// ReadWholeFile, and then that.
+absl::StatusOr<std::string> ReadTextFile(const std::string& path, size_t max_bytes);
+
 // Reads a text file line by line. Drops a byte order mark, and the LF or CRLF of each line.
 class LineReader {
  public:

@@ -46,9 +46,6 @@ absl::StatusOr<Row> ParseJsonRow(std::string_view line) {
 
 absl::StatusOr<RowReader> RowReader::Open(const std::string& path, size_t max_row_bytes) {
   ZKCH_ASSIGN_OR_RETURN(InputStream stream, InputStream::Open(path));
-  ZKCH_ASSIGN_OR_RETURN(const std::string_view head, stream.Peek(2));
-  if (head == "\xFF\xFE" || head == "\xFE\xFF")
-    return BadInput("{} is UTF-16; save it as UTF-8", path);
   LineReader::Source source =
       std::bind_front(&InputStream::Read, std::make_shared<InputStream>(std::move(stream)));
   return RowReader(path, LineReader(path, std::move(source), max_row_bytes), max_row_bytes);

@@ -110,8 +110,7 @@ class DirectoryReader {
 
   absl::StatusOr<Definition> ReadDefinition(const fs::path& file) {
     NoteTime(file);
-    ZKCH_ASSIGN_OR_RETURN(std::string sql, ReadWholeFile(file, kMaxDefinitionBytes));
-    if (sql.starts_with("\xEF\xBB\xBF")) sql.erase(0, 3);
+    ZKCH_ASSIGN_OR_RETURN(const std::string sql, ReadTextFile(file, kMaxDefinitionBytes));
     Definition definition{
         Summarize(sql), UuidsIn(sql),
         std::ranges::any_of(Tokenize(sql), [](const Token& token) { return token.Is("disk"); }),

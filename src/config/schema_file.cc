@@ -117,10 +117,7 @@ absl::StatusOr<Relation> RelationOf(const json::value& value, const std::string&
 }
 
 absl::StatusOr<Relations> RelationsOf(std::string_view text, const std::string& default_database) {
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    return BadInput("it is UTF-16; save it as UTF-8");
-  }
-  if (text.starts_with("\ufeff")) text.remove_prefix(3);
+  ZKCH_ASSIGN_OR_RETURN(text, WithoutByteOrderMark(text));
   ZKCH_ASSIGN_OR_RETURN(const json::object entries, ParseJsonObject(text));
   Relations relations;
   for (const auto& [key, value] : entries) {

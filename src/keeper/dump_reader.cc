@@ -10,9 +10,6 @@ namespace zkch {
 namespace {
 
 absl::Status NoDumpHeader(std::string_view line) {
-  if (line.starts_with("\xff\xfe") || line.starts_with("\xfe\xff")) {
-    return BadInput("the file is UTF-16, and a dump must be UTF-8");
-  }
   if (line.starts_with("{\"zkch_dump\"")) {
     return BadInput("the header is not valid JSON on a line of its own");
   }

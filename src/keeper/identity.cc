@@ -10,10 +10,8 @@ absl::StatusOr<std::string> ReadIdentityFile(const std::string& path) try {
   if (path.find(':') != std::string::npos && !File::OpenToRead(path).ok()) {
     return BadInput("cannot read that file; give the name of a file that holds USER:PASSWORD");
   }
-  ZKCH_ASSIGN_OR_RETURN(const std::string text, ReadWholeFile(path, 64 << 10));
-  std::string_view identity = text;
-  if (identity.starts_with("\xEF\xBB\xBF")) identity.remove_prefix(3);
-  identity = Trim(identity);
+  ZKCH_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path, 64 << 10));
+  const std::string_view identity = Trim(text);
   if (identity.find(':') == std::string::npos || identity.find('\n') != std::string::npos) {
     return BadInput("{} does not hold one line of the form USER:PASSWORD", path);
   }
