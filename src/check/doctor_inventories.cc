@@ -25,9 +25,9 @@ void CheckMissingReplicas(Chart& chart) {
         fmt::format("So says its inventory of {}. A table dropped since would look the same.",
                     FormatUtc(absl::FromUnixMillis(missing.owner->inventory.taken_ms)))};
     finding.remedy = {
-        fmt::format("On {}, run the following. Remains of the replica must be dropped first. If no "
-                    "replica is left, the first one restored defines the data.",
-                    server),
+        "If zkch removed the replica, `zkch undo` with that run's journal is the safer way back.",
+        std::string(kRestoreReplicaRisks),
+        fmt::format("Otherwise drop any remains of the replica, and on {}, run:", server),
         fmt::format("SYSTEM RESTORE REPLICA {}.{}", SqlIdentifier(item.database),
                     SqlIdentifier(item.table))};
   }

@@ -24,7 +24,12 @@ void CheckNearLimit(Chart& chart, const std::string& path, int64_t next, std::st
                   kCounterLimit));
   finding.evidence = {
       fmt::format("At the limit {}. Recent releases of ClickHouse Keeper count further.", effect)};
-  finding.remedy = {"A counter cannot be reset in place. Move to a new path before it runs out."};
+  finding.remedy = {
+      "A counter cannot be reset in place. Move to a new path before it runs out: for a table, "
+      "create "
+      "another there, and fill it with ATTACH PARTITION ... FROM. Never copy the nodes: that "
+      "resets "
+      "counters and versions, and inserts then fail or vanish."};
 }
 
 // A restored or copied directory counts from zero, but its children's names still tell.
@@ -122,7 +127,8 @@ void CheckCounters(Chart& chart, const Table& table) {
             : "The node was created anew, as by copying the tree or by a recursive delete."};
     finding.remedy = {
         "Stop inserts into it. SYSTEM RESTORE REPLICA, after the table is dropped from Keeper, "
-        "numbers all parts anew."};
+        "numbers all parts anew.",
+        std::string(kRestoreReplicaRisks)};
   }
 }
 

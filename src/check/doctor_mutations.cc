@@ -41,6 +41,57 @@ struct Waiter {
   std::vector<std::string> parts;
 };
 
+// Why the mutation itself may not be what fails on this replica. Empty if nothing suggests so.
+std::string OtherSuspect(const Table& table, const MutationNode& node, const Waiter& waiter) {
+  for (const LogNode& queued : *waiter.replica->queue) {
+    const LogEntry& entry = queued.entry;
+    if (std::ranges::find_first_of(entry.source_parts, waiter.parts) == entry.source_parts.end()) {
+      continue;
+    }
+    if (entry.type == LogEntryType::kMerge) return "it waits for the merge into " + entry.new_part;
+    const absl::StatusOr<PartName> result = ParsePartName(entry.new_part, *PartFormatOf(table));
+    if (entry.type != LogEntryType::kMutate || !result.ok()) continue;
+    const auto block = node.mutation.block_numbers.find(result->partition_id);
+    if (block != node.mutation.block_numbers.end() && result->DataVersion() > block->second) {
+      return "it runs in one step with later mutations, and the error may be theirs";
+    }
+  }
+  return "";
+}
+
+void AdviseOnEnding(Finding& finding, const Table& table, const MutationNode& node,
+                    const Waiter& waiter) {
+  const ReplicaAddress& address = *waiter.replica->address;
+  const std::string this_table = fmt::format("database = {} AND table = {}",
+                                             SqlString(address.database), SqlString(address.table));
+  std::vector<std::string>& remedy = finding.remedy;
+  if (const std::string suspect = OtherSuspect(table, node, waiter); !suspect.empty()) {
+    remedy.push_back(fmt::format("Do not kill this mutation: {}.", suspect));
+    return;
+  }
+  if (node.mutation.alter_version.value_or(-1) < 0) {
+    remedy.emplace_back(
+        "If its error shows that it can never succeed, end it (not in ClickHouse 18). The parts "
+        "that it has changed stay changed, and the others stay as they were:");
+    remedy.push_back(
+        fmt::format("KILL MUTATION WHERE {} AND mutation_id = {} AND latest_fail_reason != ''",
+                    this_table, SqlString(node.name)));
+    return;
+  }
+  remedy.emplace_back(
+      "Do not kill it as it stands: its ALTER has already changed the schema, and parts that it "
+      "has not converted may stay unreadable.");
+  const auto does = [&](std::string_view command) {
+    return node.mutation.commands.find(command) != std::string::npos;
+  };
+  if (!does("MODIFY COLUMN") || does("RENAME COLUMN") || does("DROP COLUMN")) return;
+  remedy.emplace_back(
+      "If the data does not fit the new type, first change the type back, with MODIFY COLUMN and "
+      "SETTINGS alter_sync = 0. Only then kill this mutation. To see the old type, run:");
+  remedy.push_back(fmt::format(
+      "SELECT DISTINCT column, type FROM system.parts_columns WHERE {} AND active", this_table));
+}
+
 void AddStuckMutation(Chart& chart, const Table& table, const MutationNode& node,
                       const std::vector<Waiter>& waiters) {
   const auto live =
@@ -70,15 +121,9 @@ void AddStuckMutation(Chart& chart, const Table& table, const MutationNode& node
   if (std::ranges::none_of(live->parts, held))
     finding.cause = chart.Find(table.path, {"part-unavailable"});
   if (finding.cause) return;
-  const std::string condition = "mutation_id = " + SqlString(node.name);
-  chart.AskServer(finding, replica, "* FROM system.mutations", condition);
-  if (!replica.address) return;
-  finding.remedy.emplace_back(
-      "If it can never succeed, end it (not in ClickHouse 18). What it has changed stays "
-      "changed:");
-  finding.remedy.push_back(fmt::format("KILL MUTATION WHERE database = {} AND table = {} AND {}",
-                                       SqlString(replica.address->database),
-                                       SqlString(replica.address->table), condition));
+  chart.AskServer(finding, replica, "* FROM system.mutations",
+                  "mutation_id = " + SqlString(node.name));
+  if (replica.address) AdviseOnEnding(finding, table, node, *live);
 }
 
 // Keeper holds no statement, but an absent replica or an earlier entry may hold the old columns.

@@ -39,10 +39,9 @@ void CheckLostReplicas(Chart& chart, const Table& table) {
                               TableLabel(table)));
     finding.remedy = {
         "If a healthy replica was removed by zkch, undo that. Otherwise detach the table "
-        "everywhere, "
-        "drop it from Keeper, attach it, and run SYSTEM RESTORE REPLICA first on the server with "
-        "the "
-        "best data. Do not clear is_lost by hand: the log that it missed is gone."};
+        "everywhere, drop it from Keeper, attach it, and run SYSTEM RESTORE REPLICA first on the "
+        "server with the best data. Do not clear is_lost by hand: the log that it missed is gone.",
+        std::string(kRestoreReplicaRisks)};
     all_lost = FindingId{finding.kind, finding.path};
   }
   for (const Replica& replica : table.replicas) {

@@ -34,6 +34,27 @@ bool HasAlterPending(const Chart& chart, const Table& table, const Replica& repl
          !chart.Stuck(std::max(shared.metadata.stat.mtime_ms, shared.columns.stat.mtime_ms));
 }
 
+std::vector<std::string> SetSchemaVersion(const Chart& chart, const Table& table,
+                                          const Replica& replica) {
+  return {
+      fmt::format("The schemas are equal, so no data has to move. Set {}/metadata_version to {}. "
+                  "Never set the table's `metadata` node, and do not drop the table.",
+                  replica.path, table.schema->metadata.stat.version),
+      fmt::format("Then, on {}, run:", chart.ServerLabel(replica)),
+      "SYSTEM RESTART REPLICA " + SqlNameOf(replica)};
+}
+
+std::vector<std::string> CompareDefinitions(const Chart& chart, const Table& table,
+                                            const Replica& replica) {
+  return {fmt::format("Do not restart this replica, which may come back read-only. Do not drop it, "
+                      "which loses the rows that no other replica has. Never set the table's "
+                      "`metadata` node. To see which side is wrong, run this on {}:",
+                      chart.ServerLabel(replica)),
+          "SHOW CREATE TABLE " + SqlNameOf(replica),
+          "and compare it with the table's schema in Keeper:",
+          Command(chart.options(), "zkch", {"schema", table.path})};
+}
+
 }  // namespace
 
 void CheckSchemas(Chart& chart, const Table& table) {
@@ -47,10 +68,12 @@ void CheckSchemas(Chart& chart, const Table& table) {
       evidence.push_back(fmt::format("It has schema version {}, and the table {}.", *own.version,
                                      shared.metadata.stat.version));
     }
+    bool only_version_differs = true;
     for (const auto member : {&Schema::metadata, &Schema::columns}) {
       const std::string& ours = (own.*member).data;
       const std::string& theirs = (shared.*member).data;
       if (ours.empty() || ours == theirs) continue;
+      only_version_differs = false;
       const size_t before = evidence.size();
       AddLinesOnlyIn("table", theirs, ours, evidence);
       AddLinesOnlyIn("replica", ours, theirs, evidence);
@@ -63,10 +86,8 @@ void CheckSchemas(Chart& chart, const Table& table) {
                               "is pending. ALTERs sent to it will fail.",
                               replica.name, TableLabel(table)));
     finding.evidence = std::move(evidence);
-    finding.remedy = {"Never set the table's `metadata` node by hand. If the following, on " +
-                          chart.ServerLabel(replica) +
-                          ", does not help, drop the table there and create it again:",
-                      "SYSTEM RESTART REPLICA " + SqlNameOf(replica)};
+    finding.remedy = only_version_differs ? SetSchemaVersion(chart, table, replica)
+                                          : CompareDefinitions(chart, table, replica);
   }
 }
 

@@ -180,6 +180,18 @@ TEST_F(TableDoctor, OnlyTheFirstMutationThatHoldsUpTheLiveIsAFinding) {
   EXPECT_EQ(CauseOf(One("mutation-stuck")), "inactive-replica");
 }
 
+TEST_F(TableDoctor, AMutationThatRunsWithALaterOneIsNotToBeKilled) {
+  Pair(true, {"1_0_0_0"}, {"1_0_0_0"});
+  AddMutation(0, 1, "DELETE WHERE id = 1");
+  AddMutation(1, 2, "UPDATE ym = intDiv(1, 0) WHERE 1");
+  AddEntry(r1_ + "/queue", 0, LogEntryType::kMutate, "1_0_0_0_1", {"1_0_0_0"});
+  Wait(absl::Minutes(10));
+  EXPECT_THAT(TextOf(One("mutation-stuck")), HasSubstr("KILL MUTATION"));
+  AddEntry(r1_ + "/queue", 0, LogEntryType::kMutate, "1_0_0_0_2", {"1_0_0_0"});
+  EXPECT_THAT(TextOf(One("mutation-stuck")),
+              AllOf(HasSubstr("one step with later mutations"), Not(HasSubstr("KILL MUTATION"))));
+}
+
 TEST_F(TableDoctor, ASchemaMayDifferWhileAnAlterIsPending) {
   Pair(true);
   Put(tree_, r2_ + "/metadata_version", "0");
