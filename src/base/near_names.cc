@@ -24,8 +24,7 @@ size_t EditDistance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-std::string SuggestNames(std::string_view wanted, const std::set<std::string>& known) {
-  if (known.empty()) return "The tree names none.";
+std::vector<std::string> NearNames(std::string_view wanted, const std::set<std::string>& known) {
   const auto without_port = [](std::string_view name) {
     return Lower(name.substr(0, std::min<size_t>(name.rfind(':'), 255)));
   };
@@ -39,11 +38,17 @@ std::string SuggestNames(std::string_view wanted, const std::set<std::string>& k
                                                 : EditDistance(candidate, target) + 1;
     if (distance <= 3) ranked.emplace_back(distance, name);
   }
-  if (ranked.empty()) return "Known names: " + JoinSome({known.begin(), known.end()}) + ".";
   std::ranges::sort(ranked);
   std::vector<std::string> near;
   near.reserve(ranked.size());
   for (auto& item : ranked) near.push_back(std::move(item.second));
+  return near;
+}
+
+std::string SuggestNames(std::string_view wanted, const std::set<std::string>& known) {
+  if (known.empty()) return "The tree names none.";
+  const std::vector<std::string> near = NearNames(wanted, known);
+  if (near.empty()) return "Known names: " + JoinSome({known.begin(), known.end()}) + ".";
   return "Near names: " + JoinSome(near) + ".";
 }
 

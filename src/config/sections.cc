@@ -223,6 +223,8 @@ ServerConfig ReadSections(const MergedConfig& merged) {
   const ConfigElement& root = merged.root;
   ServerConfig config;
   config.files = merged.files;
+  if (const ConfigElement* named = root.Child("include_from"))
+    config.include_from = Trim(named->text);
   ConfigWarnings& warnings = config.warnings;
   WarnOf(CheckSection(root), warnings);
   for (const std::string_view name : kConnectionSections) WarnOfSection(root, name, warnings);

@@ -1,4 +1,5 @@
 #include "base/gzip_writer.h"
+#include "base/output_file.h"
 #include "base/status.h"
 #include "keeper/node_json.h"
 #include "keeper/patience.h"
@@ -45,6 +46,7 @@ absl::StatusOr<DumpSummary> WriteDump(TreeReader& tree, const DumpSink& sink,
 absl::StatusOr<DumpSummary> SaveDump(TreeReader& tree, const std::string& path,
                                      const DumpOptions& options, const Control& control) {
   return Interruptible(control, [&]() -> absl::StatusOr<DumpSummary> {
+    ZKCH_RETURN_IF_ERROR(CheckOutputFile(path, OutputKind::kDump));
     absl::StatusOr<DumpSummary> summary;
     ZKCH_RETURN_IF_ERROR(ReplaceFile(path, 0600, [&](File& file) {
       std::optional<GzipWriter> gzip;

@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "base/file.h"
+#include "base/output_file.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "monitor/http/server.h"
@@ -74,6 +75,7 @@ Metrics Exporter::Collect(const Control& control) try {
 }
 
 absl::Status WriteMetrics(const std::string& path, const Metrics& metrics) try {
+  ZKCH_RETURN_IF_ERROR(CheckOutputFile(path, OutputKind::kMetrics));
   return ReplaceFile(path, 0644, [&](File& file) { return file.Write(metrics.text); });
 } catch (...) {
   return CaughtException();

@@ -1,6 +1,7 @@
 #include "zkch/monitor/page.h"
 
 #include "base/file.h"
+#include "base/output_file.h"
 #include "base/status.h"
 #include "zkch/report/html.h"
 
@@ -32,6 +33,7 @@ absl::StatusOr<Page> MakePage(const Client& client, const CheckOptions& check,
 }
 
 absl::Status WritePage(const std::string& path, const Page& page) try {
+  ZKCH_RETURN_IF_ERROR(CheckOutputFile(path, OutputKind::kPage));
   return ReplaceFile(path, 0600, [&](File& file) { return file.Write(page.html); });
 } catch (...) {
   return CaughtException();

@@ -8,35 +8,85 @@
 namespace zkch::cli {
 namespace {
 
-using NodeView = absl::StatusOr<std::string> (*)(TreeReader&, const std::string&, Format);
+int PrintOrFail(const absl::StatusOr<std::string>& text) {
+  return text.ok() ? Finish(*text, kClean) : Fail(text.status());
+}
 
-void AddNodeView(Command& program, const std::string& name, const std::string& help,
-                 NodeView view) {
-  const auto common = std::make_shared<Common>();
-  const auto path = std::make_shared<std::string>();
-  Command command = program.Subcommand(name, help);
-  command.Option("PATH", "", Times::kOnce, Path(*path), "The node");
-  common->DeclareSource(command);
-  common->DeclareScope(command);
-  common->DeclareFormat(command);
-  command.Action([common, path, view] {
-    return common->WithClient([&](const Client& client, const Control&) {
-      const absl::StatusOr<std::string> text = view(client.tree(), *path, common->format);
-      return text.ok() ? Finish(*text, kClean) : Fail(text.status());
+struct NodeFlags : Common {
+  std::string path;
+  ListOptions listing;
+
+  Command Declare(Command& program, const std::string& name, const std::string& help) {
+    Command command = program.Subcommand(name, help);
+    command.Option("PATH", "", Times::kOnce, Path(path), "The node");
+    DeclareSource(command);
+    DeclareScope(command);
+    return command;
+  }
+};
+
+void AddShow(Command& program) {
+  const auto flags = std::make_shared<NodeFlags>();
+  Command command = flags->Declare(program, "show", "One node, decoded");
+  flags->DeclareFormat(command);
+  command.Action([flags] {
+    return flags->WithClient([&](const Client& client, const Control&) {
+      return PrintOrFail(ShowNode(client.tree(), flags->path, flags->format));
     });
   });
 }
 
-int Dump(const Client& client, const Control& control, const ScanOptions& scope,
+void AddGet(Command& program) {
+  const auto flags = std::make_shared<NodeFlags>();
+  Command command = flags->Declare(program, "get", "The value of a node, as it is stored");
+  command.Footer(
+      "A file or a pipe gets the exact bytes, passwords included.\n"
+      "A terminal gets them escaped and masked.");
+  command.Action([flags] {
+    return flags->WithClient([&](const Client& client, const Control&) {
+      if (StdoutIsTerminal()) return PrintOrFail(DisplayValue(client.tree(), flags->path));
+      const absl::StatusOr<Node> node = client.tree().ReadOne(flags->path);
+      return node.ok() ? Finish(node->data, kClean) : Fail(node.status());
+    });
+  });
+}
+
+void AddLs(Command& program) {
+  const auto flags = std::make_shared<NodeFlags>();
+  Command command = flags->Declare(program, "ls", "The children of a node");
+  flags->DeclareFormat(command);
+  command.Flag("-l,--long", flags->listing.with_stats,
+               "With size, version, last write and session");
+  command.Flag("-R,--recursive", flags->listing.recursive, "The paths of all nodes below it");
+  command.Action([flags] {
+    return flags->WithClient([&](const Client& client, const Control& control) -> int {
+      ListOptions& listing = flags->listing;
+      if (!listing.with_stats && !listing.recursive) {
+        return PrintOrFail(ListNode(client.tree(), flags->path, flags->format));
+      }
+      listing.exclude = flags->scan.exclude;
+      listing.format = flags->format;
+      // A progress line would be drawn through the listing.
+      const absl::Status listed =
+          ListNodes(client.tree(), flags->path, listing, Print, {.cancelled = control.cancelled});
+      return listed.ok() ? kClean : Fail(listed);
+    });
+  });
+}
+
+int Dump(const Client& client, const Control& control, const Common& common,
          const std::string& output) {
-  const DumpOptions options{scope.root, scope.exclude};
-  const absl::StatusOr<DumpSummary> summary =
-      output.empty() || output == "-" ? WriteDump(client.tree(), Print, options, control)
-                                      : SaveDump(client.tree(), output, options, control);
-  if (!summary.ok()) return Fail(summary.status());
-  if (!output.empty() && output != "-") {
-    Tell(fmt::format("wrote {} to {}", Count(summary->nodes, "node"), output));
+  const bool to_file = !output.empty() && output != "-";
+  if (to_file) {
+    const absl::Status replaceable = common.CheckOutput(output, OutputKind::kDump, client.config());
+    if (!replaceable.ok()) return Fail(replaceable);
   }
+  const DumpOptions options{common.scan.root, common.scan.exclude};
+  const absl::StatusOr<DumpSummary> summary =
+      to_file ? SaveDump(client.tree(), output, options, control)
+              : WriteDump(client.tree(), Print, options, control);
+  if (!summary.ok()) return Fail(summary.status());
+  if (to_file) Tell(fmt::format("wrote {} to {}", Count(summary->nodes, "node"), output));
   if (summary->unreadable.empty()) return kClean;
   return Fail(absl::PermissionDeniedError("the dump is incomplete; no permission to read " +
                                           JoinSome(summary->unreadable)));
@@ -68,8 +118,9 @@ void AddDu(Command& program) {
 
 void DeclareBrowsing(Command& program) {
   program.Section("Look");
-  AddNodeView(program, "show", "One node, decoded", ShowNode);
-  AddNodeView(program, "ls", "The children of a node", ListNode);
+  AddShow(program);
+  AddGet(program);
+  AddLs(program);
   AddDu(program);
 
   const auto common = std::make_shared<Common>();
@@ -86,7 +137,7 @@ void DeclareBrowsing(Command& program) {
                    "give --output FILE"));
     }
     return common->WithClient([&](const Client& client, const Control& control) {
-      return Dump(client, control, common->scan, *output);
+      return Dump(client, control, *common, *output);
     });
   });
 }

@@ -107,8 +107,12 @@ void Common::DeclareEvidence(Command& command) {
                  "Nobody owns the replicas of this name");
   command.Option("--host-alias", "A=B", Times::kAny, Parsed(evidence.aliases, ParseHostAlias),
                  "Two names are one server");
+  const auto load_inventory = [this](const std::string& text) {
+    inventory_paths.push_back(text.substr(text.find('=') + 1));
+    return LoadServerInventory(text);
+  };
   command.Option("--inventory", "HOST[:PORT]=PATH", Times::kAny,
-                 Parsed(evidence.inventories, LoadServerInventory),
+                 Parsed(evidence.inventories, load_inventory),
                  "All that it has: its data directory, or see inventory-sql");
 }
 

@@ -1,6 +1,7 @@
 // The flags that commands share.
 #pragma once
 
+#include "base/output_file.h"
 #include "cli/options.h"
 #include "cli/terminal.h"
 #include "zkch/report/format.h"
@@ -15,6 +16,7 @@ struct Common {
   Format format = Format::kText;
   bool verbose = false;
   std::string identity_file;
+  std::vector<std::string> inventory_paths;
 
   void DeclareSource(Command& command);
   void DeclareScope(Command& command);
@@ -32,6 +34,12 @@ struct Common {
   // Opens the source, and runs `body` on it. Returns its exit code, or that of the failure.
   int WithClient(const std::function<int(const Client&, const Control&)>& body,
                  const std::function<int(const absl::Status&)>& if_not_open = Fail);
+
+  // InvalidArgument if writing `path` would destroy a journal, a plan, one of `inputs`, or a file
+  // that these flags or the configuration name.
+  absl::Status CheckOutput(const std::string& path, OutputKind kind,
+                           const std::optional<ServerConfig>& config,
+                           std::vector<std::string> inputs = {}) const;
 
   // Prints the report, and returns its exit code.
   int Conclude(const Report& report, bool has_findings) const;

@@ -21,6 +21,16 @@ absl::StatusOr<std::string> NotEmpty(const std::string& text) {
   return text;
 }
 
+absl::Status CheckMetricsOutput(const MetricsFlags& flags, const std::string& config_file) {
+  // A configuration that does not load is the scan's to report.
+  std::optional<ServerConfig> config;
+  if (!config_file.empty()) {
+    if (const absl::StatusOr<ServerConfig> loaded = LoadServerConfig(config_file); loaded.ok())
+      config = *loaded;
+  }
+  return flags.CheckOutput(*flags.output, OutputKind::kMetrics, config, {config_file});
+}
+
 int ExportOnce(Exporter& exporter, const std::optional<std::string>& output) {
   const Metrics metrics = exporter.Collect(TerminalControl());
   // An interrupted scan says nothing about Keeper.
@@ -61,6 +71,10 @@ void AddMetrics(Command& program) {
     if (flags->interval && !flags->listen) return Fail(BadInput("--interval needs --listen"));
     const absl::StatusOr<Source> source = flags->ResolveSource();
     if (!source.ok()) return Fail(source.status());
+    if (flags->output) {
+      const absl::Status replaceable = CheckMetricsOutput(*flags, source->config);
+      if (!replaceable.ok()) return Fail(replaceable);
+    }
     Exporter exporter(*source, flags->check, flags->scan, flags->top);
     return flags->listen ? ExportUntilStopped(exporter, *flags)
                          : ExportOnce(exporter, flags->output);
@@ -79,6 +93,9 @@ void AddReport(Command& program) {
   command.Footer("Findings do not change the exit code; an incomplete page does.");
   command.Action([common, output, lifecycle] {
     return common->WithClient([&](const Client& client, const Control& control) -> int {
+      const absl::Status replaceable =
+          common->CheckOutput(*output, OutputKind::kPage, client.config(), lifecycle->query_logs);
+      if (!replaceable.ok()) return Fail(replaceable);
       std::optional<LifecycleOptions> retention;
       if (!lifecycle->query_logs.empty()) retention = WithInventories(*lifecycle, *common);
       const absl::StatusOr<Page> page =

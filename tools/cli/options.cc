@@ -2,6 +2,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/near_names.h"
+#include "base/status.h"
 #include "base/text.h"
 #include "cli/synopsis.h"
 #include "cli/terminal.h"
@@ -22,6 +24,32 @@ std::optional<std::string> SecretFlag(int argc, char** argv) {
     if (flag == "--identity" || flag == "--password" || flag == "--auth") return std::string(flag);
   }
   return std::nullopt;
+}
+
+// Found before parsing, because the parser would take a later word for the command.
+absl::Status CheckCommandNames(const CLI::App& program, int argc, char** argv) {
+  const CLI::App* app = &program;
+  std::string typed = program.get_name();
+  for (int i = 1; i < argc && argv[i][0] != '-' && !app->get_subcommands({}).empty(); ++i) {
+    std::set<std::string> names;
+    for (const CLI::App* command : app->get_subcommands({})) names.insert(command->get_name());
+    if (!names.contains(argv[i])) {
+      const std::vector<std::string> near = NearNames(argv[i], names);
+      return BadInput("unknown command '{}'; {}'{} --help' lists them all", argv[i],
+                      near.empty() ? "" : "did you mean " + JoinSome(near) + "? ", typed);
+    }
+    app = app->get_subcommand(argv[i]);
+    typed += " " + app->get_name();
+  }
+  return absl::OkStatus();
+}
+
+// The parser's own message lists them backwards.
+absl::Status UnexpectedArguments(const CLI::App& app) {
+  const std::vector<std::string> words = app.remaining(/*recurse=*/true);
+  return BadInput("{} not expected: {} (see --help)",
+                  words.size() == 1 ? "this argument was" : "these arguments were",
+                  Join(words, " "));
 }
 
 Synopsis SynopsisOf(const CLI::App& app) {
@@ -126,10 +154,14 @@ int Main(int argc, char** argv, const std::string& name, const std::string& desc
                                    " is not taken on the command line, where other users can read "
                                    "it; set ZKCH_IDENTITY or give --identity-file"));
   }
+  if (const absl::Status known = CheckCommandNames(app, argc, argv); !known.ok())
+    return Fail(known);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& done) {
     return app.exit(done);
+  } catch (const CLI::ExtrasError&) {
+    return Fail(UnexpectedArguments(app));
   } catch (const CLI::ParseError& error) {
     return Fail(absl::InvalidArgumentError(std::string(error.what()) + " (see --help)"));
   }

@@ -49,6 +49,8 @@ struct ServerConfig {
   std::map<std::string, std::vector<HostId>> clusters;
   bool all_clusters_known = true;
 
+  std::string include_from;  // The file that <include_from> names, if any.
+
   // The auxiliary ensemble of this name; `keeper` for an empty name or "default".
   absl::StatusOr<EnsembleConfig> Ensemble(std::string_view name) const;
 

@@ -30,7 +30,7 @@ absl::StatusOr<DumpSummary> WriteDump(TreeReader& tree, const DumpSink& sink,
                                       const DumpOptions& options = {}, const Control& control = {});
 
 // The same, into a file of mode 0600, with gzip if `path` ends in .gz. A failure leaves what was
-// at `path` before.
+// at `path` before. InvalidArgument if that is a journal or a plan.
 absl::StatusOr<DumpSummary> SaveDump(TreeReader& tree, const std::string& path,
                                      const DumpOptions& options = {}, const Control& control = {});
 

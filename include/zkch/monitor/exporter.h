@@ -37,6 +37,7 @@ class Exporter {
 };
 
 // Replaces the file atomically, with mode 0644. A failure leaves what was there.
+// InvalidArgument if that is a journal, a plan or a dump.
 absl::Status WriteMetrics(const std::string& path, const Metrics& metrics);
 
 struct ServeOptions {

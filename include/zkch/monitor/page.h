@@ -20,6 +20,7 @@ absl::StatusOr<Page> MakePage(const Client& client, const CheckOptions& check = 
                               const std::optional<LifecycleOptions>& lifecycle = {});
 
 // Replaces the file atomically, with mode 0600. A failure leaves what was there.
+// InvalidArgument if that is a journal, a plan or a dump.
 absl::Status WritePage(const std::string& path, const Page& page);
 
 }  // namespace zkch
