@@ -13,7 +13,7 @@
 namespace zkch::test {
 namespace {
 
-std::string DatabaseReplicaName(const ModernServer& server) {
+std::string ReplicaNodeName(const ModernServer& server) {
   return server.shard() + "|" + server.replica();
 }
 
@@ -35,7 +35,7 @@ ReplicatedDatabase::ReplicatedDatabase(ModernCluster& cluster, std::string name)
 }
 
 std::string ReplicatedDatabase::ReplicaPath(const ModernServer& server) const {
-  return path() + "/replicas/" + DatabaseReplicaName(server);
+  return path() + "/replicas/" + ReplicaNodeName(server);
 }
 
 std::string ReplicatedDatabase::EntryPath(int64_t number) const {
@@ -73,7 +73,7 @@ void ReplicatedDatabase::CommitEntry(int64_t number, std::string_view query) {
   const std::string node = EntryPath(number);
   Transaction commit;
   commit.Create(node, ToString(entry))
-      .Create(node + "/committed", DatabaseReplicaName(initiator))
+      .Create(node + "/committed", ReplicaNodeName(initiator))
       .Create(node + "/active")
       .Create(node + "/finished")
       .Create(node + "/synced")
@@ -86,7 +86,7 @@ void ReplicatedDatabase::CommitEntry(int64_t number, std::string_view query) {
 
 void ReplicatedDatabase::AwaitEntry(int64_t number) {
   for (const ModernServer* server : cluster_.RunningServers()) {
-    const std::string finished = EntryPath(number) + "/finished/" + DatabaseReplicaName(*server);
+    const std::string finished = EntryPath(number) + "/finished/" + ReplicaNodeName(*server);
     WaitUntil([&] { return Exists(tree_, finished); }, finished);
     const DdlStatus status = Must(ParseDdlStatus(Must(tree_.ReadOne(finished)).data));
     if (status.code != 0) throw std::runtime_error(finished + ": " + status.message);

@@ -1,0 +1,179 @@
+// The doctor's advice, followed on real servers. Every test ends by counting the rows.
+#include "doctor/patient.h"
+#include "modern/drill.h"
+#include "zkch/config/inventory.h"
+
+namespace zkch::test {
+namespace {
+
+class RemedyDrill : public DrillTest {
+ protected:
+  RemedyDrill() : DrillTest(2) { CreateFilled("t"); }
+
+  std::vector<Finding> Await(const std::string& kind, CheckOptions options = {}) {
+    options.stuck_after = absl::ZeroDuration();
+    std::vector<Finding> found;
+    WaitUntil([&] { return !(found = OfKind(Examine(tree(), options), kind)).empty(); }, kind);
+    return found;
+  }
+
+  // Runs the remedy's lines that start with `verb`, of which there must be one or more.
+  std::string Follow(const Finding& finding, size_t index, std::string_view verb) {
+    std::optional<std::string> output;
+    for (const std::string& line : finding.remedy) {
+      if (line.starts_with(verb)) output = output.value_or("") + Sql(index, line) + "\n";
+    }
+    if (!output) throw std::runtime_error(fmt::format("no {} in: {}", verb, TextOf(finding)));
+    return *output;
+  }
+
+  void StartAlter(const std::string& commands) {
+    Sql(0, "ALTER TABLE shop.t " + commands + " SETTINGS alter_sync = 0, mutations_sync = 0");
+  }
+
+  void AwaitFailure() {
+    AwaitResult(0, "SELECT count() FROM system.mutations WHERE latest_fail_reason != ''", "1");
+  }
+
+  void MendSchemaVersions() {
+    for (const Finding& finding : OfKind(Examine(tree()), "metadata-mismatch")) {
+      const std::string node = finding.path + "/metadata_version";
+      const std::string version =
+          std::to_string(Must(tree().ReadOne("/tables/t/metadata")).stat.version);
+      ASSERT_THAT(TextOf(finding), HasSubstr("Set " + node + " to " + version + "."));
+      Put(tree(), node, version);
+      Follow(finding, finding.path.ends_with("r1") ? 0 : 1, "SYSTEM RESTART REPLICA");
+    }
+  }
+
+  // The steps that all-replicas-lost and counter-behind give.
+  void RestoreFromScratch() {
+    cluster_.QueryAll("DETACH TABLE shop.t SYNC");
+    Change({"drop-table", "/tables/t", "--accept", "data-loss", "--accept", "owner-alive"});
+    cluster_.QueryAll("ATTACH TABLE shop.t");
+    cluster_.QueryAll("SYSTEM RESTORE REPLICA shop.t");
+  }
+};
+
+TEST_F(RemedyDrill, AWrongSchemaVersionIsMendedInPlace) {
+  server(1).Wipe();
+  Change({"drop-host", server(1).host()});
+  ExpectWorking("shop.t");
+  ExpectWorking("shop.t");
+  Put(tree(), "/tables/t/replicas/r1/metadata_version", "1");
+  Sql(0, "SYSTEM RESTART REPLICA shop.t");
+  cluster_.WaitUntilWritable("shop.t");
+  EXPECT_THAT(server(0).Query("ALTER TABLE shop.t ADD COLUMN n UInt8"),
+              FailsWith(absl::StatusCode::kUnknown, "Code: 517"));
+  MendSchemaVersions();
+  ExpectWorking("shop.t");
+}
+
+TEST_F(RemedyDrill, AReplicaWithOtherColumnsIsNotToBeRestarted) {
+  Put(tree(), "/tables/t/replicas/r2/columns",
+      "columns format version: 1\n1 columns:\n`id` UInt32\n");
+  const Finding finding = Await("metadata-mismatch").at(0);
+  EXPECT_THAT(finding.remedy, Each(Not(StartsWith("SYSTEM"))));
+  EXPECT_THAT(Follow(finding, 1, "SHOW CREATE"), HasSubstr("`s` String"));
+  EXPECT_THAT(Tool("zkch", {"schema", "/tables/t", "--server", cluster_.tree().address()}).out,
+              HasSubstr("String"));
+
+  Sql(1, "SYSTEM RESTART REPLICA shop.t");
+  EXPECT_EQ(Sql(1, "SELECT is_readonly FROM system.replicas"), "1");
+  EXPECT_THAT(cluster_.QueryAll("SELECT sum(id) FROM shop.t"), Each("6\n"));
+}
+
+TEST_F(RemedyDrill, TheAltersThatRestoreReplicaBreaksAreMended) {
+  ExpectWorking("shop.t");
+  ExpectWorking("shop.t");
+  server(1).Kill();
+  Change({"drop-host", server(1).host()});
+  server(1).Start();
+  CheckOptions options;
+  options.evidence.inventories = {Must(LoadServerInventory(InventoryOf(1)))};
+  const Finding finding = Await("missing-in-keeper", options).at(0);
+  EXPECT_THAT(TextOf(finding), HasSubstr("error 517"));
+  Follow(finding, 1, "SYSTEM RESTORE REPLICA");
+  cluster_.WaitUntilWritable("shop.t");
+  cluster_.QueryAll("SYSTEM SYNC REPLICA shop.t");
+  EXPECT_THAT(server(0).Query("ALTER TABLE shop.t ADD COLUMN n UInt8"),
+              FailsWith(absl::StatusCode::kUnknown, "Code: 517"));
+
+  MendSchemaVersions();
+  ExpectWorking("shop.t");
+}
+
+TEST_F(RemedyDrill, ATableWhoseReplicasAreAllLostIsRestored) {
+  for (const std::string name : {"r1", "r2"})
+    Put(tree(), "/tables/t/replicas/" + name + "/is_lost", "1");
+  EXPECT_THAT(TextOf(Await("all-replicas-lost").at(0)), HasSubstr("error 517"));
+  RestoreFromScratch();
+  ExpectWorking("shop.t");
+}
+
+TEST_F(RemedyDrill, ACounterThatIsBehindIsRestored) {
+  RemoveAll(tree(), "/tables/t/block_numbers/1");
+  EXPECT_THAT(TextOf(Await("counter-behind").at(0)), HasSubstr("error 517"));
+  RestoreFromScratch();
+  ExpectWorking("shop.t");
+  EXPECT_THAT(OfKind(Examine(tree()), "counter-behind"), IsEmpty());
+}
+
+TEST_F(RemedyDrill, ATableMovesToANewPathByItsPartitions) {
+  cluster_.QueryAll(CreateQuery("moved"));
+  cluster_.WaitUntilWritable("shop.moved");
+  for (const char* partition : {"0", "1"}) {
+    Sql(0, fmt::format("ALTER TABLE shop.moved ATTACH PARTITION {} FROM shop.t", partition));
+  }
+  ExpectWorking("shop.moved");
+}
+
+TEST_F(RemedyDrill, AFailingUpdateIsKilled) {
+  StartAlter("UPDATE s = toString(toUInt32(s)) WHERE 1");
+  AwaitFailure();
+  Follow(Await("mutation-stuck").at(0), 0, "KILL MUTATION");
+  ExpectWorking("shop.t");
+}
+
+TEST_F(RemedyDrill, TheKillSparesAMutationThatOnlyWaits) {
+  cluster_.QueryAll("SYSTEM STOP MERGES shop.t");
+  StartAlter("UPDATE s = 'new' WHERE 1");
+  Follow(Await("mutation-stuck").at(0), 0, "KILL MUTATION");
+  cluster_.QueryAll("SYSTEM START MERGES shop.t");
+  ExpectWorking("shop.t");
+  EXPECT_THAT(cluster_.QueryAll("SELECT DISTINCT s FROM shop.t"), Each("new\n"));
+}
+
+TEST_F(RemedyDrill, AMutationBehindAMergeIsNotToBeKilled) {
+  cluster_.QueryAll("SYSTEM STOP MERGES shop.t");
+  Sql(0, "OPTIMIZE TABLE shop.t PARTITION 1 FINAL SETTINGS alter_sync = 0");
+  Await("merge-stuck");
+  cluster_.QueryAll("SYSTEM SYNC REPLICA shop.t PULL");
+  StartAlter("UPDATE s = 'new' WHERE 1");
+  EXPECT_THAT(
+      TextOf(Await("mutation-stuck").at(0)),
+      AllOf(HasSubstr("waits for the merge into 1_0_0_1"), Not(HasSubstr("KILL MUTATION"))));
+  cluster_.QueryAll("SYSTEM START MERGES shop.t");
+  ExpectWorking("shop.t");
+  EXPECT_THAT(cluster_.QueryAll("SELECT DISTINCT s FROM shop.t"), Each("new\n"));
+}
+
+TEST_F(RemedyDrill, AFailedModifyColumnIsChangedBackBeforeItIsKilled) {
+  StartAlter("MODIFY COLUMN s UInt32");
+  AwaitFailure();
+  const Finding finding = Await("mutation-stuck").at(0);
+  EXPECT_THAT(TextOf(finding),
+              AllOf(HasSubstr("first change the type back"), Not(HasSubstr("KILL MUTATION"))));
+  EXPECT_THAT(Follow(finding, 0, "SELECT DISTINCT"), HasSubstr("s\tString"));
+
+  StartAlter("MODIFY COLUMN s String");
+  Sql(0, "KILL MUTATION WHERE mutation_id = '0000000000'");
+  for (const size_t index : {0, 1}) {
+    AwaitResult(index, "SELECT groupArray(is_done) FROM system.mutations", "[1]");
+  }
+  EXPECT_THAT(cluster_.QueryAll("SELECT s FROM shop.t ORDER BY id"), Each("x\n5\n7\n"));
+  ExpectWorking("shop.t");
+}
+
+}  // namespace
+}  // namespace zkch::test
