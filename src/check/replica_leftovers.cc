@@ -46,8 +46,9 @@ std::optional<Refusal> FindReplicaObstacle(const Judge& judge, const Table& tabl
                                            const Replica& replica) {
   if (auto gap = FindGapObstacle(judge.cluster(), table.path)) return gap;
   if (auto obstacle = FindObstacle(judge.cluster(), replica.path)) return obstacle;
-  // Each removal of a child raises cversion past the number of children, and shows a drop.
-  if (replica.host || replica.stat.cversion > replica.stat.num_children) return std::nullopt;
+  // A drop marks the replica lost, and each removal raises cversion past the number of children.
+  const bool dropped = replica.lost || replica.stat.cversion > replica.stat.num_children;
+  if (replica.host || dropped) return std::nullopt;
   return FindAgeObstacle(judge, replica.path, replica.stat);
 }
 
