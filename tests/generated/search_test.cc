@@ -12,6 +12,7 @@ namespace zkch::test::generated {
 namespace {
 
 constexpr uint64_t kDefaultTrees = 300;
+constexpr uint64_t kShownPerKind = 10;
 
 // What the worlds must hold, and what must happen in them, for the search to mean anything.
 const Names kFeatures = {
@@ -54,7 +55,7 @@ uint64_t Setting(const char* name, uint64_t otherwise) {
 // Counts the trees in which each thing occurs.
 using Counts = std::map<std::string, uint64_t>;
 
-// Reports the first two trees of each kind of violation in full.
+// Reports the first trees of each kind of violation in full.
 void Search(uint64_t seed, const std::string& journal, Counts& features, Counts& violations) {
   const std::unique_ptr<World> world = MakeWorld(seed);
   std::unique_ptr<MemoryTree> tree = world->MakeTree();
@@ -63,7 +64,7 @@ void Search(uint64_t seed, const std::string& journal, Counts& features, Counts&
     Answer answer = Ask(*world, question, tree, journal);
     world->features.merge(answer.events);
     for (const auto& [kind, detail] : answer.violations) {
-      if (!kinds.insert(kind).second || ++violations[kind] > 2) continue;
+      if (!kinds.insert(kind).second || ++violations[kind] > kShownPerKind) continue;
       ADD_FAILURE() << fmt::format("seed {}: {}: {}\n  zkch {}\n{}", seed, kind, detail,
                                    Describe(answer.request), world->Describe());
     }
