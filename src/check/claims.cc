@@ -197,8 +197,7 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
   // replica has moved. Either way it cannot clear anything.
   std::multimap<std::string_view, const Claimant*> spelled;
   for (const Claimant& claimant : claimants) {
-    if (!claimant.auxiliary && !claimant.found_here)
-      spelled.emplace(claimant.item->replica, &claimant);
+    if (!claimant.auxiliary) spelled.emplace(claimant.item->replica, &claimant);
   }
   const bool has_replicas = std::ranges::any_of(subjects, is_named);
   const Subject* elsewhere = nullptr;
@@ -207,6 +206,8 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
     for (auto [item, end] = spelled.equal_range(subject.name); item != end; ++item) {
       const Claimant& claimant = *item->second;
       if (!SpellsOut(claimant, subject.path)) continue;
+      // A match that needs a chroot to explain it gives way to an exact one.
+      if (claimant.found_here && claimant.pattern != OwnerPath(subject.path)) continue;
       if (!subject.active) Decide(subject, Claimed(whose, *claimant.item));
       if (!has_replicas || claimant.item->state != InventoryItem::State::kAttached) continue;
       elsewhere = &subject;

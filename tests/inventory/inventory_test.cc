@@ -121,6 +121,12 @@ TEST_F(ClaimsTest, ACreatorsUuidDoesNotMakeAClaimAContradiction) {
   EXPECT_EQ(VerdictOn("/t/unborn", options), "owned");
 }
 
+TEST_F(ClaimsTest, APathThatOnlyEndsAlikeDoesNotExcuseAnotherServersInventory) {
+  AddTable(tree_, "/old/t/live", {{"r1", "ch3", false}});
+  EXPECT_THAT(CheckInventories(Must(Scan(tree_)), With({}, "ch3")),
+              FailsWith(kBad, "/t/live/replicas/r1"));
+}
+
 TEST_F(ClaimsTest, ADetachedTableWithoutAPathMayBeItUnderANewName) {
   const CheckOptions options =
       With({{kDetached, "db", "renamed", "11111111-b8d8-42ac-9bcd-750a5f633a91"}});
