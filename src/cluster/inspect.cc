@@ -51,17 +51,22 @@ class Inspector {
 
   bool Descends(const WalkedNode& item) const {
     const Root& root = RootOf(item.path);
-    if (root.result->misfit && root.result->misfit->kind != Misfit::Kind::kEphemeral) return false;
+    if (root.result->misfit && QuestionsShape(*root.result->misfit)) return false;
     if (!root.subtree->with_replicas && item.path == ChildPath(root.path, "replicas")) return false;
     return FindPlace(*root.subtree->layout, root.path, item.path, item.node) != nullptr;
   }
 
-  // An ephemeral node may be gone in a moment, so any other misfit says more.
+  // The other misfits keep a tree from being removed, but leave open what kind of tree it is.
+  static bool QuestionsShape(const Misfit& misfit) {
+    return misfit.kind == Misfit::Kind::kForeign || misfit.kind == Misfit::Kind::kUnreadable;
+  }
+
+  // Keeps the misfit that says most. An ephemeral node says least: it may be gone in a moment.
   static void Note(Inspection& result, Misfit misfit) {
-    if (!result.misfit || (result.misfit->kind == Misfit::Kind::kEphemeral &&
-                           misfit.kind != Misfit::Kind::kEphemeral)) {
-      result.misfit = std::move(misfit);
-    }
+    if (result.misfit &&
+        (QuestionsShape(*result.misfit) || misfit.kind == Misfit::Kind::kEphemeral))
+      return;
+    if (!result.misfit || result.misfit->kind != misfit.kind) result.misfit = std::move(misfit);
   }
 
   void Check(const WalkedNode& item) {

@@ -13,8 +13,8 @@ struct Subtree {
 using Subtrees = std::map<std::string, Subtree, std::less<>>;
 using Inspections = std::map<std::string, Inspection, std::less<>>;
 
-// In bounded memory, and no further than a subtree's first misfit. What cannot be read becomes a
-// gap of the fetcher's, and counts as a misfit.
+// In bounded memory, and no further than a subtree's first foreign node. What cannot be read
+// becomes a gap of the fetcher's, and counts as a misfit.
 absl::StatusOr<Inspections> Inspect(Fetcher& fetcher, const Subtrees& subtrees);
 
 // Why the node must stay, if it must. `place` is what FindPlace gave.

@@ -17,8 +17,11 @@ bool HasOnly(std::string_view text, std::string_view characters) {
   return !text.empty() && text.find_first_not_of(characters) == std::string_view::npos;
 }
 
+// Keeper pads the number of a sequential node to ten characters.
 bool IsNumbered(std::string_view name, std::string_view prefix) {
-  return name.starts_with(prefix) && HasOnly(name.substr(prefix.size()), "-0123456789");
+  constexpr size_t kSequenceDigits = 10;
+  return name.starts_with(prefix) && name.size() >= prefix.size() + kSequenceDigits &&
+         HasOnly(name.substr(prefix.size()), "-0123456789");
 }
 
 bool IsPartitionId(std::string_view id) {
@@ -136,9 +139,9 @@ const Place& TableLayout() {
           Directory("temp", {Each([](std::string_view name) {
                       return name.starts_with("abandonable_lock-");
                     })}),
-          Directory("leader_election", {Each([](std::string_view name) {
-                      return IsNumbered(name, "leader_election-");
-                    })}),
+          Directory("leader_election", {Leaf("leader_election-0"), Each([](std::string_view name) {
+                                          return IsNumbered(name, "leader_election-");
+                                        })}),
           Directory("part_moves_shard",
                     {Each([](std::string_view name) { return IsNumbered(name, "task_"); })}),
           Directory("lightweight_updates",
@@ -171,12 +174,14 @@ const Place& DatabaseLayout() {
   const auto is_mark = [](std::string_view value) {
     return value.empty() || value.starts_with(kDatabaseMark);
   };
+  const auto is_entry = [](std::string_view value) { return value.starts_with("version: "); };
   const auto is_definition = [](std::string_view value) {
     return value.starts_with("ATTACH ") || value.starts_with("CREATE ");
   };
   static const Place layout =
       Each(AnyText, is_mark,
-           {Directory("replicas", {DatabaseReplicaLayout()}), Directory("log", {TaskLayout()}),
+           {Directory("replicas", {DatabaseReplicaLayout()}),
+            Directory("log", {Each(IsTaskName, is_entry, TaskChildren())}),
             Directory("metadata", {Each(AnyText, is_definition)}),
             Counting(Directory(
                 "counter", {Each([](std::string_view name) { return IsNumbered(name, "cnt-"); })})),

@@ -79,6 +79,23 @@ TEST_F(ScanTest, AStrangerAmongADatabasesReplicasBlocksNothingElse) {
   EXPECT_THAT(cluster.databases.at(0).foreign_children, ElementsAre("replicas/stranger"));
 }
 
+TEST_F(ScanTest, AFolderWithAnUnwritableNameIsNotATablesRemains) {
+  const Names paths{"/two\nlines/block_numbers", "/two\nlines/blocks"};
+  for (const std::string& path : paths) AddPair(path);
+  EXPECT_EQ(PathsOf(Scanned().tables), paths);
+}
+
+TEST_F(ScanTest, ANodeThatIsOnlyNamedLikeAnEntryIsAMisfit) {
+  AddPair();
+  AddDatabase();
+  Put(tree_, "/t/mutations/01");
+  Put(tree_, "/db/log/query-0000000009");
+  Cluster cluster = Scanned();
+  Must(LoadDetails(tree_, {{.inspect = {"/t", "/db"}}}, cluster));
+  EXPECT_EQ(cluster.inspections.at("/t").misfit.value().path, "/t/mutations/01");
+  EXPECT_EQ(cluster.inspections.at("/db").misfit.value().path, "/db/log/query-0000000009");
+}
+
 TEST_F(ScanTest, IgnoresLookAlikes) {
   for (const char* path :
        {"/a/dropped", "/b/block_numbers", "/b/stranger", "/c/replicas/r1/host", "/c/metadata",
