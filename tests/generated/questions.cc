@@ -54,10 +54,12 @@ void AddTrueInventory(World& world, const Machine& machine, Question& question) 
   const bool from_disk = !machine.running() || !machine.modern || world.dice.Percent(50);
   const bool stale = world.dice.Percent(15);
   world.Note(stale ? "stale inventory" : "right inventory");
-  question.beyond_doubt &= !stale && !machine.mistakable;
+  const ServerName name = AsTyped(world, machine, machine.own_name);
+  // Replicas on two ports of a host may be two servers', and an inventory is only one's.
+  const bool ambiguous = !name.port && machine.cluster_name.port != machine.own_name.port;
+  question.beyond_doubt &= !stale && !ambiguous && !machine.mistakable;
   question.request.check.evidence.inventories.push_back(
-      {AsTyped(world, machine, machine.own_name),
-       InventoryOf(world, machine, from_disk, stale ? kYoungMs - 1000 : kNowMs)});
+      {name, InventoryOf(world, machine, from_disk, stale ? kYoungMs - 1000 : kNowMs)});
 }
 
 void AddTrueEvidence(World& world, Question& question) {
@@ -92,6 +94,13 @@ void AddTrueEvidence(World& world, Question& question) {
 
 Question Truthful(World& world, Repair repair) {
   Question question{{.repair = repair}};
+  // Whoever made it, a node of this name in a replica is a sign of life, to ClickHouse too.
+  for (const Unit& unit : world.units) {
+    const char* sign = unit.kind == Unit::Kind::kReplica ? "/is_active" : "/active";
+    if (unit.is_replica() && !unit.active && world.nodes.contains(unit.path + sign)) {
+      question.beyond_doubt = false;
+    }
+  }
   if (repair == Repair::kClean || world.dice.Percent(40)) AddTrueEvidence(world, question);
   return question;
 }

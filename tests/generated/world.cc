@@ -41,8 +41,12 @@ Unit& World::Add(Unit unit, const std::string& data) {
                                (unit.kind == Unit::Kind::kTask && above == parent);
     if (outer.kind == Unit::Kind::kFolder || belongs_there) continue;
     unit.nested = true;
+    unit.created_ms = std::max(unit.created_ms, outer.created_ms);
     outer.disturbed = true;
   }
+  // The directories of a table's locks are a tree too, though no one server owns them.
+  unit.nested |= unit.kind != Unit::Kind::kLock && unit.kind != Unit::Kind::kFolder &&
+                 parent.starts_with(lock_root + "/zero_copy_s3/");
   Unit& added = units.emplace_back(std::move(unit));
   Create(added, added.path, data);
   if (added.is_replica()) added.whole->replicas.push_back(&added);
