@@ -57,7 +57,11 @@ std::optional<std::string> TakesTask(MemoryTree& tree) {
 
 void AddUsedDatabase(MemoryTree& tree) {
   AddDatabase(tree, kShop);
-  for (int i = 0; i < 20; ++i) Put(tree, fmt::format("{}/log/query-{:010}/committed", kShop, i));
+  for (int i = 0; i < 20; ++i) {
+    const std::string entry = fmt::format("{}/log/query-{:010}", kShop, i);
+    Put(tree, entry, "version: 1\nquery: \nhosts: []\ninitiator: \n");
+    Put(tree, entry + "/committed");
+  }
   Put(tree, AddDatabaseReplica(tree, kShop, "ch2", false) + "/log_ptr", "19");
 }
 
