@@ -12,21 +12,22 @@ namespace {
 
 bool WorthChecking(const Table& table) { return !table.being_dropped && !table.replicas.empty(); }
 
-void CheckTable(Chart& chart, const Table& table) {
+void CheckTable(DoctorFindings& findings, const Table& table) {
   // With a list missing, a part or a counter would seem absent.
-  const Gap* gap = chart.cluster().FindGapIn(table.path);
+  const Gap* gap = findings.cluster().FindGapIn(table.path);
   if (!WorthChecking(table) || !table.block_numbers || gap != nullptr) return;
   for (const auto check :
        {CheckLostReplicas, CheckPinnedLog, CheckFetches, CheckQuorums, CheckIntersections,
         CheckSchemas, CheckMutations, CheckMerges, CheckLag, CheckCounters}) {
-    check(chart, table);
+    check(findings, table);
   }
 }
 
-void CheckMembers(Chart& chart, const MemberComparison& members) {
+void CheckMembers(DoctorFindings& findings, const MemberComparison& members) {
   if (members.differences.empty()) return;
-  Finding& finding = chart.Add("members-disagree", "/", Severity::kCritical, "The ensemble",
-                               "The given servers do not hold the same tree, even after a sync.");
+  Finding& finding =
+      findings.Add("members-disagree", "/", Severity::kCritical, "The ensemble",
+                   "The given servers do not hold the same tree, even after a sync.");
   finding.evidence = members.differences;
   finding.remedy = {
       "Check that the list names one ensemble, and that `srvr` shows one leader. ClickHouse "
@@ -121,20 +122,20 @@ Report Diagnose(const Cluster& cluster, const CheckOptions& options,
   }
   if (!report.contradictions.empty()) return report;
 
-  Chart chart(judge, std::move(leftovers));
-  CheckMembers(chart, members);
-  for (const Table& table : cluster.tables) CheckTable(chart, table);
-  for (const Database& database : cluster.databases) CheckDatabaseLag(chart, database);
+  DoctorFindings findings(judge, std::move(leftovers));
+  CheckMembers(findings, members);
+  for (const Table& table : cluster.tables) CheckTable(findings, table);
+  for (const Database& database : cluster.databases) CheckDatabaseLag(findings, database);
   for (const DdlQueue& queue : cluster.queues) {
     if (queue.database_log) continue;
-    CheckDdlResults(chart, queue);
-    CheckDdlProgress(chart, queue);
-    CheckQueueCounter(chart, queue);
+    CheckDdlResults(findings, queue);
+    CheckDdlProgress(findings, queue);
+    CheckQueueCounter(findings, queue);
   }
-  CheckMissingReplicas(chart);
-  CheckSizes(chart);
+  CheckMissingReplicas(findings);
+  CheckSizes(findings);
 
-  report.findings = chart.Take();
+  report.findings = findings.Take();
   KeepAskedAbout(options, report.findings);
   if (const auto step = LookCloser(cluster, options, report.findings);
       step && report.next.empty()) {

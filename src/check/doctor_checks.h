@@ -11,9 +11,9 @@
 namespace zkch {
 
 // The findings so far.
-class Chart {
+class DoctorFindings {
  public:
-  Chart(const Judge& judge, std::vector<Finding> leftovers);
+  DoctorFindings(const Judge& judge, std::vector<Finding> leftovers);
 
   const Judge& judge() const { return judge_; }
   const Cluster& cluster() const { return judge_.cluster(); }
@@ -23,7 +23,7 @@ class Chart {
   // "3m20s"
   std::string Age(int64_t since_ms) const;
 
-  // The reference lasts as long as the chart.
+  // The reference lasts as long as this object.
   Finding& Add(std::string_view kind, const std::string& path, Severity severity,
                std::string_view group, std::string summary);
 
@@ -68,22 +68,22 @@ bool IsStuckMerge(const Cluster& cluster, const CheckOptions& options, const Log
 bool IsBehindLog(const Table& table, const Replica& replica);
 
 // All take tables whose details are loaded.
-void CheckLostReplicas(Chart& chart, const Table& table);
-void CheckPinnedLog(Chart& chart, const Table& table);
-void CheckFetches(Chart& chart, const Table& table);
-void CheckQuorums(Chart& chart, const Table& table);
-void CheckIntersections(Chart& chart, const Table& table);
-void CheckSchemas(Chart& chart, const Table& table);
-void CheckMutations(Chart& chart, const Table& table);
-void CheckMerges(Chart& chart, const Table& table);
-void CheckLag(Chart& chart, const Table& table);
-void CheckCounters(Chart& chart, const Table& table);
+void CheckLostReplicas(DoctorFindings& findings, const Table& table);
+void CheckPinnedLog(DoctorFindings& findings, const Table& table);
+void CheckFetches(DoctorFindings& findings, const Table& table);
+void CheckQuorums(DoctorFindings& findings, const Table& table);
+void CheckIntersections(DoctorFindings& findings, const Table& table);
+void CheckSchemas(DoctorFindings& findings, const Table& table);
+void CheckMutations(DoctorFindings& findings, const Table& table);
+void CheckMerges(DoctorFindings& findings, const Table& table);
+void CheckLag(DoctorFindings& findings, const Table& table);
+void CheckCounters(DoctorFindings& findings, const Table& table);
 
-void CheckDatabaseLag(Chart& chart, const Database& database);
-void CheckDdlProgress(Chart& chart, const DdlQueue& queue);
-void CheckDdlResults(Chart& chart, const DdlQueue& queue);
-void CheckQueueCounter(Chart& chart, const DdlQueue& queue);
-void CheckMissingReplicas(Chart& chart);
-void CheckSizes(Chart& chart);
+void CheckDatabaseLag(DoctorFindings& findings, const Database& database);
+void CheckDdlProgress(DoctorFindings& findings, const DdlQueue& queue);
+void CheckDdlResults(DoctorFindings& findings, const DdlQueue& queue);
+void CheckQueueCounter(DoctorFindings& findings, const DdlQueue& queue);
+void CheckMissingReplicas(DoctorFindings& findings);
+void CheckSizes(DoctorFindings& findings);
 
 }  // namespace zkch

@@ -57,29 +57,30 @@ std::vector<HostPosition> Positions(const Cluster& cluster, const DdlQueue& queu
   return positions;
 }
 
-std::string Standing(const Chart& chart, const HostPosition& position) {
+std::string Standing(const DoctorFindings& findings, const HostPosition& position) {
   return fmt::format(
       "{} has been at it for {}; {} behind it there.", DisplayHost(position.host),
-      chart.Age(position.since_ms),
+      findings.Age(position.since_ms),
       position.behind == 1 ? "1 task waits" : fmt::format("{} tasks wait", position.behind));
 }
 
 // What is wrong with the table that the statement waits for on all its replicas.
-std::optional<FindingId> TroubleInTargets(const Chart& chart, const Statement& statement) {
+std::optional<FindingId> TroubleInTargets(const DoctorFindings& findings,
+                                          const Statement& statement) {
   if (statement.verb != "ALTER" && statement.verb != "TRUNCATE" && statement.verb != "OPTIMIZE")
     return std::nullopt;
   for (const std::string& target : statement.targets) {
-    for (const Table* table : TablesNamed(chart.cluster(), target)) {
+    for (const Table* table : TablesNamed(findings.cluster(), target)) {
       for (const Replica& replica : table->replicas) {
-        if (!replica.active) return chart.AbsenceOf(replica);
+        if (!replica.active) return findings.AbsenceOf(replica);
       }
       for (const MutationNode& node : table->mutations.value_or(std::vector<MutationNode>())) {
         if (auto id =
-                chart.Find(ChildPath(table->path, "mutations/" + node.name), {"mutation-stuck"}))
+                findings.Find(ChildPath(table->path, "mutations/" + node.name), {"mutation-stuck"}))
           return id;
       }
       for (const Replica& replica : table->replicas) {
-        if (auto id = chart.Find(replica.path, {"replica-lag"})) return id;
+        if (auto id = findings.Find(replica.path, {"replica-lag"})) return id;
       }
     }
   }
@@ -93,20 +94,21 @@ std::string HostList(const std::vector<HostPosition>& positions) {
   return JoinSome(hosts);
 }
 
-void AddBlocked(Chart& chart, const DdlTask& task, const std::vector<HostPosition>& positions) {
+void AddBlocked(DoctorFindings& findings, const DdlTask& task,
+                const std::vector<HostPosition>& positions) {
   const std::string hosts = HostList(positions);
-  Finding& finding = chart.Add("ddl-blocked", task.path, Severity::kCritical, kDdlHeading,
-                               fmt::format("{} {} stuck on: {}", hosts,
-                                           positions.size() == 1 ? "is" : "are", QueryOf(task)));
+  Finding& finding = findings.Add("ddl-blocked", task.path, Severity::kCritical, kDdlHeading,
+                                  fmt::format("{} {} stuck on: {}", hosts,
+                                              positions.size() == 1 ? "is" : "are", QueryOf(task)));
   for (const HostPosition& position : absl::MakeSpan(positions).subspan(0, 5)) {
-    finding.evidence.push_back(Standing(chart, position));
+    finding.evidence.push_back(Standing(findings, position));
   }
-  finding.cause = chart.Find(task.path, {kTaskTombstone, "ddl-retries-exhausted"});
+  finding.cause = findings.Find(task.path, {kTaskTombstone, "ddl-retries-exhausted"});
   if (finding.cause || !task.entry) return;
   const Statement statement = Summarize(task.entry->query);
-  finding.cause = TroubleInTargets(chart, statement);
+  finding.cause = TroubleInTargets(findings, statement);
   if (const std::optional<std::string> kafka =
-          DroppedKafkaTable(chart.cluster(), statement, &task)) {
+          DroppedKafkaTable(findings.cluster(), statement, &task)) {
     finding.evidence.push_back(*kafka +
                                " is a Kafka table, whose DROP waits for its consumers to stop.");
     finding.remedy = {fmt::format(
@@ -124,32 +126,34 @@ void AddBlocked(Chart& chart, const DdlTask& task, const std::vector<HostPositio
 }
 
 // The first leftover of the server: its absence is the story.
-std::optional<FindingId> AbsenceOfServer(const Chart& chart, const Server* server) {
-  for (const Table& table : chart.cluster().tables) {
+std::optional<FindingId> AbsenceOfServer(const DoctorFindings& findings, const Server* server) {
+  for (const Table& table : findings.cluster().tables) {
     for (const Replica& replica : table.replicas) {
-      if (server == nullptr || replica.active || chart.judge().servers().Of(replica) != server)
+      if (server == nullptr || replica.active || findings.judge().servers().Of(replica) != server)
         continue;
-      if (auto id = chart.AbsenceOf(replica)) return id;
+      if (auto id = findings.AbsenceOf(replica)) return id;
     }
   }
   return std::nullopt;
 }
 
-void AddUnclaimed(Chart& chart, const DdlTask& task, const std::vector<HostPosition>& positions) {
+void AddUnclaimed(DoctorFindings& findings, const DdlTask& task,
+                  const std::vector<HostPosition>& positions) {
   const std::string hosts = HostList(positions);
-  Finding& finding = chart.Add("ddl-unclaimed", task.path, Severity::kWarning, kDdlHeading,
-                               fmt::format("{} {} not taken: {}", hosts,
-                                           positions.size() == 1 ? "has" : "have", QueryOf(task)));
+  Finding& finding =
+      findings.Add("ddl-unclaimed", task.path, Severity::kWarning, kDdlHeading,
+                   fmt::format("{} {} not taken: {}", hosts, positions.size() == 1 ? "has" : "have",
+                               QueryOf(task)));
   std::vector<const Server*> silent;
   for (const HostPosition& position : positions) {
-    const Server* server = chart.judge().servers().OfTaskHost(position.host);
+    const Server* server = findings.judge().servers().OfTaskHost(position.host);
     const bool alive = server != nullptr && server->alive();
     if (!alive) silent.push_back(server);
     if (finding.evidence.size() == 5) continue;
     finding.evidence.push_back(
         fmt::format("{} {}, and could have started {} ago; later tasks that it owes: {}.",
                     DisplayHost(position.host), alive ? "is alive" : "shows no sign of life",
-                    chart.Age(position.since_ms), position.behind));
+                    findings.Age(position.since_ms), position.behind));
   }
   finding.remedy = {
       "First suspect a lost session, which the server's log shows under DDLWorker, as it does an "
@@ -159,73 +163,73 @@ void AddUnclaimed(Chart& chart, const DdlTask& task, const std::vector<HostPosit
       "own. On " +
           hosts + ", this must find a row:",
       "SELECT cluster, host_name, port FROM system.clusters WHERE is_local"};
-  finding.cause = chart.Find(task.path, {"ddl-retries-exhausted"});
+  finding.cause = findings.Find(task.path, {"ddl-retries-exhausted"});
   if (finding.cause || silent.size() < positions.size()) return;
   finding.remedy.emplace_back(
       "Only then a dead host. It blocks no other, but every client waits for it until its "
       "timeout.");
-  finding.group = ServerHeading(chart.judge(), silent);
-  finding.cause = chart.Find(task.path, {kAbandonedTask});
-  if (!finding.cause) finding.cause = AbsenceOfServer(chart, silent.front());
+  finding.group = ServerHeading(findings.judge(), silent);
+  finding.cause = findings.Find(task.path, {kAbandonedTask});
+  if (!finding.cause) finding.cause = AbsenceOfServer(findings, silent.front());
 }
 
-void CheckExpiry(Chart& chart, const DdlQueue& queue, const DdlTask& task,
+void CheckExpiry(DoctorFindings& findings, const DdlQueue& queue, const DdlTask& task,
                  const std::optional<FindingId>& cause) {
-  const absl::Duration age = chart.cluster().Age(task.stat.ctime_ms);
+  const absl::Duration age = findings.cluster().Age(task.stat.ctime_ms);
   const auto newer = static_cast<int64_t>(
       static_cast<uint64_t>(SequenceNumber(queue.tasks.back().name).value_or(0)) -
       static_cast<uint64_t>(SequenceNumber(task.name).value_or(0)));
   if (age < kTaskLifetime - absl::Hours(24) && newer < kTasksKept / 10 * 9) return;
   const std::string hosts = JoinSome(DisplayHosts(task.OwedBy()));
   Finding& finding =
-      chart.Add("ddl-expiring", task.path, Severity::kWarning, kDdlHeading,
-                fmt::format("Clean-up will soon remove this, and {} will then never run it: {}",
-                            hosts, QueryOf(task)));
+      findings.Add("ddl-expiring", task.path, Severity::kWarning, kDdlHeading,
+                   fmt::format("Clean-up will soon remove this, and {} will then never run it: {}",
+                               hosts, QueryOf(task)));
   finding.evidence = {
       fmt::format("It is {} old, with {} newer tasks. By default a task goes after 7 days or {} "
                   "newer ones, finished or not.",
-                  chart.Age(task.stat.ctime_ms), newer, kTasksKept)};
+                  findings.Age(task.stat.ctime_ms), newer, kTasksKept)};
   finding.remedy = {"Get the host going first, or keep the query and run it there by hand."};
   finding.cause = cause;
 }
 
 }  // namespace
 
-void CheckDdlProgress(Chart& chart, const DdlQueue& queue) {
-  const std::vector<HostPosition> positions = Positions(chart.cluster(), queue);
+void CheckDdlProgress(DoctorFindings& findings, const DdlQueue& queue) {
+  const std::vector<HostPosition> positions = Positions(findings.cluster(), queue);
   std::map<const DdlTask*, std::vector<HostPosition>> blocked;
   std::map<const DdlTask*, std::vector<HostPosition>> unclaimed;
   for (const HostPosition& position : positions) {
-    const Server* server = chart.judge().servers().OfTaskHost(position.host);
+    const Server* server = findings.judge().servers().OfTaskHost(position.host);
     const bool tombstone = position.first->tombstone();
     if (position.executing || (tombstone && server != nullptr && server->alive())) {
-      if (chart.Stuck(position.since_ms)) blocked[position.first].push_back(position);
-    } else if (!tombstone && chart.cluster().Age(position.since_ms) >=
-                                 std::min(kClientPatience, chart.options().stuck_after)) {
+      if (findings.Stuck(position.since_ms)) blocked[position.first].push_back(position);
+    } else if (!tombstone && findings.cluster().Age(position.since_ms) >=
+                                 std::min(kClientPatience, findings.options().stuck_after)) {
       unclaimed[position.first].push_back(position);
     }
   }
-  for (const auto& [task, hosts] : blocked) AddBlocked(chart, *task, hosts);
-  for (const auto& [task, hosts] : unclaimed) AddUnclaimed(chart, *task, hosts);
+  for (const auto& [task, hosts] : blocked) AddBlocked(findings, *task, hosts);
+  for (const auto& [task, hosts] : unclaimed) AddUnclaimed(findings, *task, hosts);
 
   std::map<std::string, std::optional<FindingId>> obstacle;
   for (const HostPosition& position : positions) {
-    obstacle[position.host] = chart.Find(position.first->path, {"ddl-blocked", "ddl-unclaimed"});
+    obstacle[position.host] = findings.Find(position.first->path, {"ddl-blocked", "ddl-unclaimed"});
   }
   std::vector<const DdlTask*> unfinished;
   for (const DdlTask& task : queue.tasks) {
     const std::vector<std::string> owed = task.OwedBy();
-    if (owed.empty() || task.tombstone() || chart.cluster().FindGapIn(task.path) != nullptr)
+    if (owed.empty() || task.tombstone() || findings.cluster().FindGapIn(task.path) != nullptr)
       continue;
     unfinished.push_back(&task);
-    CheckExpiry(chart, queue, task, obstacle[owed.front()]);
+    CheckExpiry(findings, queue, task, obstacle[owed.front()]);
   }
   if (unfinished.size() <= kNormalBacklog) return;
-  Finding& finding = chart.Add(
+  Finding& finding = findings.Add(
       "ddl-backlog", queue.path, Severity::kWarning, kDdlHeading,
       fmt::format("{} of {} tasks are unfinished; the oldest is {} old.", unfinished.size(),
-                  queue.tasks.size(), chart.Age(unfinished.front()->stat.ctime_ms)));
-  finding.remedy = {Command(chart.options(), "zkch", {"ddl"})};
+                  queue.tasks.size(), findings.Age(unfinished.front()->stat.ctime_ms)));
+  finding.remedy = {Command(findings.options(), "zkch", {"ddl"})};
   finding.cause = obstacle[unfinished.front()->OwedBy().front()];
 }
 

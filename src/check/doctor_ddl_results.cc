@@ -21,7 +21,7 @@ std::string FailureOf(const DdlTask& task, const TaskResult& result) {
                      line);
 }
 
-void CheckFailures(Chart& chart, const DdlTask& task) {
+void CheckFailures(DoctorFindings& findings, const DdlTask& task) {
   std::vector<const TaskResult*> failures;
   bool succeeded = false;
   for (const TaskResult& result : task.finished) {
@@ -31,12 +31,12 @@ void CheckFailures(Chart& chart, const DdlTask& task) {
   }
   if (failures.empty() || (!succeeded && !task.OwedBy().empty())) return;
   Finding& finding =
-      succeeded ? chart.Add("ddl-diverged", task.path, Severity::kWarning, kDdlHeading,
-                            "It succeeded on some hosts and failed on others: " + QueryOf(task))
-                : chart.Add("ddl-failed", task.path, Severity::kInfo, kDdlHeading,
-                            "It failed on every host, and holds nothing up: " + QueryOf(task));
+      succeeded ? findings.Add("ddl-diverged", task.path, Severity::kWarning, kDdlHeading,
+                               "It succeeded on some hosts and failed on others: " + QueryOf(task))
+                : findings.Add("ddl-failed", task.path, Severity::kInfo, kDdlHeading,
+                               "It failed on every host, and holds nothing up: " + QueryOf(task));
   finding.evidence = {
-      fmt::format("It is {} old: {}.", chart.Age(task.stat.ctime_ms), HostStates(task))};
+      fmt::format("It is {} old: {}.", findings.Age(task.stat.ctime_ms), HostStates(task))};
   std::set<int> codes;
   for (const TaskResult* failure : failures) {
     if (codes.insert(failure->status->code).second)
@@ -46,10 +46,10 @@ void CheckFailures(Chart& chart, const DdlTask& task) {
   finding.remedy = {
       "ClickHouse does not try again. Fix the cause, and run the query without ON CLUSTER where "
       "it failed. Removing the task then clears this finding:",
-      Command(chart.options(), "zkch-rmtask", {task.path})};
+      Command(findings.options(), "zkch-rmtask", {task.path})};
 }
 
-void CheckRetries(Chart& chart, const DdlTask& task) {
+void CheckRetries(DoctorFindings& findings, const DdlTask& task) {
   std::vector<std::string> spent;
   for (const TaskShard& shard : task.shards) {
     if (!shard.executed && shard.tries > kMaxTries) {
@@ -58,26 +58,26 @@ void CheckRetries(Chart& chart, const DdlTask& task) {
   }
   if (spent.empty()) return;
   const bool owed = !task.OwedBy().empty();
-  Finding& finding =
-      chart.Add("ddl-retries-exhausted", task.path, owed ? Severity::kCritical : Severity::kWarning,
-                kDdlHeading, "No replica of a shard will try this again: " + QueryOf(task));
+  Finding& finding = findings.Add("ddl-retries-exhausted", task.path,
+                                  owed ? Severity::kCritical : Severity::kWarning, kDdlHeading,
+                                  "No replica of a shard will try this again: " + QueryOf(task));
   finding.evidence = std::move(spent);
   finding.remedy = {"Keeper does not hold the error: look for " + task.name +
                     " in the logs of those servers."};
   if (!owed) return;
   finding.evidence.emplace_back("Hosts that still owe it may wait on it until it is removed.");
   finding.remedy.emplace_back("Then remove the task, and run the query again on that shard:");
-  finding.remedy.push_back(Command(chart.options(), "zkch-rmtask", {task.path}));
+  finding.remedy.push_back(Command(findings.options(), "zkch-rmtask", {task.path}));
 }
 
 }  // namespace
 
-void CheckDdlResults(Chart& chart, const DdlQueue& queue) {
+void CheckDdlResults(DoctorFindings& findings, const DdlQueue& queue) {
   for (const DdlTask& task : queue.tasks) {
-    if (!task.entry || task.tombstone() || chart.cluster().FindGapIn(task.path) != nullptr)
+    if (!task.entry || task.tombstone() || findings.cluster().FindGapIn(task.path) != nullptr)
       continue;
-    CheckRetries(chart, task);
-    CheckFailures(chart, task);
+    CheckRetries(findings, task);
+    CheckFailures(findings, task);
   }
 }
 

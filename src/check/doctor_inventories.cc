@@ -8,19 +8,20 @@
 
 namespace zkch {
 
-void CheckMissingReplicas(Chart& chart) {
+void CheckMissingReplicas(DoctorFindings& findings) {
   // It may be in what was not read.
-  if (chart.cluster().FindGapHidingLife() != nullptr) return;
-  for (const MissingReplica& missing : chart.judge().claims().missing()) {
+  if (findings.cluster().FindGapHidingLife() != nullptr) return;
+  for (const MissingReplica& missing : findings.judge().claims().missing()) {
     const InventoryItem& item = *missing.item;
     const std::string path = ChildPath(missing.path, "replicas/" + item.replica);
-    if (!chart.cluster().Scanned(missing.path) || chart.Find(path, {"missing-in-keeper"})) continue;
+    if (!findings.cluster().Scanned(missing.path) || findings.Find(path, {"missing-in-keeper"}))
+      continue;
     const std::string server = ToString(missing.owner->server);
-    Finding& finding =
-        chart.Add("missing-in-keeper", path, Severity::kCritical, kReplicationHeading,
-                  fmt::format("{} has the table {}.{}, but Keeper has no replica for it, so it is "
-                              "read-only there.",
-                              server, item.database, item.table));
+    Finding& finding = findings.Add(
+        "missing-in-keeper", path, Severity::kCritical, kReplicationHeading,
+        fmt::format("{} has the table {}.{}, but Keeper has no replica for it, so it is "
+                    "read-only there.",
+                    server, item.database, item.table));
     finding.evidence = {
         fmt::format("So says its inventory of {}. A table dropped since would look the same.",
                     FormatUtc(absl::FromUnixMillis(missing.owner->inventory.taken_ms)))};

@@ -14,10 +14,11 @@ namespace {
 
 constexpr int64_t kCounterLimit = INT32_MAX;
 
-void CheckNearLimit(Chart& chart, const std::string& path, int64_t next, std::string_view effect) {
+void CheckNearLimit(DoctorFindings& findings, const std::string& path, int64_t next,
+                    std::string_view effect) {
   // Only Keeper's 64-bit counter gets well past the limit, and then there is none.
   if (next < kCounterLimit / 10 * 9 || next > kCounterLimit + 1) return;
-  Finding& finding = chart.Add(
+  Finding& finding = findings.Add(
       "counter-near-limit", path,
       next >= kCounterLimit / 100 * 99 ? Severity::kCritical : Severity::kWarning, kLimitsHeading,
       fmt::format("Its sequence counter is at {}, and ZooKeeper's ends at {}.", next,
@@ -65,14 +66,14 @@ std::map<std::string, std::pair<int64_t, std::string>> HighestBlocks(const Table
   return highest;
 }
 
-void AddStalePartitions(Chart& chart, const Table& table,
+void AddStalePartitions(DoctorFindings& findings, const Table& table,
                         const std::vector<std::string>& partitions) {
   const auto live = std::ranges::find(table.replicas, true, &Replica::active);
   const auto behind = [&](const Replica& replica) { return IsBehindLog(table, replica); };
   if (partitions.empty() || live == table.replicas.end() ||
       std::ranges::any_of(table.replicas, behind))
     return;
-  Finding& finding = chart.Add(
+  Finding& finding = findings.Add(
       "stale-block-numbers", table.path, Severity::kInfo, kLimitsHeading,
       fmt::format("Keeper counts blocks for {} of {} without any part: {}.",
                   Count(partitions.size(), "partition"), TableLabel(table), JoinSome(partitions)));
@@ -87,16 +88,17 @@ void AddStalePartitions(Chart& chart, const Table& table,
 
 }  // namespace
 
-void CheckCounters(Chart& chart, const Table& table) {
+void CheckCounters(DoctorFindings& findings, const Table& table) {
   const Names& log = *table.log_names;
   CheckNearLimit(
-      chart, ChildPath(table.path, "log"),
+      findings, ChildPath(table.path, "log"),
       NextNumber(table.log_stat, log.empty() ? "" : log.front(), log.empty() ? "" : log.back()),
       "inserts and merges fail");
-  CheckNearLimit(chart, ChildPath(table.path, "mutations"),
+  CheckNearLimit(findings, ChildPath(table.path, "mutations"),
                  NextNumber(table.mutations_stat, *table.mutations), "mutations fail");
   for (const Replica& replica : table.replicas) {
-    CheckNearLimit(chart, replica.path + "/queue", NextNumber(replica.queue_stat, *replica.queue),
+    CheckNearLimit(findings, replica.path + "/queue",
+                   NextNumber(replica.queue_stat, *replica.queue),
                    "the replica stops following the log");
   }
   const std::optional<PartNameFormat> format = PartFormatOf(table);
@@ -105,18 +107,18 @@ void CheckCounters(Chart& chart, const Table& table) {
   const auto highest = HighestBlocks(table, *format);
   std::vector<std::string> stale;
   for (const auto& [partition, stat] : *table.block_numbers) {
-    CheckNearLimit(chart, ChildPath(directory, partition), stat.next_sequence(),
+    CheckNearLimit(findings, ChildPath(directory, partition), stat.next_sequence(),
                    "inserts into the partition fail");
     if (!highest.contains(partition) && stat.num_children == 0) stale.push_back(partition);
   }
-  AddStalePartitions(chart, table, stale);
+  AddStalePartitions(findings, table, stale);
 
   for (const auto& [partition, best] : highest) {
     const auto counter = table.block_numbers->find(partition);
     const int64_t next =
         counter == table.block_numbers->end() ? 0 : counter->second.next_sequence();
     if (next > best.first) continue;
-    Finding& finding = chart.Add(
+    Finding& finding = findings.Add(
         "counter-behind", ChildPath(directory, partition), Severity::kCritical, kLimitsHeading,
         fmt::format("The next insert into this partition of {} gets block {}, but the "
                     "part {} exists. Its rows may vanish, or parts may collide.",
@@ -132,19 +134,19 @@ void CheckCounters(Chart& chart, const Table& table) {
   }
 }
 
-void CheckQueueCounter(Chart& chart, const DdlQueue& queue) {
-  CheckNearLimit(chart, queue.path, NextNumber(std::nullopt, queue.tasks),
+void CheckQueueCounter(DoctorFindings& findings, const DdlQueue& queue) {
+  CheckNearLimit(findings, queue.path, NextNumber(std::nullopt, queue.tasks),
                  "ON CLUSTER queries fail");
 }
 
-void CheckSizes(Chart& chart) {
-  const uint64_t limit = chart.options().max_buffer;
-  for (const LargeNode& node : chart.cluster().large_nodes) {
-    if (node.bytes < limit / 10 * 8 || chart.Find(node.path, {"oversized-node"})) continue;
+void CheckSizes(DoctorFindings& findings) {
+  const uint64_t limit = findings.options().max_buffer;
+  for (const LargeNode& node : findings.cluster().large_nodes) {
+    if (node.bytes < limit / 10 * 8 || findings.Find(node.path, {"oversized-node"})) continue;
     Finding& finding =
-        chart.Add("oversized-node", node.path, Severity::kWarning, kLimitsHeading,
-                  fmt::format("Its {} takes {} bytes, and jute.maxbuffer is taken to be {}.",
-                              node.children ? "list of children" : "value", node.bytes, limit));
+        findings.Add("oversized-node", node.path, Severity::kWarning, kLimitsHeading,
+                     fmt::format("Its {} takes {} bytes, and jute.maxbuffer is taken to be {}.",
+                                 node.children ? "list of children" : "value", node.bytes, limit));
     finding.evidence = {
         node.children ? "Past the limit zkCli and other Java clients cannot list it, and each "
                         "listing by ClickHouse burdens the server."
@@ -152,8 +154,8 @@ void CheckSizes(Chart& chart) {
     finding.remedy = {
         "Raise jute.maxbuffer on every member, and say so with --max-buffer; or find what fills "
         "it:",
-        Command(chart.options(), "zkch", {node.children ? "du" : "show", node.path})};
-    finding.cause = chart.Find(std::string(ParentPath(node.path)), {"replica-lag"});
+        Command(findings.options(), "zkch", {node.children ? "du" : "show", node.path})};
+    finding.cause = findings.Find(std::string(ParentPath(node.path)), {"replica-lag"});
   }
 }
 

@@ -92,14 +92,14 @@ void AdviseOnEnding(Finding& finding, const Table& table, const MutationNode& no
       "SELECT DISTINCT column, type FROM system.parts_columns WHERE {} AND active", this_table));
 }
 
-void AddStuckMutation(Chart& chart, const Table& table, const MutationNode& node,
+void AddStuckMutation(DoctorFindings& findings, const Table& table, const MutationNode& node,
                       const std::vector<Waiter>& waiters) {
   const auto live =
       std::ranges::find_if(waiters, [](const Waiter& w) { return w.replica->active; });
-  Finding& finding = chart.Add(
+  Finding& finding = findings.Add(
       "mutation-stuck", MutationPath(table, node), Severity::kWarning, kReplicationHeading,
       fmt::format("A mutation of {} is unfinished after {}: {}", TableLabel(table),
-                  chart.Age(node.stat.ctime_ms), CommandsOf(node)));
+                  findings.Age(node.stat.ctime_ms), CommandsOf(node)));
   for (const Waiter& waiter : waiters) {
     finding.evidence.push_back(fmt::format("It waits for {}{}: {}.",
                                            waiter.replica->active ? "" : "the inactive ",
@@ -111,7 +111,7 @@ void AddStuckMutation(Chart& chart, const Table& table, const MutationNode& node
   }
   if (!behind.empty()) finding.evidence.push_back(fmt::format("Behind it: {}.", JoinSome(behind)));
   if (live == waiters.end()) {
-    finding.cause = chart.AbsenceOf(*waiters.front().replica);
+    finding.cause = findings.AbsenceOf(*waiters.front().replica);
     return;
   }
   const Replica& replica = *live->replica;
@@ -119,10 +119,10 @@ void AddStuckMutation(Chart& chart, const Table& table, const MutationNode& node
     return std::ranges::binary_search(*replica.parts, part);
   };
   if (std::ranges::none_of(live->parts, held))
-    finding.cause = chart.Find(table.path, {"part-unavailable"});
+    finding.cause = findings.Find(table.path, {"part-unavailable"});
   if (finding.cause) return;
-  chart.AskServer(finding, replica, "* FROM system.mutations",
-                  "mutation_id = " + SqlString(node.name));
+  findings.AskServer(finding, replica, "* FROM system.mutations",
+                     "mutation_id = " + SqlString(node.name));
   if (replica.address) AdviseOnEnding(finding, table, node, *live);
 }
 
@@ -181,13 +181,13 @@ bool PredatesAlter(const Replica& replica, const LogEntry& entry,
          });
 }
 
-std::optional<FindingId> MutationBehind(const Chart& chart, const Table& table,
+std::optional<FindingId> MutationBehind(const DoctorFindings& findings, const Table& table,
                                         const LogEntry& entry, PartNameFormat format) {
   if (entry.type != LogEntryType::kMutate || entry.source_parts.empty()) return std::nullopt;
   const absl::StatusOr<PartName> source = ParsePartName(entry.source_parts[0], format);
   for (const MutationNode& node : *table.mutations) {
     if (!source.ok() || !Needs(*source, node.mutation)) continue;
-    if (auto id = chart.Find(MutationPath(table, node), {"mutation-stuck"})) return id;
+    if (auto id = findings.Find(MutationPath(table, node), {"mutation-stuck"})) return id;
   }
   return std::nullopt;
 }
@@ -199,13 +199,13 @@ bool IsStuckMerge(const Cluster& cluster, const CheckOptions& options, const Log
          cluster.Age(node.stat.ctime_ms) >= options.stuck_after;
 }
 
-void CheckMutations(Chart& chart, const Table& table) {
+void CheckMutations(DoctorFindings& findings, const Table& table) {
   const std::optional<PartNameFormat> format = PartFormatOf(table);
   if (!format || table.active_replicas() == 0) return;
   std::map<const Replica*, std::vector<PartName>> parts;
   bool reported = false;
   for (const MutationNode& node : *table.mutations) {
-    if (!chart.Stuck(node.stat.ctime_ms)) break;
+    if (!findings.Stuck(node.stat.ctime_ms)) break;
     std::vector<Waiter> waiters;
     for (const Replica& replica : table.replicas) {
       if (!replica.host || replica.lost || *replica.mutation_pointer >= node.name) continue;
@@ -220,13 +220,13 @@ void CheckMutations(Chart& chart, const Table& table) {
     const bool on_live =
         std::ranges::any_of(waiters, [](const Waiter& w) { return w.replica->active; });
     if (waiters.empty() || (reported && !on_live)) continue;
-    AddStuckMutation(chart, table, node, waiters);
+    AddStuckMutation(findings, table, node, waiters);
     if (on_live) return;
     reported = true;
   }
 }
 
-void CheckMerges(Chart& chart, const Table& table) {
+void CheckMerges(DoctorFindings& findings, const Table& table) {
   const std::optional<PartNameFormat> format = PartFormatOf(table);
   if (!format) return;
   std::optional<int64_t> altered_zxid;
@@ -240,15 +240,15 @@ void CheckMerges(Chart& chart, const Table& table) {
   std::vector<Finding*> across_alter;
   for (const Replica& replica : table.replicas) {
     for (const LogNode& node : *replica.queue) {
-      if (!replica.active || !IsStuckMerge(chart.cluster(), chart.options(), node)) continue;
+      if (!replica.active || !IsStuckMerge(findings.cluster(), findings.options(), node)) continue;
       const LogEntry& entry = node.entry;
       Finding& finding =
-          chart.Add("merge-stuck", ChildPath(replica.path + "/queue", node.name),
-                    Severity::kWarning, kReplicationHeading,
-                    fmt::format("Replica {} of {} has not made {} by a {} in {}.", replica.name,
-                                TableLabel(table), entry.new_part,
-                                entry.type == LogEntryType::kMerge ? "merge" : "mutation",
-                                chart.Age(node.stat.ctime_ms)));
+          findings.Add("merge-stuck", ChildPath(replica.path + "/queue", node.name),
+                       Severity::kWarning, kReplicationHeading,
+                       fmt::format("Replica {} of {} has not made {} by a {} in {}.", replica.name,
+                                   TableLabel(table), entry.new_part,
+                                   entry.type == LogEntryType::kMerge ? "merge" : "mutation",
+                                   findings.Age(node.stat.ctime_ms)));
       std::vector<std::string> missing = entry.source_parts;
       std::erase_if(missing, [&](const auto& part) {
         return std::ranges::binary_search(*replica.parts, part);
@@ -258,11 +258,11 @@ void CheckMerges(Chart& chart, const Table& table) {
               ? fmt::format("It has all source parts ({}), so it fails, is held back, or is slow.",
                             JoinSome(entry.source_parts))
               : fmt::format("It lacks source parts: {}.", JoinSome(missing))};
-      finding.cause = missing.empty() ? MutationBehind(chart, table, entry, *format)
-                                      : chart.Find(table.path, {"part-unavailable"});
-      chart.AskServer(finding, replica,
-                      "num_tries, last_exception, postpone_reason FROM system.replication_queue",
-                      "new_part_name = " + SqlString(entry.new_part));
+      finding.cause = missing.empty() ? MutationBehind(findings, table, entry, *format)
+                                      : findings.Find(table.path, {"part-unavailable"});
+      findings.AskServer(finding, replica,
+                         "num_tries, last_exception, postpone_reason FROM system.replication_queue",
+                         "new_part_name = " + SqlString(entry.new_part));
       const absl::StatusOr<PartName> part = ParsePartName(entry.new_part, *format);
       if (!part.ok() || !PredatesAlter(replica, entry, altered_zxid)) continue;
       partitions.insert(part->partition_id);
@@ -272,7 +272,7 @@ void CheckMerges(Chart& chart, const Table& table) {
   if (across_alter.empty()) return;
   const std::string note = fmt::format(
       "Its source parts are older than an ALTER of {}: {}. Partitions affected: {}.",
-      FormatUtc(absl::FromUnixMillis(altered_ms)), LastAlter(chart.cluster(), table, altered_ms),
+      FormatUtc(absl::FromUnixMillis(altered_ms)), LastAlter(findings.cluster(), table, altered_ms),
       JoinSome({partitions.begin(), partitions.end()}, 20));
   for (Finding* finding : across_alter) finding->evidence.push_back(note);
 }

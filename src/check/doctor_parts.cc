@@ -72,17 +72,17 @@ std::vector<PartName> CurrentParts(const Replica& replica, PartNameFormat format
   return Sweep(replica, format, nullptr);
 }
 
-void CheckIntersections(Chart& chart, const Table& table) {
+void CheckIntersections(DoctorFindings& findings, const Table& table) {
   const std::optional<PartNameFormat> format = PartFormatOf(table);
   for (const Replica& replica : table.replicas) {
     std::vector<Overlap> overlaps;
     if (format && replica.host) Sweep(replica, *format, &overlaps);
     if (overlaps.empty()) continue;
     Finding& finding =
-        chart.Add("intersecting-parts", replica.path, Severity::kCritical, kReplicationHeading,
-                  fmt::format("Replica {} of {} lists parts that overlap without one containing "
-                              "the other. It will fail to start or to merge.",
-                              replica.name, TableLabel(table)));
+        findings.Add("intersecting-parts", replica.path, Severity::kCritical, kReplicationHeading,
+                     fmt::format("Replica {} of {} lists parts that overlap without one containing "
+                                 "the other. It will fail to start or to merge.",
+                                 replica.name, TableLabel(table)));
     for (const auto& [a, b] : absl::MakeSpan(overlaps).subspan(0, 5)) {
       finding.evidence.push_back(fmt::format("{} and {}", ToString(a), ToString(b)));
     }
@@ -90,11 +90,11 @@ void CheckIntersections(Chart& chart, const Table& table) {
       finding.evidence.push_back(fmt::format("... and {} more", overlaps.size() - 5));
     finding.remedy = {
         "Both may hold rows that the other lacks. Compare with the peers before detaching one:",
-        Command(chart.options(), "zkch", {"parts", table.path})};
+        Command(findings.options(), "zkch", {"parts", table.path})};
   }
 }
 
-void CheckFetches(Chart& chart, const Table& table) {
+void CheckFetches(DoctorFindings& findings, const Table& table) {
   const std::optional<PartNameFormat> format = PartFormatOf(table);
   if (!format) return;
   std::map<std::string, std::vector<std::string>> parts_by_place;
@@ -104,7 +104,7 @@ void CheckFetches(Chart& chart, const Table& table) {
   int64_t since = INT64_MAX;
   for (const auto& [name, part] : UnservedFetches(table, *format)) {
     // A young fetch of a part that is nowhere may only be newer than the lists of parts.
-    if (part.dead_holders.empty() && !chart.Stuck(part.since_ms)) continue;
+    if (part.dead_holders.empty() && !findings.Stuck(part.since_ms)) continue;
     std::vector<std::string> holders;
     holders.reserve(part.dead_holders.size());
     for (const Replica* holder : part.dead_holders) holders.push_back(holder->name);
@@ -117,32 +117,32 @@ void CheckFetches(Chart& chart, const Table& table) {
   }
   if (parts_by_place.empty()) return;
 
-  Finding& finding =
-      chart.Add("part-unavailable", table.path,
-                chart.Stuck(since) ? Severity::kCritical : Severity::kInfo, kReplicationHeading,
-                fmt::format("{} of {} {} waited {} for parts that no live replica has.",
-                            JoinSome({waiting.begin(), waiting.end()}), TableLabel(table),
-                            waiting.size() == 1 ? "has" : "have", chart.Age(since)));
+  Finding& finding = findings.Add(
+      "part-unavailable", table.path, findings.Stuck(since) ? Severity::kCritical : Severity::kInfo,
+      kReplicationHeading,
+      fmt::format("{} of {} {} waited {} for parts that no live replica has.",
+                  JoinSome({waiting.begin(), waiting.end()}), TableLabel(table),
+                  waiting.size() == 1 ? "has" : "have", findings.Age(since)));
   for (const auto& [place, parts] : parts_by_place) {
     finding.evidence.push_back(fmt::format("{}: {}.", place, JoinSome(parts)));
   }
   if (dead_holder != nullptr) {
-    finding.cause = chart.AbsenceOf(*dead_holder);
+    finding.cause = findings.AbsenceOf(*dead_holder);
     finding.remedy.push_back(
         fmt::format("Bring {} back to keep those rows. Dropping its replica ends the "
                     "wait, and loses them for good.",
-                    chart.ServerLabel(*dead_holder)));
+                    findings.ServerLabel(*dead_holder)));
   }
   if (first_waiting == nullptr) return;
-  chart.AskServer(finding, *first_waiting,
-                  "new_part_name, num_tries, last_exception FROM system.replication_queue",
-                  "type = 'GET_PART'");
+  findings.AskServer(finding, *first_waiting,
+                     "new_part_name, num_tries, last_exception FROM system.replication_queue",
+                     "type = 'GET_PART'");
   finding.remedy.emplace_back(
       "ClickHouse replaces a part that is lost everywhere with an empty one. If it does not, "
       "DETACH the "
       "table there, remove the fetches, and ATTACH it:");
-  finding.remedy.push_back(
-      Command(chart.options(), "zkch-rmtask", {"--replica", first_waiting->path, "--type", "get"}));
+  finding.remedy.push_back(Command(findings.options(), "zkch-rmtask",
+                                   {"--replica", first_waiting->path, "--type", "get"}));
 }
 
 }  // namespace zkch

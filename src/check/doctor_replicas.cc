@@ -27,16 +27,16 @@ bool IsBehindLog(const Table& table, const Replica& replica) {
          NotYetCopied(replica, table.log_names->back());
 }
 
-void CheckLostReplicas(Chart& chart, const Table& table) {
+void CheckLostReplicas(DoctorFindings& findings, const Table& table) {
   const auto healthy = [](const Replica& replica) { return replica.host && !replica.lost; };
   const auto lost = [](const Replica& replica) { return replica.host && replica.lost; };
   std::optional<FindingId> all_lost;
   if (std::ranges::none_of(table.replicas, healthy) && std::ranges::any_of(table.replicas, lost)) {
     Finding& finding =
-        chart.Add("all-replicas-lost", table.path, Severity::kCritical, kReplicationHeading,
-                  fmt::format("Every replica of {} is marked lost, so none can clone from "
-                              "another and the table stays read-only.",
-                              TableLabel(table)));
+        findings.Add("all-replicas-lost", table.path, Severity::kCritical, kReplicationHeading,
+                     fmt::format("Every replica of {} is marked lost, so none can clone from "
+                                 "another and the table stays read-only.",
+                                 TableLabel(table)));
     finding.remedy = {
         "If a healthy replica was removed by zkch, undo that. Otherwise detach the table "
         "everywhere, drop it from Keeper, attach it, and run SYSTEM RESTORE REPLICA first on the "
@@ -47,24 +47,24 @@ void CheckLostReplicas(Chart& chart, const Table& table) {
   for (const Replica& replica : table.replicas) {
     if (!lost(replica)) continue;
     // Every new replica starts as lost.
-    const bool cloning = replica.active && !all_lost && !chart.Stuck(replica.is_lost->mtime_ms);
+    const bool cloning = replica.active && !all_lost && !findings.Stuck(replica.is_lost->mtime_ms);
     Finding& finding =
-        chart.Add("lost-replica", replica.path, cloning ? Severity::kInfo : Severity::kWarning,
-                  kReplicationHeading,
-                  fmt::format("Replica {} of {} has been marked lost for {}.", replica.name,
-                              TableLabel(table), chart.Age(replica.is_lost->mtime_ms)));
+        findings.Add("lost-replica", replica.path, cloning ? Severity::kInfo : Severity::kWarning,
+                     kReplicationHeading,
+                     fmt::format("Replica {} of {} has been marked lost for {}.", replica.name,
+                                 TableLabel(table), findings.Age(replica.is_lost->mtime_ms)));
     finding.evidence = {
         "It is new, or the log was trimmed past it. On activating it clones a healthy "
         "peer, and sets aside the parts that only it has."};
-    finding.cause = all_lost ? all_lost : chart.AbsenceOf(replica);
+    finding.cause = all_lost ? all_lost : findings.AbsenceOf(replica);
     if (replica.active && !all_lost) {
-      chart.AskServer(finding, replica,
-                      "is_readonly, zookeeper_exception, queue_size FROM system.replicas");
+      findings.AskServer(finding, replica,
+                         "is_readonly, zookeeper_exception, queue_size FROM system.replicas");
     }
   }
 }
 
-void CheckPinnedLog(Chart& chart, const Table& table) {
+void CheckPinnedLog(DoctorFindings& findings, const Table& table) {
   const Names& log = *table.log_names;
   if (table.active_replicas() == 0 || log.size() <= kLogEntriesAlwaysKept) return;
   const auto passed_by_the_live = [&](const std::string& name) {
@@ -80,7 +80,7 @@ void CheckPinnedLog(Chart& chart, const Table& table) {
           return (!replica.host || NotYetCopied(replica, name)) && passed_by_the_live(name);
         });
     if (pinned == 0) continue;
-    Finding& finding = chart.Add(
+    Finding& finding = findings.Add(
         "log-pinned", replica.path, Severity::kWarning, kReplicationHeading,
         fmt::format("The log keeps {} that the live replicas have passed, only for {}.",
                     Count(static_cast<uint64_t>(pinned), "entry", "entries"), replica.name));
@@ -91,34 +91,34 @@ void CheckPinnedLog(Chart& chart, const Table& table) {
                       kLogEntriesAtMost)};
     }
     finding.remedy = {"Bring the replica back or drop it. Never remove log entries by hand."};
-    finding.cause = chart.AbsenceOf(replica);
+    finding.cause = findings.AbsenceOf(replica);
   }
 }
 
-void CheckLag(Chart& chart, const Table& table) {
+void CheckLag(DoctorFindings& findings, const Table& table) {
   for (const Replica& replica : table.replicas) {
     if (!replica.active) continue;
     const LogNode* uncopied = nullptr;
     if (table.log && IsBehindLog(table, replica)) {
       const auto first = std::ranges::find_if(
           *table.log, [&](const auto& n) { return NotYetCopied(replica, n.name); });
-      if (first != table.log->end() && chart.Stuck(first->stat.ctime_ms)) uncopied = &*first;
+      if (first != table.log->end() && findings.Stuck(first->stat.ctime_ms)) uncopied = &*first;
     }
     const std::vector<LogNode>& queue = *replica.queue;
-    const bool queue_is_old = !queue.empty() && chart.Stuck(queue.front().stat.ctime_ms);
+    const bool queue_is_old = !queue.empty() && findings.Stuck(queue.front().stat.ctime_ms);
     if (uncopied == nullptr && !queue_is_old) continue;
 
     const int64_t since = std::min(uncopied ? uncopied->stat.ctime_ms : INT64_MAX,
                                    queue_is_old ? queue.front().stat.ctime_ms : INT64_MAX);
     Finding& finding =
-        chart.Add("replica-lag", replica.path, Severity::kWarning, kReplicationHeading,
-                  fmt::format("Replica {} of {} is live, but {} behind.", replica.name,
-                              TableLabel(table), chart.Age(since)));
+        findings.Add("replica-lag", replica.path, Severity::kWarning, kReplicationHeading,
+                     fmt::format("Replica {} of {} is live, but {} behind.", replica.name,
+                                 TableLabel(table), findings.Age(since)));
     if (uncopied != nullptr) {
       const auto count = static_cast<uint64_t>(&table.log->back() - uncopied + 1);
       finding.evidence.push_back(fmt::format("It has not copied {} from the log, from {} on.",
                                              Count(count, "entry", "entries"), uncopied->name));
-      chart.AskServer(
+      findings.AskServer(
           finding, replica,
           "is_readonly, last_queue_update, last_queue_update_exception FROM system.replicas");
     }
@@ -130,27 +130,27 @@ void CheckLag(Chart& chart, const Table& table) {
     if (uncopied != nullptr) continue;
     finding.cause =
         oldest.entry.type == LogEntryType::kGet
-            ? chart.Find(table.path, {"part-unavailable"})
-            : chart.Find(ChildPath(replica.path + "/queue", oldest.name), {"merge-stuck"});
+            ? findings.Find(table.path, {"part-unavailable"})
+            : findings.Find(ChildPath(replica.path + "/queue", oldest.name), {"merge-stuck"});
     if (finding.cause) continue;
-    chart.AskServer(finding, replica,
-                    "type, new_part_name, num_tries, last_exception, postpone_reason FROM "
-                    "system.replication_queue");
+    findings.AskServer(finding, replica,
+                       "type, new_part_name, num_tries, last_exception, postpone_reason FROM "
+                       "system.replication_queue");
   }
 }
 
-void CheckDatabaseLag(Chart& chart, const Database& database) {
+void CheckDatabaseLag(DoctorFindings& findings, const Database& database) {
   for (const DatabaseReplica& replica : database.replicas) {
     if (!replica.active || !replica.log_ptr || !database.max_log_ptr) continue;
     // If the entry that it needs is gone from the log, it has waited since its own last one.
     const int64_t since =
         replica.next_entry ? replica.next_entry->ctime_ms : replica.log_ptr_mtime_ms;
-    if (*replica.log_ptr >= *database.max_log_ptr || !chart.Stuck(since)) continue;
-    const Server* server = chart.judge().servers().Of(replica);
+    if (*replica.log_ptr >= *database.max_log_ptr || !findings.Stuck(since)) continue;
+    const Server* server = findings.judge().servers().Of(replica);
     Finding& finding =
-        chart.Add("replica-lag", replica.path, Severity::kWarning, kReplicationHeading,
-                  fmt::format("Replica {} of a Replicated database is live, but {} behind.",
-                              replica.name, chart.Age(since)));
+        findings.Add("replica-lag", replica.path, Severity::kWarning, kReplicationHeading,
+                     fmt::format("Replica {} of a Replicated database is live, but {} behind.",
+                                 replica.name, findings.Age(since)));
     finding.evidence = {fmt::format("It has run the log up to entry {} of {}.", *replica.log_ptr,
                                     *database.max_log_ptr)};
     finding.remedy = {fmt::format(
@@ -159,13 +159,13 @@ void CheckDatabaseLag(Chart& chart, const Database& database) {
   }
 }
 
-void CheckQuorums(Chart& chart, const Table& table) {
+void CheckQuorums(DoctorFindings& findings, const Table& table) {
   std::vector<const QuorumNode*> old;
   for (const QuorumNode& quorum : *table.quorums) {
-    if (chart.Stuck(quorum.stat.ctime_ms)) old.push_back(&quorum);
+    if (findings.Stuck(quorum.stat.ctime_ms)) old.push_back(&quorum);
   }
   if (old.empty()) return;
-  Finding& finding = chart.Add(
+  Finding& finding = findings.Add(
       "quorum-pending", table.path, Severity::kWarning, kReplicationHeading,
       fmt::format("{} into {} never reached its quorum.",
                   old.size() == 1 ? "An insert" : "More than one insert", TableLabel(table)));
@@ -174,7 +174,7 @@ void CheckQuorums(Chart& chart, const Table& table) {
     finding.evidence.push_back(
         fmt::format("{} is on {} of the {} replicas required ({}), after {}.{}", status.part_name,
                     status.replicas.size(), status.required_replicas, Join(status.replicas),
-                    chart.Age(quorum->stat.ctime_ms),
+                    findings.Age(quorum->stat.ctime_ms),
                     quorum->path.ends_with("/quorum/status")
                         ? " Further quorum inserts that are not parallel fail meanwhile."
                         : ""));
@@ -183,7 +183,7 @@ void CheckQuorums(Chart& chart, const Table& table) {
       "It is met once enough replicas have fetched the part: bring them back, or see why they do "
       "not fetch."};
   const auto absent = std::ranges::find(table.replicas, false, &Replica::active);
-  if (absent != table.replicas.end()) finding.cause = chart.AbsenceOf(*absent);
+  if (absent != table.replicas.end()) finding.cause = findings.AbsenceOf(*absent);
 }
 
 }  // namespace zkch

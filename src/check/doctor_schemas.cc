@@ -23,7 +23,7 @@ void AddLinesOnlyIn(std::string_view owner, const std::string& text, const std::
   }
 }
 
-bool HasAlterPending(const Chart& chart, const Table& table, const Replica& replica) {
+bool HasAlterPending(const DoctorFindings& findings, const Table& table, const Replica& replica) {
   const auto is_alter = [](const LogNode& node) { return node.entry.type == LogEntryType::kAlter; };
   if (std::ranges::any_of(*replica.queue, is_alter)) return true;
   if (replica.schema->version) return IsBehindLog(table, replica);
@@ -31,37 +31,37 @@ bool HasAlterPending(const Chart& chart, const Table& table, const Replica& repl
   const Schema& shared = *table.schema;
   const bool altered = shared.metadata.stat.version > 0 || shared.columns.stat.version > 0;
   return altered &&
-         !chart.Stuck(std::max(shared.metadata.stat.mtime_ms, shared.columns.stat.mtime_ms));
+         !findings.Stuck(std::max(shared.metadata.stat.mtime_ms, shared.columns.stat.mtime_ms));
 }
 
-std::vector<std::string> SetSchemaVersion(const Chart& chart, const Table& table,
+std::vector<std::string> SetSchemaVersion(const DoctorFindings& findings, const Table& table,
                                           const Replica& replica) {
   return {
       fmt::format("The schemas are equal, so no data has to move. Set {}/metadata_version to {}. "
                   "Never set the table's `metadata` node, and do not drop the table.",
                   replica.path, table.schema->metadata.stat.version),
-      fmt::format("Then, on {}, run:", chart.ServerLabel(replica)),
+      fmt::format("Then, on {}, run:", findings.ServerLabel(replica)),
       "SYSTEM RESTART REPLICA " + SqlNameOf(replica)};
 }
 
-std::vector<std::string> CompareDefinitions(const Chart& chart, const Table& table,
+std::vector<std::string> CompareDefinitions(const DoctorFindings& findings, const Table& table,
                                             const Replica& replica) {
   return {fmt::format("Do not restart this replica, which may come back read-only. Do not drop it, "
                       "which loses the rows that no other replica has. Never set the table's "
                       "`metadata` node. To see which side is wrong, run this on {}:",
-                      chart.ServerLabel(replica)),
+                      findings.ServerLabel(replica)),
           "SHOW CREATE TABLE " + SqlNameOf(replica),
           "and compare it with the table's schema in Keeper:",
-          Command(chart.options(), "zkch", {"schema", table.path})};
+          Command(findings.options(), "zkch", {"schema", table.path})};
 }
 
 }  // namespace
 
-void CheckSchemas(Chart& chart, const Table& table) {
+void CheckSchemas(DoctorFindings& findings, const Table& table) {
   const Schema& shared = *table.schema;
   for (const Replica& replica : table.replicas) {
     // An inactive replica catches up when it returns.
-    if (!replica.active || replica.lost || HasAlterPending(chart, table, replica)) continue;
+    if (!replica.active || replica.lost || HasAlterPending(findings, table, replica)) continue;
     const Schema& own = *replica.schema;
     std::vector<std::string> evidence;
     if (own.version && *own.version != shared.metadata.stat.version) {
@@ -81,13 +81,13 @@ void CheckSchemas(Chart& chart, const Table& table) {
     }
     if (evidence.empty()) continue;
     Finding& finding =
-        chart.Add("metadata-mismatch", replica.path, Severity::kWarning, kReplicationHeading,
-                  fmt::format("The schema of replica {} differs from that of {}, and no ALTER "
-                              "is pending. ALTERs sent to it will fail.",
-                              replica.name, TableLabel(table)));
+        findings.Add("metadata-mismatch", replica.path, Severity::kWarning, kReplicationHeading,
+                     fmt::format("The schema of replica {} differs from that of {}, and no ALTER "
+                                 "is pending. ALTERs sent to it will fail.",
+                                 replica.name, TableLabel(table)));
     finding.evidence = std::move(evidence);
-    finding.remedy = only_version_differs ? SetSchemaVersion(chart, table, replica)
-                                          : CompareDefinitions(chart, table, replica);
+    finding.remedy = only_version_differs ? SetSchemaVersion(findings, table, replica)
+                                          : CompareDefinitions(findings, table, replica);
   }
 }
 

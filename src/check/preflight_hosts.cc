@@ -112,10 +112,10 @@ void ObjectToQueue(Objections& out, const DdlQueue& queue, const ClusterHosts& h
   CheckOptions options = out.judge().options();
   options.stuck_after = std::min(options.stuck_after, kTaskTimeout);
   const Judge judge(out.cluster(), options);
-  Chart chart(judge, {});
-  CheckDdlProgress(chart, queue);
+  DoctorFindings findings(judge, {});
+  CheckDdlProgress(findings, queue);
   std::set<std::string> reported;
-  for (Finding& finding : chart.Take()) {
+  for (Finding& finding : findings.Take()) {
     const bool blocked = finding.kind == "ddl-blocked";
     if (!blocked && finding.kind != "ddl-unclaimed") continue;
     const DdlTask& task = *out.cluster().FindTask(finding.path);

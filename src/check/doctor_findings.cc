@@ -9,17 +9,19 @@
 
 namespace zkch {
 
-Chart::Chart(const Judge& judge, std::vector<Finding> leftovers) : judge_(judge) {
+DoctorFindings::DoctorFindings(const Judge& judge, std::vector<Finding> leftovers) : judge_(judge) {
   for (Finding& finding : leftovers) {
     ids_.insert({finding.kind, finding.path});
     findings_.push_back(std::move(finding));
   }
 }
 
-std::string Chart::Age(int64_t since_ms) const { return FormatAge(cluster().Age(since_ms)); }
+std::string DoctorFindings::Age(int64_t since_ms) const {
+  return FormatAge(cluster().Age(since_ms));
+}
 
-Finding& Chart::Add(std::string_view kind, const std::string& path, Severity severity,
-                    std::string_view group, std::string summary) {
+Finding& DoctorFindings::Add(std::string_view kind, const std::string& path, Severity severity,
+                             std::string_view group, std::string summary) {
   ids_.insert({std::string(kind), path});
   return findings_.emplace_back(Finding{.kind = std::string(kind),
                                         .path = path,
@@ -28,26 +30,26 @@ Finding& Chart::Add(std::string_view kind, const std::string& path, Severity sev
                                         .group = std::string(group)});
 }
 
-std::optional<FindingId> Chart::Find(const std::string& path,
-                                     std::initializer_list<std::string_view> kinds) const {
+std::optional<FindingId> DoctorFindings::Find(const std::string& path,
+                                              std::initializer_list<std::string_view> kinds) const {
   for (const std::string_view kind : kinds) {
     if (FindingId id{std::string(kind), path}; ids_.contains(id)) return id;
   }
   return std::nullopt;
 }
 
-std::optional<FindingId> Chart::AbsenceOf(const Replica& replica) const {
+std::optional<FindingId> DoctorFindings::AbsenceOf(const Replica& replica) const {
   const std::optional<FindingId> own = Find(replica.path, {kInactiveReplica, kHalfDroppedReplica});
   return own ? own : Find(std::string(OwnerPath(replica.path)), {kAbandonedTable});
 }
 
-std::string Chart::ServerLabel(const Replica& replica) const {
+std::string DoctorFindings::ServerLabel(const Replica& replica) const {
   const Server* server = judge_.servers().Of(replica);
   return server != nullptr ? server->label() : "the server of " + replica.name;
 }
 
-void Chart::AskServer(Finding& finding, const Replica& replica, std::string_view select_from,
-                      std::string_view condition) const {
+void DoctorFindings::AskServer(Finding& finding, const Replica& replica,
+                               std::string_view select_from, std::string_view condition) const {
   std::vector<std::string> conditions;
   if (replica.address) {
     conditions = {"database = " + SqlString(replica.address->database),
@@ -61,7 +63,7 @@ void Chart::AskServer(Finding& finding, const Replica& replica, std::string_view
                                        Join(conditions, " AND ")));
 }
 
-std::vector<Finding> Chart::Take() {
+std::vector<Finding> DoctorFindings::Take() {
   std::vector<Finding> findings(std::make_move_iterator(findings_.begin()),
                                 std::make_move_iterator(findings_.end()));
   std::ranges::stable_sort(findings, {}, [](const Finding& f) { return std::tie(f.path, f.kind); });
