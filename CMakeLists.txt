@@ -27,22 +27,7 @@ include(ZkchTargets)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-add_library(zkch)
-add_library(zkch::zkch ALIAS zkch)
-zkch_add_sources(zkch ${PROJECT_SOURCE_DIR}/src)
-zkch_configure_target(zkch)
-# The headers hold plain structs, so a minor release keeps the API but not the ABI.
-set_target_properties(zkch PROPERTIES POSITION_INDEPENDENT_CODE ON VERSION ${PROJECT_VERSION}
-                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-# Without it, position-independent code is not inlined.
-target_compile_options(zkch PRIVATE -fno-semantic-interposition)
-target_include_directories(zkch PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_compile_definitions(zkch PRIVATE ZKCH_VERSION="${PROJECT_VERSION}")
-target_link_libraries(zkch
-  PUBLIC absl::status absl::statusor absl::span absl::time
-  PRIVATE absl::cleanup absl::cord absl::flat_hash_map absl::flat_hash_set absl::strings
-          Boost::json ${ZKCH_FMT} OpenSSL::SSL Snappy::snappy Threads::Threads ZLIB::ZLIB ZooKeeper::mt
-          pugixml::pugixml RE2::RE2 yaml-cpp)
+include(ZkchLibraries)
 
 if(ZKCH_BUILD_TOOLS OR ZKCH_BUILD_TESTS)
   add_subdirectory(tools)

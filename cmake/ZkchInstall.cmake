@@ -18,15 +18,15 @@ function(zkch_install_pkg_config pc_name pc_requires pc_libs)
           DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT development)
 endfunction()
 
-function(zkch_install_library target component headers)
-  install(TARGETS ${target} EXPORT zkchTargets
+function(zkch_install_library targets component headers)
+  install(TARGETS ${targets} EXPORT zkchTargets
           LIBRARY COMPONENT ${component} NAMELINK_COMPONENT development
           ARCHIVE COMPONENT development
           INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
   install(DIRECTORY ${headers}/zkch TYPE INCLUDE COMPONENT development)
 endfunction()
 
-zkch_install_library(zkch library ${PROJECT_SOURCE_DIR}/include)
+zkch_install_library("zkch;zkch_core" library ${PROJECT_SOURCE_DIR}/include)
 set(public_modules "absl_status absl_statusor absl_span absl_time")
 if(zkch_type STREQUAL "STATIC_LIBRARY")
   zkch_install_pkg_config(zkch

@@ -26,7 +26,7 @@ function(zkch_add_lint_unit name)
 
   add_library(zkch_lint_${name} OBJECT EXCLUDE_FROM_ALL ${unit})
   set_target_properties(zkch_lint_${name} PROPERTIES UNITY_BUILD OFF CXX_EXTENSIONS OFF)
-  foreach(target IN ITEMS zkch zkch_c zkch_cli zkch_test_support zkch-fuzz bindings_test)
+  foreach(target IN ITEMS zkch_core_objects zkch_c zkch_cli zkch_test_support zkch-fuzz bindings_test)
     target_include_directories(zkch_lint_${name} PRIVATE
       $<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>)
     target_compile_definitions(zkch_lint_${name} PRIVATE

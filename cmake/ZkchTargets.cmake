@@ -1,14 +1,19 @@
-# Adds every .cc file under `dir`. In a unity build each folder is one translation unit, so
+# Adds the files that follow `target`. In a unity build each folder is one translation unit, so
 # file-local names must be unique within a folder.
-function(zkch_add_sources target dir)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${dir}/*.cc)
-  foreach(source IN LISTS sources)
+function(zkch_add_files target)
+  foreach(source IN LISTS ARGN)
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(GET folder FILENAME group)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
-  target_sources(${target} PRIVATE ${sources})
+  target_sources(${target} PRIVATE ${ARGN})
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+endfunction()
+
+# Adds every .cc file under `dir`.
+function(zkch_add_sources target dir)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${dir}/*.cc)
+  zkch_add_files(${target} ${sources})
 endfunction()
 
 # Applies the project's language level, warnings and private include path. Further arguments are

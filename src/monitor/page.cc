@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/output_file.h"
 #include "base/status.h"
+#include "base/text.h"
 #include "zkch/report/html.h"
 
 namespace zkch {

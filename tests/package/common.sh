@@ -55,7 +55,7 @@ check_find_package() {
   built=$(mktemp -d "$work/find-package-XXX")
   quietly cmake -S "$work/examples" -B "$built" -G Ninja -DCMAKE_PREFIX_PATH="$1"
   quietly grep "^zkch_DIR:PATH=$1/" "$built/CMakeCache.txt"
-  quietly cmake --build "$built" --target remove_orphans list_orphans
+  quietly cmake --build "$built" --target remove_orphans health_check list_orphans
   check_examples "$built"
 }
 
