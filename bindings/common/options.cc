@@ -294,6 +294,8 @@ absl::StatusOr<std::pair<LifecycleOptions, ScanOptions>> ReadLifecycleOptions(
   keys.One("margin", options.margin, ParseDuration);
   keys.Positive("cut_length", options.cut_length);
   keys.List("inventories", options.inventories, InventoryOfServer);
+  keys.List("set_aside_users", options.set_aside_users, AsIs);
+  keys.List("set_aside_queries", options.set_aside_queries, AsIs);
   ZKCH_RETURN_IF_ERROR(keys.Finish());
   return std::pair(std::move(options), std::move(scan));
 }

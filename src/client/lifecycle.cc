@@ -17,7 +17,7 @@ absl::StatusOr<Lifecycle> AdviseLifecycle(const Client& client, const LifecycleO
 // The order puts a query before its secondary queries.
 std::string_view QueryLogQuery() {
   return R"(SELECT type, query_start_time, query_id, initial_query_id, is_initial_query,
-       current_database, tables, query
+       user, initial_user, current_database, tables, query
 FROM system.query_log
 WHERE event_date >= today() - 10 AND type != 'QueryStart'
 ORDER BY query_start_time, is_initial_query DESC

@@ -4,14 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
 
 #include "base/file.h"
 #include "base/json.h"
 #include "base/name_pattern.h"
 
 #include "base/status.h"
-#include "sql/ranges/results.h"
 #include "sql/ranges/value.h"
 #include "zkch/sql/lexer.h"
 #include "zkch/sql/select.h"
@@ -22,12 +20,15 @@ namespace {
 
 constexpr size_t kMaxSchemaFileBytes = size_t{256} << 20;
 
-constexpr std::array<std::pair<std::string_view, DayEncoding>, 5> kEncodingNames = {{
+constexpr std::array<std::pair<std::string_view, DayEncoding>, 8> kEncodingNames = {{
     {"YYYY-MM-DD", DayEncoding::kDashedString},
     {"YYYYMMDD", DayEncoding::kCompactString},
     {"yyyymmdd", DayEncoding::kDayNumber},
     {"seconds", DayEncoding::kUnixSeconds},
     {"milliseconds", DayEncoding::kUnixMillis},
+    {"microseconds", DayEncoding::kUnixMicros},
+    {"nanoseconds", DayEncoding::kUnixNanos},
+    {"days", DayEncoding::kUnixDays},
 }};
 
 // db.table, where a part that holds a dot is quoted.
@@ -84,11 +85,25 @@ absl::StatusOr<Relation> TableOf(const json::object& entry) {
     schema.columns.push_back({std::string(name), std::string(type.get_string()),
                               std::count(computed.begin(), computed.end(), std::string(name)) > 0});
   }
+  if (fields.Has("materialized")) {
+    const json::object& expressions = fields.Object("materialized");
+    ZKCH_RETURN_IF_ERROR(fields.status());
+    for (const auto& expression : expressions) {
+      const std::string name(expression.key());
+      const auto column = std::ranges::find(schema.columns, name, &ColumnSchema::name);
+      if (column == schema.columns.end())
+        return BadInput("the materialized column \"{}\" is not in \"columns\"", name);
+      ZKCH_ASSIGN_OR_RETURN(column->materialized, KeyOf(expressions, name));
+      column->computed = true;
+    }
+  }
   for (const auto& [name, value] : kEncodingNames) {
     if (name == encoding) schema.encoding = value;
   }
   if (!encoding.empty() && !schema.encoding) {
-    return BadInput("\"encoding\" is not YYYY-MM-DD, YYYYMMDD, yyyymmdd, seconds or milliseconds");
+    return BadInput(
+        "\"encoding\" is not YYYY-MM-DD, YYYYMMDD, yyyymmdd, days, seconds, milliseconds, "
+        "microseconds or nanoseconds");
   }
   Relation table = Relation::Table(schema);
   const PartitionColumn* column = table.partition_column();
@@ -112,8 +127,10 @@ absl::StatusOr<Relation> RelationOf(const json::value& value, const std::string&
   for (const std::string& target : fields.Strings("forwards_to")) {
     ZKCH_ASSIGN_OR_RETURN(targets.emplace_back(), NameOf(target, database));
   }
+  const bool distributed = !fields.Has("distributed") || fields.Bool("distributed");
   ZKCH_RETURN_IF_ERROR(fields.status());
-  return Relation::Forward(std::move(targets));
+  return distributed ? Relation::Forward(std::move(targets))
+                     : Relation::LocalForward(std::move(targets));
 }
 
 absl::StatusOr<Relations> RelationsOf(std::string_view text, const std::string& default_database) {
@@ -131,10 +148,23 @@ absl::StatusOr<Relations> RelationsOf(std::string_view text, const std::string& 
   return relations;
 }
 
-bool Includes(const TablePattern& pattern, const ObjectName& name) {
-  return (pattern.database_is_pattern ? NamePattern(pattern.database).Matches(name.database)
-                                      : pattern.database == name.database) &&
-         NamePattern(pattern.table).Matches(name.table);
+std::vector<ObjectName> Matching(const TablePattern& pattern, const Relations& relations) {
+  const NamePattern databases(pattern.database_is_pattern ? pattern.database : "");
+  const NamePattern tables(pattern.table);
+  std::vector<ObjectName> names;
+  for (const auto& [name, relation] : relations) {
+    const bool in_database = pattern.database_is_pattern ? databases.Matches(name.database)
+                                                         : pattern.database == name.database;
+    if (in_database && tables.Matches(name.table)) names.push_back(name);
+  }
+  return names;
+}
+
+RelationLookup LookupIn(const Relations& relations) {
+  return [&relations](const ObjectName& name) {
+    const auto found = relations.find(name);
+    return found == relations.end() ? nullptr : &found->second;
+  };
 }
 
 }  // namespace
@@ -153,26 +183,18 @@ absl::StatusOr<Relations> ReadSchemaFile(const std::string& path,
 
 absl::StatusOr<QueryRanges> FindRanges(std::string_view sql, const Relations& relations,
                                        const RangeOptions& options) try {
-  const RelationLookup lookup = [&](const ObjectName& name) {
-    const auto found = relations.find(name);
-    return found == relations.end() ? nullptr : &found->second;
+  RangeOptions matching = options;
+  matching.match = [&](const TablePattern& pattern) {
+    return schema_file_internal::Matching(pattern, relations);
   };
-  ZKCH_ASSIGN_OR_RETURN(QueryRanges ranges, FindRanges(sql, lookup, options));
-  // A match may be a view with patterns of its own, which are then tried in their turn.
-  std::set<ObjectName> matched;
-  for (size_t i = 0; i < ranges.patterns.size(); ++i) {
-    for (const auto& [name, relation] : relations) {
-      if (matched.contains(name) || !schema_file_internal::Includes(ranges.patterns[i], name))
-        continue;
-      matched.insert(name);
-      const std::string all = fmt::format("SELECT 1 FROM {}.{}", SqlIdentifier(name.database),
-                                          SqlIdentifier(name.table));
-      ZKCH_ASSIGN_OR_RETURN(QueryRanges more, FindRanges(all, lookup, options));
-      ranges_internal::Absorb(std::move(more), ranges);
-    }
-  }
-  ranges_internal::Tidy(ranges);
-  return ranges;
+  return FindRanges(sql, schema_file_internal::LookupIn(relations), matching);
+} catch (...) {
+  return CaughtException();
+}
+
+absl::StatusOr<GlobalRewrite> MakeGlobal(std::string_view sql, const Relations& relations,
+                                         const std::string& default_database) try {
+  return MakeGlobal(sql, schema_file_internal::LookupIn(relations), default_database);
 } catch (...) {
   return CaughtException();
 }

@@ -62,21 +62,20 @@ absl::Status LoadParts(TreeReader& tree, Cluster& cluster, const std::vector<con
   return LoadDetails(tree, requests, cluster, control);
 }
 
-// The schema does not say how a String spells its days, but the partitions do.
+// The schema may not say how a String or an integer holds days, but the partitions do.
 absl::Status FindEncodings(TreeReader& tree, Cluster& cluster, SiteSchema& site,
                            ExpiryCounter& counter, const Control& control) {
   std::vector<KnownTable*> tables;
   std::vector<const Table*> shards;
   for (KnownTable& table : site.tables) {
-    const PartitionColumn* column = table.column();
-    if (column == nullptr || column->encoding != DayEncoding::kDashedString || !KeyIsBare(table))
-      continue;
+    if (!ExpiryCounter::NeedsEncoding(table)) continue;
     tables.push_back(&table);
     shards.insert(shards.end(), table.shards.begin(), table.shards.end());
   }
   ZKCH_RETURN_IF_ERROR(LoadParts(tree, cluster, shards, control));
   for (KnownTable* table : tables) {
-    if (counter.HasCompactDays(*table)) StateEncoding(*table, DayEncoding::kCompactString);
+    if (std::optional<Relation> found = counter.FindEncoding(*table))
+      SetRelation(*table, *std::move(found));
   }
   return absl::OkStatus();
 }
@@ -91,6 +90,15 @@ std::vector<std::string> CaveatsOf(const LogTally& tally, const LifecycleOptions
                   span < kOneDay ? "only " + FormatAge(span)
                                  : Count(static_cast<uint64_t>(log.days_covered), "day")),
       "So are reads on servers whose log was not given, and by users with log_queries = 0."};
+  if (!options.set_aside_users.empty()) {
+    caveats.push_back(fmt::format("You set aside the unbounded queries of these users: {}.",
+                                  Join(options.set_aside_users)));
+  }
+  if (!options.set_aside_queries.empty()) {
+    caveats.push_back(
+        fmt::format("You set aside the unbounded queries with these fingerprints: {}.",
+                    Join(options.set_aside_queries)));
+  }
   if (!log.missing_days.empty())
     caveats.push_back(fmt::format("The log has no row on {}.", JoinSome(log.missing_days)));
   if (!tally.stale_files.empty()) {
@@ -135,6 +143,17 @@ absl::Status CheckLifecycleOptions(const LifecycleOptions& options) {
     return BadInput("the window must be above zero, and at most 3660d");
   if (options.margin && (*options.margin < kOneDay || *options.margin > kLongestSpan))
     return BadInput("the margin must be from 1d to 3660d; with less, the oldest day read would go");
+  if (std::ranges::count(options.set_aside_users, "") > 0)
+    return BadInput("a user to set aside has no name");
+  for (const std::string& fingerprint : options.set_aside_queries) {
+    if (fingerprint.size() != kFingerprintDigits ||
+        fingerprint.find_first_not_of("0123456789abcdef") != std::string::npos) {
+      return BadInput(
+          "a query to set aside is given by its fingerprint: the {} hexadecimal digits "
+          "that the advice shows beside it",
+          kFingerprintDigits);
+    }
+  }
   return ServerZone(options.timezone).status();
 }
 
@@ -152,7 +171,9 @@ absl::StatusOr<Lifecycle> Advise(TreeReader& tree, Cluster& cluster,
   SiteSchema site = GatherSchema(cluster, options.inventories);
   ExpiryCounter counter(cluster.now, zone);
   ZKCH_RETURN_IF_ERROR(FindEncodings(tree, cluster, site, counter, control));
-  ReadFinder finder(site, zone, options.cut_length);
+  // The time of day moves a look-back by a day or two, which any larger margin covers.
+  ranges_internal::LookbackFinder lookbacks(options.margin && *options.margin < 4 * kOneDay);
+  ReadFinder finder(site, zone, options.cut_length, lookbacks);
   AddStandingReaders(site, finder);
   ZKCH_ASSIGN_OR_RETURN(LogTally tally,
                         TallyLogs(options, zone, cluster.now, site.tables.size(), finder, control));
@@ -161,16 +182,29 @@ absl::StatusOr<Lifecycle> Advise(TreeReader& tree, Cluster& cluster,
                    .timezone = options.timezone,
                    .log = tally.summary,
                    .unresolved = tally.unresolved,
-                   .caveats = CaveatsOf(tally, options, cluster.now)};
+                   .caveats = CaveatsOf(tally, options, cluster.now),
+                   .set_aside_users = options.set_aside_users,
+                   .set_aside_queries = options.set_aside_queries};
+  std::map<size_t, TableAdvice> without_unbounded;
   std::vector<const Table*> shards;
   result.tables.reserve(site.tables.size());
   for (size_t i = 0; i < site.tables.size(); ++i) {
-    result.tables.push_back(Weigh(site.tables[i], tally.tables[i], options));
-    if (result.tables[i].retention_days)
+    const TableAdvice* advice =
+        &result.tables.emplace_back(Weigh(site.tables[i], tally.tables[i], options, zone));
+    if (std::ranges::count(advice->obstacles, "unbounded-query", &Obstacle::kind) > 0) {
+      without_unbounded[i] = WeighWithoutUnbounded(site.tables[i], tally.tables[i], options, zone);
+      advice = &without_unbounded[i];
+    }
+    if (advice->retention_days)
       shards.insert(shards.end(), site.tables[i].shards.begin(), site.tables[i].shards.end());
   }
   ZKCH_RETURN_IF_ERROR(LoadParts(tree, cluster, shards, control));
 
+  for (auto& [i, advice] : without_unbounded) {
+    if (advice.retention_days) Conclude(site.tables[i], cluster, counter, advice);
+    result.tables[i].without_unbounded = {advice.status, advice.retention_days,
+                                          std::move(advice.expiry), std::move(advice.obstacles)};
+  }
   for (size_t i = 0; i < site.tables.size(); ++i) {
     TableAdvice& advice = result.tables[i];
     if (advice.retention_days) Conclude(site.tables[i], cluster, counter, advice);

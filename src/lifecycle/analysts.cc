@@ -28,7 +28,8 @@ Analysts::Analysts(ReadFinder& finder, Deliver deliver)
 absl::Status Analysts::Add(const LogRow& row) {
   Item& item = filling_.emplace_back(Item{row});
   LogRow& copy = item.row;
-  const auto cells = {&copy.sql, &copy.database, &copy.id, &copy.initial_id, &copy.tables};
+  const auto cells = {&copy.sql,        &copy.database, &copy.id,
+                      &copy.initial_id, &copy.tables,   &copy.user};
   size_t bytes = 0;
   for (const std::string_view* cell : cells) bytes += cell->size();
   item.text.resize(bytes);

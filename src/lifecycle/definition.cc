@@ -1,8 +1,10 @@
 #include "lifecycle/definition.h"
 
 #include <algorithm>
+#include <map>
 
 #include "sql/outline.h"
+#include "sql/ranges/scope.h"
 
 namespace zkch::lifecycle {
 namespace {
@@ -112,6 +114,20 @@ Definition DictionaryDefinition(std::string_view sql) {
   return {};
 }
 
+using NamedQueries = std::map<std::string_view, const SyntaxNode*>;
+
+// The first name in FROM, through subqueries; null if there is none. Adds the CTEs on the way.
+const SyntaxNode* LeftmostSource(const SyntaxNode& query, NamedQueries& named) {
+  if (query.kind == SyntaxKind::kName) return &query;
+  if (query.kind == SyntaxKind::kSetOperation) return LeftmostSource(query.children[0], named);
+  if (query.kind != SyntaxKind::kSelect) return nullptr;
+  for (const SyntaxNode& item : ranges_internal::ItemsOf(query, "WITH")) {
+    if (item.kind == SyntaxKind::kNamedQuery) named[item.text] = item.children.data();
+  }
+  const ranges_internal::Nodes from = ranges_internal::ItemsOf(query, "FROM");
+  return from.empty() ? nullptr : LeftmostSource(from[0].children[0], named);
+}
+
 }  // namespace
 
 std::string_view QueryAfter(std::string_view lead, std::string_view sql) {
@@ -133,24 +149,28 @@ Definition TriggeredBy(std::string_view select, const std::string& database) {
                         .standing = std::string(select),
                         .standing_is_select = true,
                         .noun = "materialized view"};
-  // The inserted block stands in for the leftmost table, which may be inside a subquery.
+  const absl::StatusOr<SyntaxTree> tree = ParseSelect(select);
+  if (!tree.ok()) return definition;
+  // The inserted block stands in for the leftmost table, which may be inside a subquery or a CTE.
   const std::vector<Token> tokens = Tokenize(select);
-  const auto at = [&](size_t i) { return i < tokens.size() ? tokens[i] : Token(); };
-  int depth = 0;
-  for (size_t i = 0; i < tokens.size() && depth >= 0; ++i) {
-    depth += BracketChange(tokens[i]);
-    if (depth != 0 || !tokens[i].Is("FROM") || (i > 0 && tokens[i - 1].Is("DISTINCT"))) continue;
-    if (at(i + 1).Is("(")) {
-      ++i;
-      continue;
+  NamedQueries named;
+  const SyntaxNode* source = LeftmostSource(tree->root(), named);
+  while (source != nullptr && named.contains(source->text)) {
+    const auto is_source = [&](const Token& token) {
+      return token.IsName() && Unquote(token) == source->text &&
+             !Lexer(select, token.end()).NextSignificant().Is(".");
+    };
+    if (!source->children.empty()) {
+      // Some versions store a CTE's name with a database, so either may be meant.
+      definition.standing_is_select = false;
+      return definition;
     }
-    const size_t last = at(i + 2).Is(".") ? i + 3 : i + 1;
-    if (at(last).IsName() && !at(last + 1).Is("(")) {
-      definition.standing.replace(at(i + 1).offset, at(last).end() - at(i + 1).offset,
-                                  "system.one");
-    }
-    break;
+    // Any use of the CTE but this one may read the whole table.
+    if (std::ranges::count_if(tokens, is_source) != 2) return definition;
+    source = LeftmostSource(*named.extract(source->text).mapped(), named);
   }
+  if (source != nullptr)
+    definition.standing.replace(source->begin, source->end - source->begin, "system.one");
   return definition;
 }
 

@@ -5,11 +5,18 @@
 #include <algorithm>
 #include <bit>
 
+#include "sql/ranges/row.h"
+
 namespace zkch::lifecycle {
 namespace {
 
 // Where a TTL that is kept in 32 bits of seconds ends, less a little for time zones.
 constexpr absl::CivilDay kLastTtlDay(2106, 2, 1);
+constexpr size_t kHashDigits = 32;
+// They differ by a factor of a thousand, so the ids of a live table fit only one. Days are not
+// among them: tenants and serial numbers are as small.
+constexpr DayEncoding kCountingUnits[] = {DayEncoding::kUnixSeconds, DayEncoding::kUnixMillis,
+                                          DayEncoding::kUnixMicros, DayEncoding::kUnixNanos};
 
 // The id of the partition of a String key: SipHash-2-4 with a zero key, of the field's type, size
 // and bytes. No library has it, since ClickHouse folds the state into 128 bits in its own way.
@@ -78,8 +85,6 @@ std::map<std::string, uint64_t> NodesByPartition(const KnownTable& table) {
 
 }  // namespace
 
-bool KeyIsBare(const KnownTable& table) { return Tokenize(table.partition_key).size() == 1; }
-
 const ExpiryCounter::DaysById& ExpiryCounter::HashedDays(DayEncoding encoding) {
   DaysById& days = hashed_days_[encoding];
   if (!days.empty()) return days;
@@ -100,10 +105,43 @@ bool ExpiryCounter::HasCompactDays(const KnownTable& table) {
   return compact > 0;
 }
 
+bool ExpiryCounter::NeedsEncoding(const KnownTable& table) {
+  const PartitionColumn* column = table.column();
+  if (column == nullptr) return WithEncoding(table, DayEncoding::kUnixSeconds).has_value();
+  return column->assumed && (column->encoding != DayEncoding::kDashedString || KeyIsBare(table));
+}
+
+// Tenants and serial numbers can look like a unit too, but hardly like one that has run until now.
+bool ExpiryCounter::IdsFit(const KnownTable& table, const Relation& candidate) const {
+  std::optional<absl::CivilDay> newest;
+  for (const auto& [id, nodes] : NodesByPartition(table)) {
+    const std::optional<DayRange> days = candidate.DaysOfPartition(id, zone_);
+    if (!days && id == "0") continue;
+    if (!days || *days->from < absl::CivilDay(2000) || *days->from > today_ + 366 ||
+        *days->to - *days->from > 366) {
+      return false;
+    }
+    newest = std::max(newest, days->to);
+  }
+  return newest >= today_ - 31;
+}
+
+std::optional<Relation> ExpiryCounter::FindEncoding(const KnownTable& table) {
+  if (table.column() != nullptr && table.column()->encoding == DayEncoding::kDashedString)
+    return HasCompactDays(table) ? WithEncoding(table, DayEncoding::kCompactString) : std::nullopt;
+  for (const DayEncoding unit : kCountingUnits) {
+    std::optional<Relation> candidate = WithEncoding(table, unit);
+    if (candidate && IdsFit(table, *candidate)) return candidate;
+  }
+  return std::nullopt;
+}
+
 std::optional<absl::CivilDay> ExpiryCounter::LastDayOf(const KnownTable& table,
                                                        const std::string& id) {
-  if (const std::optional<DayRange> days = table.relation->DaysOfPartition(id, zone_))
-    return days->to;
+  if (const auto days = ranges_internal::OpenDaysOfPartition(*table.relation, id, zone_)) {
+    const bool held = days->from >= kFirstHeldDay && days->from < kFarDay;
+    return held || HasDateType(*table.column()) ? days->to : std::nullopt;
+  }
   const DayEncoding encoding = table.column()->encoding;
   const bool dashed = encoding == DayEncoding::kDashedString;
   if (!KeyIsBare(table) || (!dashed && encoding != DayEncoding::kCompactString))
@@ -113,20 +151,24 @@ std::optional<absl::CivilDay> ExpiryCounter::LastDayOf(const KnownTable& table,
   return found == days.end() ? std::nullopt : std::optional(found->second);
 }
 
-ExpiryCounter::Result ExpiryCounter::Count(const KnownTable& table, int64_t days) {
+ExpiryCounter::Result ExpiryCounter::Count(const KnownTable& table, const RowAge& age,
+                                           int64_t days) {
   const std::map<std::string, uint64_t> nodes = NodesByPartition(table);
   // Rows that have a time of day go one by one during their last day.
   const DayEncoding encoding = table.column()->encoding;
-  const bool timed = encoding == DayEncoding::kDateTime || encoding == DayEncoding::kDateTime64 ||
-                     encoding == DayEncoding::kUnixSeconds || encoding == DayEncoding::kUnixMillis;
-  const absl::CivilDay first_kept = today_ - days + (timed ? 0 : 1);
+  const absl::CivilDay first_kept =
+      absl::ToCivilDay(now_, age.zone()) - days + (age.timed() ? 0 : 1);
+  const absl::CivilDay kept_whole = first_kept + (age.timed() || age.days_may_differ() ? 1 : 0);
   const bool can_overflow = encoding == DayEncoding::kDate || encoding == DayEncoding::kDateTime;
 
   Result result{
       {.all_partitions = nodes.size(), .first_kept_day = absl::FormatCivilTime(first_kept)}};
+  result.deleted = {{kept_whole, false}, {today_, false}};
   std::vector<std::pair<absl::CivilDay, std::string>> going;
   for (const auto& [id, count] : nodes) {
     const std::optional<absl::CivilDay> last = LastDayOf(table, id);
+    if (last && *last < kFarDay && (*last < first_kept || *last >= kept_whole))
+      result.deleted.emplace_back(*last, *last < first_kept);
     if (!last) {
       ++result.expiry.undated_partitions;
       result.may_overflow |= can_overflow;
@@ -138,6 +180,12 @@ ExpiryCounter::Result ExpiryCounter::Count(const KnownTable& table, int64_t days
     }
   }
   std::ranges::sort(going);
+  if (!nodes.empty()) {
+    const bool none_dated = result.expiry.undated_partitions == nodes.size() &&
+                            nodes.begin()->first.size() != kHashDigits;
+    const bool all_ancient = going.size() == nodes.size() && going.back().first < kFirstHeldDay;
+    result.ids_deny_days = all_ancient || (none_dated && !HasDateType(*table.column()));
+  }
   result.expiry.partitions.reserve(going.size());
   for (auto& [day, id] : going) result.expiry.partitions.push_back(std::move(id));
   return result;

@@ -1,7 +1,10 @@
 #include "lifecycle/query_log.h"
 
 #include <absl/hash/hash.h>
+#include <fmt/format.h>
+#include <openssl/sha.h>
 
+#include <array>
 #include <tuple>
 
 #include "base/rows.h"
@@ -91,6 +94,8 @@ absl::Status ReadFields(const Row& row, const absl::TimeZone& zone, absl::Time l
   parsed.id = Trim(Cell(row, "query_id"));
   parsed.initial_id = Trim(Cell(row, "initial_query_id"));
   parsed.tables = Cell(row, "tables");
+  parsed.user = Trim(Cell(row, "initial_user"));
+  if (parsed.user.empty()) parsed.user = Trim(Cell(row, "user"));
   return absl::OkStatus();
 }
 
@@ -164,6 +169,22 @@ std::vector<ObjectName> ListedTables(std::string_view array) {
     }
   }
   return names;
+}
+
+std::string FingerprintOf(const LogRow& row) {
+  std::string shape(row.database);
+  for (const Token& token : Tokenize(row.sql)) {
+    const bool literal = token.kind == TokenKind::kString || token.kind == TokenKind::kNumber;
+    if (literal && shape.ends_with(" ? ,")) {
+      shape.resize(shape.size() - 2);  // A list of any length is one literal.
+    } else {
+      shape.append(" ").append(literal ? "?" : token.text);
+    }
+  }
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  SHA256(reinterpret_cast<const unsigned char*>(shape.data()), shape.size(), digest.data());
+  return fmt::format("{:02x}",
+                     fmt::join(digest.begin(), digest.begin() + kFingerprintDigits / 2, ""));
 }
 
 bool RecentKeys::Insert(uint64_t key) {

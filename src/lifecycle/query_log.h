@@ -31,6 +31,7 @@ struct LogRow {
   std::string_view id;
   std::string_view initial_id;
   std::string_view tables;  // The text of an array.
+  std::string_view user;    // Who sent the initial query. Empty if the export does not say.
 };
 
 struct LogCallbacks {
@@ -45,6 +46,10 @@ absl::Status ReadQueryLog(const std::string& path, size_t file, const absl::Time
                           absl::Time latest, const LogCallbacks& callbacks);
 
 std::vector<ObjectName> ListedTables(std::string_view array);
+
+inline constexpr size_t kFingerprintDigits = 12;
+// Hexadecimal, and equal for queries in one database that differ only in literals and spacing.
+std::string FingerprintOf(const LogRow& row);
 
 // Remembers at least the last `size` keys, and at most twice as many.
 class RecentKeys {

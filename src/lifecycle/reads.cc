@@ -1,7 +1,5 @@
 #include "lifecycle/reads.h"
 
-#include <absl/strings/ascii.h>
-
 #include <algorithm>
 
 #include "base/status.h"
@@ -17,6 +15,7 @@ namespace {
 // databases, so that one name can stand for several things.
 constexpr std::string_view kTablesDatabase = "\x01table";
 constexpr std::string_view kViewsDatabase = "\x01view";
+constexpr std::string_view kPatternsDatabase = "\x01merge";
 constexpr std::string_view kOtherDatabase = "\x01other";
 constexpr std::string_view kAnyDatabase = "\x01?";
 
@@ -25,27 +24,6 @@ std::string OrAny(std::string_view database) {
 }
 std::string OrEmpty(const std::string& database) {
   return database == kAnyDatabase ? "" : database;
-}
-
-// Whether it may round the clock to a week, month, quarter or year. A false alarm only costs time.
-bool MentionsCalendar(std::string_view sql) {
-  constexpr std::string_view kHints[] = {"ofmonth", "ofquarter", "year",   "ofinterval", "trunc",
-                                         "monday",  "ofweek",    "format", "relative",   "extract",
-                                         "tomonth", "toquarter", "diff"};
-  for (size_t open = sql.find('('); open != std::string_view::npos;
-       open = sql.find('(', open + 1)) {
-    size_t end = open;
-    while (end > 0 && absl::ascii_isspace(sql[end - 1])) --end;
-    size_t start = end;
-    while (start > 0 && (absl::ascii_isalnum(sql[start - 1]) || sql[start - 1] == '_')) --start;
-    if (end - start < 4) continue;
-    const std::string function = Lower(sql.substr(start, end - start));
-    const auto has = [&](std::string_view hint) {
-      return function.find(hint) != std::string::npos;
-    };
-    if (function == "toyyyymm" || std::ranges::any_of(kHints, has)) return true;
-  }
-  return false;
 }
 
 void Doubted(Reads& reads, size_t table, Doubt doubt, const std::string& detail) {
@@ -59,12 +37,13 @@ void Doubted(Reads& reads, size_t table, Doubt doubt, const std::string& detail)
 
 struct ReadFinder::Analysis {
   std::map<size_t, DayRange> days;
-  std::set<size_t> unbounded;         // Through merge().
-  std::set<size_t> behind_unparsed;   // Through a view that could not be parsed.
-  std::vector<std::string> anywhere;  // Calls that may read any table.
+  std::map<size_t, ranges_internal::Peak> peaks;
+  std::vector<TablePattern> patterns;  // Of merge(), by their numbers.
+  std::set<size_t> unbounded;          // Behind a name that could not be followed.
+  std::set<size_t> behind_unparsed;    // Through a view that could not be parsed.
+  std::vector<std::string> anywhere;   // Calls that may read any table.
   std::set<ObjectName> unresolved;
   bool guessed = false;
-  bool calendar = false;
 };
 
 const Relation* ReadFinder::Lookup(const ObjectName& name, Analysis& analysis) {
@@ -76,13 +55,16 @@ const Relation* ReadFinder::Lookup(const ObjectName& name, Analysis& analysis) {
   }
   if (name.database == kViewsDatabase && number < views_.size()) {
     const View& view = views_.at(number);
-    analysis.calendar |= view.calendar;
     if (view.relation) return &*view.relation;
     resolver_.AddMentioned(view.definition->select, analysis.behind_unparsed);
     return nullptr;
   }
-  Resolution& resolution = resolver_.Resolve(ObjectName{OrEmpty(name.database), name.table});
+  if (name.database == kPatternsDatabase && number < analysis.patterns.size())
+    return RelationOf(resolver_.Resolve(analysis.patterns[number]));
+  return RelationOf(resolver_.Resolve(ObjectName{OrEmpty(name.database), name.table}));
+}
 
+const Relation* ReadFinder::RelationOf(Resolution& resolution) {
   if (resolution.tables.empty() && resolution.views.empty()) return nullptr;
   if (resolution.relation) return &*resolution.relation;
   std::vector<ObjectName> targets;
@@ -93,8 +75,7 @@ const Relation* ReadFinder::Lookup(const ObjectName& name, Analysis& analysis) {
     const auto [entry, added] = view_numbers_.emplace(view, views_.size());
     if (added) {
       const absl::StatusOr<Relation> parsed = Relation::View(view->select, OrAny(view->database));
-      views_[entry->second] = {view, parsed.ok() ? std::optional(*parsed) : std::nullopt,
-                               MentionsCalendar(view->select)};
+      views_[entry->second] = {view, parsed.ok() ? std::optional(*parsed) : std::nullopt};
     }
     targets.push_back({std::string(kViewsDatabase), std::to_string(entry->second)});
   }
@@ -106,10 +87,18 @@ absl::StatusOr<ReadFinder::Analysis> ReadFinder::Analyse(std::string_view sql,
                                                          std::string_view database,
                                                          absl::Time now) {
   Analysis analysis;
+  const auto match = [&](TablePattern pattern) -> std::vector<ObjectName> {
+    pattern.database = OrEmpty(pattern.database);
+    std::vector<TablePattern>& known = analysis.patterns;
+    const auto number = std::ranges::find(known, pattern) - known.begin();
+    if (number == std::ssize(known)) known.push_back(std::move(pattern));
+    return {{std::string(kPatternsDatabase), std::to_string(number)}};
+  };
   ZKCH_ASSIGN_OR_RETURN(
-      QueryRanges ranges,
-      FindRanges(sql, [&](const ObjectName& name) { return Lookup(name, analysis); },
-                 {now, zone_, OrAny(database)}));
+      ranges_internal::Lookbacks found,
+      lookbacks_.Find(sql, [&](const ObjectName& name) { return Lookup(name, analysis); },
+                      {now, zone_, OrAny(database), match}));
+  QueryRanges& ranges = found.ranges;
   const auto note = [&](const ObjectName& name) -> const Resolution& {
     const Resolution& resolution =
         resolver_.Resolve(ObjectName{OrEmpty(name.database), name.table});
@@ -118,21 +107,24 @@ absl::StatusOr<ReadFinder::Analysis> ReadFinder::Analyse(std::string_view sql,
     return resolution;
   };
   for (const ObjectName& name : ranges.passed_through) {
-    if (name.database != kViewsDatabase) note(name);
+    if (name.database != kViewsDatabase && name.database != kPatternsDatabase) note(name);
   }
   for (const auto& [name, days, known] : ranges.tables) {
-    if (name.database == kTablesDatabase) {
-      const size_t number = ParseInt<size_t>(name.table).value_or(SIZE_MAX);
-      if (number < site_.tables.size()) analysis.days[number] = days;
+    const size_t number = ParseInt<size_t>(name.table).value_or(SIZE_MAX);
+    if (name.database == kTablesDatabase && number < site_.tables.size()) {
+      analysis.days[number] = days;
+      if (const auto peak = found.peaks.find(name); peak != found.peaks.end())
+        analysis.peaks[number] = peak->second;
+    } else if (name.database == kPatternsDatabase && number < analysis.patterns.size()) {
+      resolver_.AddBehind(resolver_.Resolve(analysis.patterns[number]), analysis.unbounded);
     } else if (name.database != kViewsDatabase && name.database != kOtherDatabase) {
       // Either nothing is behind this name, or the analysis stopped at it because it is in a loop.
       resolver_.AddBehind(note(name), analysis.unbounded);
     }
   }
-  for (TablePattern& pattern : ranges.patterns) {
-    pattern.database = OrEmpty(pattern.database);
+  for (TablePattern& pattern : analysis.patterns) {
     const Resolution& matched = resolver_.Resolve(pattern);
-    resolver_.AddBehind(matched, analysis.unbounded);
+    analysis.guessed |= matched.guessed || pattern.database.empty();
     analysis.unresolved.insert(matched.unresolved.begin(), matched.unresolved.end());
     if (matched.tables.empty() && matched.views.empty() && !matched.other_data) {
       std::erase_if(pattern.table, [](char c) { return c == '^' || c == '$'; });
@@ -158,16 +150,21 @@ void ReadFinder::AddAnalysed(std::string_view sql, const LogRow& row, Reads& rea
   reads.guessed = analysis->guessed;
   reads.unresolved = std::move(analysis->unresolved);
   const absl::CivilDay today = absl::ToCivilDay(row.time, zone_);
-  bool bounded = false;
   for (const auto& [table, days] : analysis->days) {
     seen.insert(table);
     if (days.empty) continue;
     if (days.from) {
       reads.tables[table].lookback = std::max<int64_t>(0, today - *days.from);
-      bounded = true;
     } else {
       Doubted(reads, table, Doubt::kUnbounded, "");
     }
+  }
+  for (const auto& [table, peak] : analysis->peaks) {
+    TableUse& use = reads.tables[table];
+    if (peak.unbounded) Doubted(reads, table, Doubt::kUnbounded, "");
+    // No day could match when it ran, but some can at other times.
+    if (!use.lookback && !use.doubt) use.lookback = 0;
+    use.peak_lookback = peak.days;
   }
   for (const size_t table : analysis->unbounded) Doubted(reads, table, Doubt::kUnbounded, "");
   for (const size_t table : analysis->behind_unparsed) {
@@ -178,27 +175,6 @@ void ReadFinder::AddAnalysed(std::string_view sql, const LogRow& row, Reads& rea
     reads.unparsed = true;
     Doubted(reads, table, Doubt::kUnparsed,
             fmt::format("may read any table, through {}", analysis->anywhere[0]));
-  }
-  if (!bounded || !(analysis->calendar || MentionsCalendar(sql))) return;
-  // "Since the start of the year" looks back two days on 3 January. A first day that moves with
-  // the clock is measured again where months, quarters, years and weeks are at their longest.
-  const absl::CivilDay year_end(today.year() + 1, 12, 31);
-  std::vector<absl::CivilDay> last_days{year_end};
-  if (const std::string lower = Lower(sql); analysis->calendar ||
-                                            lower.find("week") != std::string::npos ||
-                                            lower.find("monday") != std::string::npos) {
-    last_days.push_back(absl::PrevWeekday(year_end, absl::Weekday::saturday));
-    last_days.push_back(absl::PrevWeekday(year_end, absl::Weekday::sunday));
-  }
-  for (const absl::CivilDay day : last_days) {
-    const absl::StatusOr<Analysis> later =
-        Analyse(sql, row.database, absl::FromCivil(absl::CivilHour(day) + 12, zone_));
-    for (auto& [table, use] : reads.tables) {
-      if (!later.ok() || !use.lookback || !later->days.contains(table)) continue;
-      const std::optional<absl::CivilDay>& from = later->days.at(table).from;
-      if (from && from != analysis->days.at(table).from)
-        use.peak_lookback = std::max(use.peak_lookback, day - *from);
-    }
   }
 }
 
@@ -278,6 +254,8 @@ Reads ReadFinder::Of(const LogRow& row) {
     for (const size_t table : resolver_.Resembling(name.table))
       Doubted(reads, table, Doubt::kUnresolved, ToString(name));
   }
+  const auto unbounded = [](const auto& use) { return use.second.doubt == Doubt::kUnbounded; };
+  if (std::ranges::any_of(reads.tables, unbounded)) reads.fingerprint = FingerprintOf(row);
   return reads;
 }
 

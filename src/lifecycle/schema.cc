@@ -59,16 +59,18 @@ std::optional<TableSchema> SchemaOf(const Table& table) {
     if (schema.sorting_key.empty()) schema.sorting_key = "tuple()";
   }
   for (const Column& column : columns->columns) {
-    schema.columns.push_back({column.name, column.type,
-                              !column.default_kind.empty() && column.default_kind != "DEFAULT"});
+    schema.columns.push_back(
+        {column.name, column.type, !column.default_kind.empty() && column.default_kind != "DEFAULT",
+         column.default_kind == "MATERIALIZED" ? column.default_expression : ""});
   }
   return schema;
 }
 
-std::string TypeOf(const TableSchema& schema, const PartitionColumn* column) {
-  if (column == nullptr) return {};
-  const auto found = std::ranges::find(schema.columns, column->name, &ColumnSchema::name);
-  return found == schema.columns.end() ? "" : found->type;
+// The table's partition column as this schema has it; empty if it has none.
+ColumnSchema ColumnOf(const TableSchema& schema, const KnownTable& table) {
+  if (table.column() == nullptr) return {};
+  const auto found = std::ranges::find(schema.columns, table.column()->name, &ColumnSchema::name);
+  return found == schema.columns.end() ? ColumnSchema() : *found;
 }
 
 void ReadSchemas(KnownTable& table) {
@@ -84,10 +86,11 @@ void ReadSchemas(KnownTable& table) {
       table.ttl = shard->metadata->ttl;
       table.old_syntax = shard->metadata->data_format_version == 0;
       table.relation = Relation::Table(*schema);
-      table.column_type = TypeOf(*schema, table.column());
+      table.column_type = ColumnOf(*schema, table).type;
     } else if (schema->partition_key != table.partition_key || shard->metadata->ttl != table.ttl ||
                schema->sorting_key != first->sorting_key ||
-               TypeOf(*schema, table.column()) != table.column_type) {
+               ColumnOf(*schema, table).type != table.column_type ||
+               ColumnOf(*schema, table).materialized != ColumnOf(*first, table).materialized) {
       AddObstacle(table, "shards-differ",
                   fmt::format("{} and {} have this name, but differ in their keys or TTL.",
                               table.shards[0]->path, shard->path));
@@ -135,11 +138,21 @@ void CheckGaps(const Cluster& cluster, std::vector<KnownTable>& tables) {
 
 }  // namespace
 
-void StateEncoding(KnownTable& table, DayEncoding encoding) {
+bool KeyIsBare(const KnownTable& table) { return Tokenize(table.partition_key).size() == 1; }
+
+std::optional<Relation> WithEncoding(const KnownTable& table, DayEncoding encoding) {
   std::optional<TableSchema> schema = SchemaOf(*table.shards[0]);
-  if (!schema) return;
+  if (!schema) return std::nullopt;
   schema->encoding = encoding;
-  table.relation = Relation::Table(*schema);
+  Relation relation = Relation::Table(*schema);
+  const PartitionColumn* column = relation.partition_column();
+  if (column == nullptr || column->encoding != encoding) return std::nullopt;
+  return relation;
+}
+
+void SetRelation(KnownTable& table, Relation relation) {
+  table.relation = std::move(relation);
+  table.column_type = ColumnOf(SchemaOf(*table.shards[0]).value_or(TableSchema()), table).type;
 }
 
 SiteSchema GatherSchema(const Cluster& cluster, const std::vector<Inventory>& inventories) {

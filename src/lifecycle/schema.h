@@ -26,6 +26,9 @@ struct KnownTable {
   }
 };
 
+// Whether the partition key is its column and nothing else.
+bool KeyIsBare(const KnownTable& table);
+
 // A name can have several at once, since servers differ, and a query is read by all that held when
 // it ran or that hold now.
 struct Meaning {
@@ -44,8 +47,10 @@ struct SiteSchema {
 // `cluster` needs its DDL details and its tables' schemas, and must outlive the result.
 SiteSchema GatherSchema(const Cluster& cluster, const std::vector<Inventory>& inventories);
 
-// Says how a String partition column spells its days.
-void StateEncoding(KnownTable& table, DayEncoding encoding);
+// The table, if a String or integer in its key is known to hold days in this way. Nothing if none
+// can.
+std::optional<Relation> WithEncoding(const KnownTable& table, DayEncoding encoding);
+void SetRelation(KnownTable& table, Relation relation);
 
 // Fills `meanings`, and returns what the statements say of the replicated tables.
 struct DdlFacts {

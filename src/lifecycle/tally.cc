@@ -15,6 +15,7 @@ namespace {
 constexpr size_t kSampleBudget = size_t{48} << 20;
 constexpr size_t kMaxUnresolved = 1000;
 constexpr size_t kMaxNameBytes = 300;
+constexpr size_t kMaxUnboundedGroups = 20;
 constexpr size_t kBadRowsShown = 20;
 constexpr uint64_t kRowsPerCheckpoint = 4096;
 constexpr int64_t kExactLookbacks = 400;
@@ -43,7 +44,8 @@ class Tallier {
     summary_.first = absl::InfiniteFuture();
     summary_.last = absl::InfinitePast();
     summary_.window_days = absl::Ceil(options.window, absl::Hours(24)) / absl::Hours(24);
-    const size_t samples = (table_count + 1) * (static_cast<size_t>(summary_.window_days) + 8);
+    const size_t samples = (table_count + 1) * (static_cast<size_t>(summary_.window_days) + 8 +
+                                                kMaxUnboundedGroups / 2);
     sample_bytes_ = std::clamp<size_t>(kSampleBudget / samples, 100, 4000);
   }
 
@@ -153,7 +155,30 @@ class Tallier {
     while (!table.days.empty() && table.days.begin()->first < window_from_) {
       table.earlier.Add(table.days.begin()->second);
       table.days.erase(table.days.begin());
+      std::erase_if(table.unbounded, [&](const auto& entry) {
+        return entry.second.queries.rbegin()->first < window_from_;
+      });
+      for (auto& [key, group] : table.unbounded)
+        group.queries.erase(group.queries.begin(), group.queries.lower_bound(window_from_));
     }
+  }
+
+  bool IsSetAside(const LogRow& row, const Reads& reads) const {
+    return std::ranges::count(options_.set_aside_users, row.user) > 0 ||
+           std::ranges::count(options_.set_aside_queries, reads.fingerprint) > 0;
+  }
+
+  // Null if the table has too many. Those that still stand in the way take the place of others.
+  static UnboundedGroup* GroupOf(TableTally& table, const LogRow& row, const Reads& reads,
+                                 bool set_aside) {
+    const std::pair key(std::string(row.user.substr(0, kMaxNameBytes)), reads.fingerprint);
+    if (table.unbounded.size() >= kMaxUnboundedGroups && !table.unbounded.contains(key)) {
+      const auto other = std::ranges::find_if(
+          table.unbounded, [](const auto& entry) { return entry.second.set_aside; });
+      if (set_aside || other == table.unbounded.end()) return nullptr;
+      table.unbounded.erase(other);
+    }
+    return &table.unbounded.try_emplace(key, UnboundedGroup{.set_aside = set_aside}).first->second;
   }
 
   void AddUnresolved(std::string name, absl::CivilDay day) {
@@ -182,7 +207,16 @@ class Tallier {
       TableTally& table = result_.tables[index];
       FoldEarlier(table);
       Uses& uses = day < window_from_ ? table.earlier : table.days[day];
-      if (use.doubt) {
+      const bool unbounded = use.doubt == Doubt::kUnbounded;
+      const bool set_aside = unbounded && IsSetAside(row, reads);
+      if (UnboundedGroup* group =
+              unbounded && day >= window_from_ ? GroupOf(table, row, reads, set_aside) : nullptr) {
+        if (!repeat || group->queries.empty()) ++group->queries[day];
+        if (!group->newest || group->newest->time < row.time) group->newest = sample();
+      }
+      if (set_aside) {
+        if (!repeat || uses.set_aside == 0) ++uses.set_aside;
+      } else if (use.doubt) {
         const auto kind = static_cast<size_t>(*use.doubt);
         if (!repeat || uses.doubts[kind] == 0) ++uses.doubts[kind];
         DoubtExample& example = table.examples[kind];
@@ -223,6 +257,7 @@ void Uses::Add(const Uses& other) {
   queries += other.queries;
   secondary += other.secondary;
   certain |= other.certain;
+  set_aside += other.set_aside;
   for (const auto& [days, count] : other.lookbacks) lookbacks[days] += count;
   if (other.longest > longest) longest_query = other.longest_query;
   longest = std::max(longest, other.longest);

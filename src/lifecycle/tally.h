@@ -33,12 +33,20 @@ struct Uses {
   int64_t peak = 0;
   std::shared_ptr<const Sample> longest_query;
   std::array<uint64_t, kDoubts> doubts{};
+  uint64_t set_aside = 0;  // Unbounded queries, which are not among the doubts.
 
   void Add(const Uses& other);
   int64_t Percentile99() const;
 };
 
+struct UnboundedGroup {
+  std::map<absl::CivilDay, uint64_t> queries;  // On the days of the window.
+  std::shared_ptr<const Sample> newest;
+  bool set_aside = false;
+};
+
 struct TableTally {
+  std::map<std::pair<std::string, std::string>, UnboundedGroup> unbounded;  // By user, fingerprint.
   std::map<absl::CivilDay, Uses> days;
   std::array<DoubtExample, kDoubts> examples;  // The newest of each kind.
   uint64_t bad_rows = 0;

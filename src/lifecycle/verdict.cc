@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "lifecycle/ttl.h"
+#include "sql/ranges/axis.h"
 #include "zkch/sql/secrets.h"
 
 namespace zkch::lifecycle {
@@ -26,8 +27,12 @@ Obstacle FromDoubt(Doubt doubt, uint64_t count, const std::string& detail,
   const std::string queries = Count(count, "query", "queries");
   switch (doubt) {
     case Doubt::kUnbounded:
-      return {"unbounded-query",
-              fmt::format("No lower bound on {} was found in {}.", table.column()->name, queries)};
+      return {
+          "unbounded-query",
+          fmt::format("No lower bound on {} was found in {}.{}", table.column()->name, queries,
+                      table.column()->days_or_seconds
+                          ? " Its key takes both days and seconds, so a bound has to hold for both."
+                          : "")};
     case Doubt::kUnparsed:
       return {"unparsed-query", fmt::format("What {} read of it is not known. {} {}.", queries,
                                             count == 1 ? "The query" : "The newest", detail)};
@@ -62,9 +67,25 @@ void AddLogObstacles(const KnownTable& table, const TableTally& tally,
   }
 }
 
-int64_t RetentionFor(int64_t lookback, const LifecycleOptions& options) {
+void AddUnbounded(const TableTally& tally, const LifecycleOptions& options, TableAdvice& advice) {
+  for (const auto& [key, group] : tally.unbounded) {
+    uint64_t queries = 0;
+    for (const auto& [day, count] : group.queries) queries += count;
+    advice.unbounded.push_back(
+        {key.first, key.second, queries, Shown(*group.newest, options), group.set_aside});
+  }
+  std::ranges::stable_sort(advice.unbounded, std::greater<>(), &UnboundedQueries::queries);
+  advice.set_aside_queries = tally.window.set_aside;
+  if (advice.set_aside_queries == 0) return;
+  advice.notes.push_back(
+      fmt::format("You set aside {} without a lower bound. A TTL takes rows from such queries.",
+                  Count(advice.set_aside_queries, "query", "queries")));
+}
+
+int64_t RetentionFor(int64_t lookback, const RowAge& age, const LifecycleOptions& options) {
   const absl::Duration day = absl::Hours(24);
-  return lookback + (options.margin ? absl::Ceil(*options.margin, day) / day
+  const int64_t least_margin = age.days_may_differ() ? 2 : 1;
+  return lookback + (options.margin ? std::max(least_margin, absl::Ceil(*options.margin, day) / day)
                                     : std::max<int64_t>(7, (lookback + 3) / 4));
 }
 
@@ -84,16 +105,10 @@ void NoteEarlierReads(const Uses& earlier, TableAdvice& advice) {
     advice.notes.push_back(fmt::format("Before the window, {}. Try a longer --window.", what));
 }
 
-bool IsWrapped(const PartitionColumn& column) {
-  return column.nullable ||
-         (column.encoding != DayEncoding::kDate && column.encoding != DayEncoding::kDate32 &&
-          column.encoding != DayEncoding::kDateTime && column.encoding != DayEncoding::kDateTime64);
-}
-
 }  // namespace
 
-TableAdvice Weigh(const KnownTable& table, const TableTally& tally,
-                  const LifecycleOptions& options) {
+TableAdvice Weigh(const KnownTable& table, const TableTally& tally, const LifecycleOptions& options,
+                  const absl::TimeZone& zone) {
   const Uses& uses = tally.window;
   TableAdvice advice{
       .name = table.name.table.empty() ? table.shards[0]->path : ToString(table.name),
@@ -114,7 +129,9 @@ TableAdvice Weigh(const KnownTable& table, const TableTally& tally,
     advice.longest_query = Shown(*uses.longest_query, options);
   }
   AddLogObstacles(table, tally, options, advice);
-  const bool unread = uses.queries + uses.secondary == 0 && uses.longest < 0 &&
+  if (table.column() != nullptr) AddUnbounded(tally, options, advice);
+  const bool unread = uses.queries + uses.secondary <= advice.set_aside_queries &&
+                      uses.longest < 0 &&
                       std::ranges::all_of(advice.obstacles, [](const Obstacle& obstacle) {
                         return obstacle.kind == "unresolved-name";
                       });
@@ -130,15 +147,22 @@ TableAdvice Weigh(const KnownTable& table, const TableTally& tally,
          "Its only reads came through a name without a database, which fits several tables.",
          advice.longest_query});
   } else if (advice.obstacles.empty()) {
-    advice.retention_days = RetentionFor(std::max(uses.longest, uses.peak), options);
+    advice.retention_days =
+        RetentionFor(std::max(uses.longest, uses.peak), RowAge(table, zone), options);
     if (uses.peak > uses.longest) {
-      advice.notes.push_back(
-          fmt::format("A query counts by the calendar, and on other days looks back up to {} days.",
-                      uses.peak));
+      advice.notes.push_back(fmt::format(
+          "A query counts by the clock, and at other times looks back up to {} days.", uses.peak));
     }
   }
   NoteEarlierReads(tally.earlier, advice);
   return advice;
+}
+
+TableAdvice WeighWithoutUnbounded(const KnownTable& table, TableTally tally,
+                                  const LifecycleOptions& options, const absl::TimeZone& zone) {
+  tally.window.set_aside +=
+      std::exchange(tally.window.doubts[static_cast<size_t>(Doubt::kUnbounded)], 0);
+  return Weigh(table, tally, options, zone);
 }
 
 void Conclude(const KnownTable& table, const Cluster& cluster, ExpiryCounter& counter,
@@ -152,26 +176,32 @@ void Conclude(const KnownTable& table, const Cluster& cluster, ExpiryCounter& co
     withhold(std::move(kind), std::move(reason));
     advice.retention_days.reset();
   };
+  const std::string unknown_unit = fmt::format(
+      "The ids of its partitions do not confirm the unit in which {} counts time.", column.name);
   for (const Table* shard : table.shards) {
     if (const Gap* gap = cluster.FindGapIn(shard->path))
       return retract("incomplete-scan", fmt::format("{} could not be read.", gap->path));
     if (shard->active_replicas() == 0)
       advice.notes.push_back(fmt::format("{} has no active replica.", shard->path));
   }
-  const std::optional<CurrentTtl> current = ReadTtl(table);
+  if (column.assumed && ranges_internal::UnixScale(column.encoding))
+    return retract("unknown-unit", unknown_unit);
+  const RowAge age(table, counter.zone());
+  const std::optional<CurrentTtl> current = ReadTtl(table, age);
   if (current && current->days && *current->days <= days) {
     advice.status = Retention::kKeep;
     if (*current->days <= advice.longest_lookback_days)
       advice.notes.emplace_back("A query asks for days that its TTL has already removed.");
     return;
   }
-  auto [expiry, may_overflow] = counter.Count(table, days);
+  auto [expiry, may_overflow, ids_deny_days, deleted] = counter.Count(table, age, days);
   if (column.assumed && expiry.undated_partitions > 0) {
     if (KeyIsBare(table) && expiry.undated_partitions == expiry.all_partitions)
       return retract("no-date-key", fmt::format("No value of {} is a day.", column.name));
     advice.notes.push_back(fmt::format(
         "{} is taken to hold days. Rows where it holds anything else are kept.", column.name));
   }
+  if (ids_deny_days) return retract("unknown-unit", unknown_unit);
   if (expiry.all_partitions > 0 && expiry.partitions.size() == expiry.all_partitions)
     advice.notes.emplace_back("Every partition would go: it holds nothing recent.");
   advice.expiry = std::move(expiry);
@@ -186,11 +216,21 @@ void Conclude(const KnownTable& table, const Cluster& cluster, ExpiryCounter& co
                                 "rows longer than it does now.",
                                 column.name));
   }
-  if (days > (may_overflow || IsWrapped(column) ? kLongestRetention : kLongestPlainRetention)) {
+  if (days > (may_overflow || column.nullable || !HasDateType(column) ? kLongestRetention
+                                                                      : kLongestPlainRetention)) {
     return withhold("far-future",
                     fmt::format("Adding {} days to the latest values of {} could overflow, and "
                                 "expire those rows at once.",
                                 days, column.name));
+  }
+  const std::string rule = age.Rule(days, may_overflow);
+  if (const std::optional<absl::CivilDay> day = age.FindMismatch(rule, cluster.now, deleted)) {
+    advice.expiry.reset();
+    return retract(
+        "statement-differs",
+        fmt::format("Computed for the rows of {}, the TTL that zkch would write does not "
+                    "certainly do what the advice would say.",
+                    absl::FormatCivilTime(*day)));
   }
   if (current->rolls_up)
     advice.notes.emplace_back("This also deletes the rows that its GROUP BY rule has rolled up.");
@@ -198,7 +238,7 @@ void Conclude(const KnownTable& table, const Cluster& cluster, ExpiryCounter& co
     advice.notes.emplace_back(
         "This also deletes the rows that its WHERE rule spares, or keeps longer.");
   advice.status = Retention::kAdvised;
-  advice.statement = ModifyTtl(table, *current, days, may_overflow);
+  advice.statement = ModifyTtl(table, *current, rule);
   advice.run_on = WhereToRun(table);
 }
 

@@ -10,6 +10,7 @@ namespace retention_words {
 namespace {
 
 constexpr size_t kRowsUnfolded = 20;
+constexpr size_t kGroupsUnfolded = 5;
 constexpr size_t kQueryBytesUnfolded = 300;
 
 class LifecycleText {
@@ -76,6 +77,17 @@ class LifecycleText {
     lines_.Add(indent, "({})", Whence(query));
   }
 
+  void Unbounded(const TableAdvice& table, bool set_aside) {
+    const size_t limit = verbose_ ? SIZE_MAX : kGroupsUnfolded;
+    size_t count = 0;
+    for (const UnboundedQueries& group : table.unbounded) {
+      if (group.set_aside != set_aside || count++ >= limit) continue;
+      lines_.Add(6, "{}:", Senders(group));
+      Query(8, group.newest);
+    }
+    if (count > limit) lines_.Add(6, "... and {} more (--verbose lists them)", count - limit);
+  }
+
   void Detail(const TableAdvice& table) {
     const bool advised = table.status == Retention::kAdvised;
     lines_.Add(
@@ -92,8 +104,15 @@ class LifecycleText {
     if (table.expiry) lines_.Add(4, "Would go      {}", WhatGoes(*table.expiry));
     for (const Obstacle& obstacle : table.obstacles) {
       lines_.Add(4, "{}", obstacle.reason);
-      if (obstacle.query) Query(6, *obstacle.query);
+      if (obstacle.kind == "unbounded-query" && !table.unbounded.empty()) {
+        Unbounded(table, false);
+      } else if (obstacle.query) {
+        Query(6, *obstacle.query);
+      }
     }
+    if (table.without_unbounded) lines_.Add(4, "{}", WithoutThem(*table.without_unbounded));
+    if (table.set_aside_queries > 0) lines_.Add(4, "Set aside");
+    Unbounded(table, true);
     for (const std::string& note : table.notes) lines_.Add(4, "Note          {}", note);
     if (!advised) return;
     lines_.Add(4, "Run on {}:", table.run_on);
@@ -178,11 +197,30 @@ json::value JsonOf(const std::optional<T>& value) {
   return value ? JsonOf(*value) : json::value();
 }
 
-json::value JsonOf(const TableAdvice& table) {
-  json::array obstacles;
-  for (const Obstacle& obstacle : table.obstacles) {
-    obstacles.push_back(json::object{
+json::value JsonOf(const std::vector<Obstacle>& obstacles) {
+  json::array items;
+  for (const Obstacle& obstacle : obstacles) {
+    items.push_back(json::object{
         {"kind", obstacle.kind}, {"reason", obstacle.reason}, {"query", JsonOf(obstacle.query)}});
+  }
+  return items;
+}
+
+json::value JsonOf(const TableAdvice& table) {
+  json::array unbounded;
+  for (const UnboundedQueries& group : table.unbounded) {
+    unbounded.push_back(json::object{{"user", JsonOf(group.user)},
+                                     {"fingerprint", group.fingerprint},
+                                     {"queries", group.queries},
+                                     {"newest", JsonOf(group.newest)},
+                                     {"set_aside", group.set_aside}});
+  }
+  json::value without;
+  if (const std::optional<AdviceWithout>& advice = table.without_unbounded) {
+    without = json::object{{"status", ToString(advice->status)},
+                           {"retention_days", JsonOf(advice->retention_days)},
+                           {"expiry", JsonOf(advice->expiry)},
+                           {"obstacles", JsonOf(advice->obstacles)}};
   }
   return json::object{{"name", table.name},
                       {"paths", JsonStrings(table.paths)},
@@ -199,8 +237,11 @@ json::value JsonOf(const TableAdvice& table) {
                       {"expiry", JsonOf(table.expiry)},
                       {"statement", JsonOf(table.statement)},
                       {"run_on", JsonOf(table.run_on)},
-                      {"obstacles", obstacles},
-                      {"notes", JsonStrings(table.notes)}};
+                      {"obstacles", JsonOf(table.obstacles)},
+                      {"notes", JsonStrings(table.notes)},
+                      {"unbounded", unbounded},
+                      {"set_aside_queries", table.set_aside_queries},
+                      {"without_unbounded", without}};
 }
 
 json::value JsonOf(const QueryLogSummary& log) {
@@ -236,7 +277,9 @@ std::string LifecycleJson(const Lifecycle& lifecycle) {
                                  {"tables", tables},
                                  {"unresolved", unresolved},
                                  {"caveats", JsonStrings(lifecycle.caveats)},
-                                 {"gaps", EncodeGaps(lifecycle.gaps)}});
+                                 {"gaps", EncodeGaps(lifecycle.gaps)},
+                                 {"set_aside_users", JsonStrings(lifecycle.set_aside_users)},
+                                 {"set_aside_queries", JsonStrings(lifecycle.set_aside_queries)}});
 }
 
 }  // namespace

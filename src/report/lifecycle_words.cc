@@ -95,6 +95,30 @@ std::string WhatGoes(const Expiry& expiry) {
   return text;
 }
 
+std::string Senders(const UnboundedQueries& group) {
+  return fmt::format("{} by {}, fingerprint {}{}", Count(group.queries, "query", "queries"),
+                     group.user.empty() ? "a user that the log does not name" : group.user,
+                     group.fingerprint, group.set_aside ? ", set aside" : "");
+}
+
+std::string WithoutThem(const AdviceWithout& advice) {
+  switch (advice.status) {
+    case Retention::kAdvised:
+      return fmt::format(
+          "Without the unbounded queries, the advice would be a TTL of {}, which deletes {}. If "
+          "they may lose those rows, give --set-aside-query FINGERPRINT or --set-aside-user USER.",
+          InDays(advice.retention_days), WhatGoes(*advice.expiry));
+    case Retention::kKeep:
+      return "Without the unbounded queries, its TTL would be short enough already.";
+    case Retention::kUnread:
+      return "Without the unbounded queries, nothing would read it, and it would get no advice.";
+    case Retention::kWithheld:
+      break;
+  }
+  return fmt::format("Without the unbounded queries, it would still get no advice: {}.",
+                     advice.obstacles.at(0).kind);
+}
+
 std::string Whence(const LoggedQuery& query) {
   return fmt::format("{}, line {}{}", query.file, query.line,
                      query.time ? ", " + FormatUtc(*query.time) : "");

@@ -25,6 +25,10 @@ std::string LongestLookback(const TableAdvice& table);
 // "set a TTL of 38d", "none", ...
 std::string Outcome(const TableAdvice& table);
 std::string WhatGoes(const Expiry& expiry);
+// "3 queries by ana, fingerprint 0123456789ab, set aside"
+std::string Senders(const UnboundedQueries& group);
+// "Without them: ..."
+std::string WithoutThem(const AdviceWithout& advice);
 std::string Whence(const LoggedQuery& query);
 
 }  // namespace zkch::retention_words

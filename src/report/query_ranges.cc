@@ -57,7 +57,7 @@ std::string QueryRangesText(const QueryRanges& ranges) {
   }
   if (!ranges.passed_through.empty()) lines.Add(0, "Through {}.", Join(PassedNames(ranges)));
   for (const TablePattern& pattern : ranges.patterns) {
-    lines.Add(0, "Any table that matches '{}' in {} '{}' is read, unbounded.", pattern.table,
+    lines.Add(0, "Any other table that matches '{}' in {} '{}' is read, unbounded.", pattern.table,
               pattern.database_is_pattern ? "a database that matches" : "database",
               pattern.database);
   }

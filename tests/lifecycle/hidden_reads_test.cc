@@ -65,7 +65,7 @@ TEST_F(HiddenReadsTest, EachPeriodCountsAtItsLongest) {
     Log("SELECT 1 FROM events WHERE " + condition, {{"query_start_time", "2025-01-07 10:00:00"}});
     return Of("db.events").retention_days;
   };
-  EXPECT_EQ(retention("dateDiff('year', d, today()) = 0"), 365);
+  EXPECT_EQ(retention("dateDiff('year', d, today()) = 0"), 366);
   EXPECT_EQ(retention("d >= toMonday(today())"), 7);
   EXPECT_EQ(retention("d >= toStartOfWeek(today())"), 7);
 }

@@ -6,6 +6,7 @@
 #include "lifecycle/shop.h"
 #include "support/chdb.h"
 #include "support/clickhouse.h"
+#include "support/modern.h"
 #include "zkch/lifecycle.h"
 
 namespace zkch::test {
@@ -45,7 +46,7 @@ class TtlOnServerTest : public ShopTest {
     return Of("db." + name);
   }
 
-  Chdb chdb_{{.config = "<timezone>UTC</timezone>"}};
+  Chdb chdb_{{.config = TtlEngineConfig("UTC")}};
   std::string path_;
 };
 
@@ -73,6 +74,18 @@ TEST_F(TtlOnServerTest, EveryKindOfColumnExpiresItsOldRowsAndNoOthers) {
       {"UInt32", "d", "toYYYYMMDD({})", {"99991231", "99999999", "7"}},
       {"UInt32", "toDate(toDateTime(d))", "toUnixTimestamp(toDateTime({}))", {"4294967295"}},
       {"Int64", "toDate(fromUnixTimestamp64Milli(d))", "toUnixTimestamp(toDateTime({})) * 1000"},
+      {"UInt64",
+       "toDate(d / 1000000000)",
+       "toUnixTimestamp(toDateTime({})) * 1000000000",
+       {"0", "19000"}},
+      {"Nullable(Int64)",
+       "toDate(toDateTime(d))",
+       "toUnixTimestamp(toDateTime({}))",
+       {"NULL", "-5"},
+       false},
+      {"UInt32", "intDiv(d, 86400)", "toUnixTimestamp(toDateTime({}))", {"0"}},
+      {"UInt16", "toDate(d)", "toUInt16({})", {"0", "65535"}},
+      {"LowCardinality(String)", "toYYYYMMDD(toDateOrZero(d))", "toString({})", {"'unknown'"}},
   };
   int number = 0;
   for (const Kind& kind : kinds) {
@@ -149,6 +162,59 @@ class LifecycleLiveTest : public SiteTest {
   TempDir files_;
 };
 
+TEST(ReplicatedAdvice, TheStatementsRunOnActiveReplicas) {
+  ModernCluster cluster({.servers = 2, .config = "<timezone>UTC</timezone>"});
+  struct Table {
+    std::string name;
+    std::string columns;
+    std::string keys;
+    std::string value;  // Of the time t.
+    std::string filter;
+  };
+  const std::vector<Table> tables{
+      {"dated", "d Date", "PARTITION BY d", "toDate(t)", "d >= today() - 23"},
+      {"days", "n Int32", "PARTITION BY toYYYYMMDD(toDate(n))", "toInt32(toDate(t))",
+       "toDate(n) >= today() - 23"},
+      {"nanos", "n UInt64",
+       "PARTITION BY toDate(n / 1000000000) TTL toDateTime(n / 1000000000) + INTERVAL 63072000 "
+       "SECOND",
+       "toUInt64(t) * 1000000000", "n >= toUnixTimestamp64Nano(now64(9) - INTERVAL 23 DAY)"},
+      {"derived", "ts DateTime64(3), d Date MATERIALIZED toDate(ts)", "PARTITION BY d", "t",
+       "ts >= now() - INTERVAL 23 DAY"}};
+  cluster.QueryAll("CREATE DATABASE db");
+  const TempDir files;
+  std::string log;
+  for (const auto& [name, columns, keys, value, filter] : tables) {
+    cluster.QueryAll(
+        fmt::format("CREATE TABLE db.{0} (age UInt32, {1}) ENGINE = ReplicatedMergeTree('/t/{0}', "
+                    "'{{replica}}') ORDER BY age {2}",
+                    name, columns, keys));
+    cluster.InsertEverywhere(
+        "db." + name, fmt::format("SELECT age, {} FROM (SELECT arrayJoin([0, 20, 40, 400]) AS age, "
+                                  "now() - age * 86400 AS t)",
+                                  value));
+    log +=
+        JsonLine(json::object{{"query", fmt::format("SELECT 1 FROM db.{} WHERE {}", name, filter)},
+                              {"event_time", absl::ToUnixSeconds(absl::Now())}});
+  }
+  WriteText(files / "log", log);
+  const Client client = Must(Client::Open({.server = cluster.tree().address()}));
+  const Lifecycle advice = Must(AdviseLifecycle(client, {{files / "log"}}));
+  ASSERT_THAT(advice.tables, SizeIs(tables.size()));
+  for (const TableAdvice& table : advice.tables) {
+    ASSERT_EQ(table.status, Retention::kAdvised) << RenderLifecycle(advice, Format::kText);
+    EXPECT_EQ(table.run_on, "one replica");
+    EXPECT_THAT(table.expiry->partitions, SizeIs(2)) << table.name;
+    Must(cluster.server(0).Query(table.statement + " SETTINGS alter_sync = 2, mutations_sync = 2"));
+    EXPECT_THAT(cluster.QueryAll("SELECT arraySort(groupArray(age)) FROM " + table.name),
+                ElementsAre("[0,20]\n", "[0,20]\n"))
+        << table.statement;
+  }
+  const Lifecycle again = Must(AdviseLifecycle(client, {{files / "log"}}));
+  for (const TableAdvice& table : again.tables)
+    EXPECT_EQ(table.status, Retention::kKeep) << table.current_ttl;
+}
+
 // chDB keeps no query log, so a table with the same columns takes its place.
 TEST_F(LifecycleLiveTest, ReadsTheTablesExportsAndInventoriesOfClickHouse26) {
   Chdb chdb({.zookeeper = live_.server(), .root = live_.chroot()});
@@ -162,10 +228,10 @@ TEST_F(LifecycleLiveTest, ReadsTheTablesExportsAndInventoriesOfClickHouse26) {
         "CREATE TABLE db.detached (database String, table String, uuid UUID) ENGINE = Memory",
         "CREATE TABLE db.log (type Enum8('QueryStart' = 1, 'QueryFinish' = 2), event_date Date, "
         "query_start_time DateTime('UTC'), query_id String, initial_query_id String, "
-        "is_initial_query UInt8, "
+        "is_initial_query UInt8, user String, initial_user String, "
         "current_database LowCardinality(String), tables Array(LowCardinality(String)), query "
         "String) ENGINE = Memory",
-        "INSERT INTO db.log SELECT number + 1, today(), now(), 'a', 'a', 1, 'db', "
+        "INSERT INTO db.log SELECT number + 1, today(), now(), 'a', 'a', 1, 'u', 'u', 'db', "
         "['db.`a b`', 'db.merged', 'db.v'], 'SELECT ''a\",''\\n\\tFROM v' FROM numbers(2)"}) {
     Must(chdb.Query(sql));
   }

@@ -7,9 +7,22 @@
 #include "lifecycle/advise.h"
 #include "support/trees.h"
 #include "zkch/cluster/scan.h"
+#include "zkch/model/columns.h"
 #include "zkch/report/lifecycle.h"
 
 namespace zkch::test {
+
+// For a server in this zone. By default it sleeps for seconds between the parts of a mutation.
+inline std::string TtlEngineConfig(std::string_view zone) {
+  std::string xml = fmt::format("<timezone>{}</timezone>", zone);
+  for (const char* setting :
+       {"thread_sleep_seconds_if_nothing_to_do", "thread_sleep_seconds_random_part",
+        "task_sleep_seconds_when_no_work_random_part"}) {
+    xml += fmt::format("<background_processing_pool_{0}>0.005</background_processing_pool_{0}>",
+                       setting);
+  }
+  return xml;
+}
 
 struct DatedTable {
   std::string key = "toYYYYMM(d)";
@@ -18,11 +31,13 @@ struct DatedTable {
   std::vector<std::string> parts{"202401_0_0_0", "202401_1_1_0", "202504_0_0_0", "202506_0_0_0"};
   std::string database = "db";
   int shard = 1;
+  std::string ts_type;       // Of a further column, ts.
+  std::string materialized;  // The expression of d.
 };
 
-class ShopTest : public ::testing::Test {
- protected:
-  ShopTest() {
+class LoggedShop {
+ public:
+  LoggedShop() {
     tree_.SetNow(absl::FromCivil(absl::CivilHour(2025, 6, 15, 12), absl::UTCTimeZone()));
   }
 
@@ -39,8 +54,11 @@ class ShopTest : public ::testing::Test {
                                .data_format_version = 1,
                                .partition_key = spec.key,
                                .ttl = spec.ttl}));
-    Put(tree_, path + "/columns",
-        fmt::format("columns format version: 1\n2 columns:\n`d` {}\n`id` UInt32\n", spec.type));
+    Columns columns{.columns = {{"d", spec.type, spec.materialized.empty() ? "" : "MATERIALIZED",
+                                 spec.materialized},
+                                {"id", "UInt32"}}};
+    if (!spec.ts_type.empty()) columns.columns.push_back({"ts", spec.ts_type});
+    Put(tree_, path + "/columns", ToString(columns));
     return path;
   }
 
@@ -102,5 +120,7 @@ class ShopTest : public ::testing::Test {
   int tables_ = 0;
   int tasks_ = 0;
 };
+
+class ShopTest : public ::testing::Test, protected LoggedShop {};
 
 }  // namespace zkch::test

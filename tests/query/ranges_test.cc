@@ -58,6 +58,10 @@ TEST(QueryRanges, InvertsConditionsOnATime) {
        {"ts + INTERVAL 1 MONTH < '2024-02-29 06:00:00'", "events ..02-03"},
        {"formatDateTime(ts, '%Y-%m') = '2024-02'", "events 02-01..02-29"},
        {"toString(ts) LIKE '2024-03-01 1%'", "events 03-01..03-01"},
+       {"ts >= now() + INTERVAL '-1 13' DAY TO HOUR", "events 03-13.."},
+       {"ts >= toDateTime('2024-03-31') - INTERVAL '1 MONTH 2 DAY'", "events 02-27.."},
+       {"ts >= parseDateTimeBestEffort('Fri, 1 Mar 2024 00:00:00 +0300')", "events 02-29.."},
+       {"ts >= toDateTime64('1709251200000', 6)", "events .."},
        {"age('day', ts, now()) < 2", "events 03-13.."},
        {"toDate(ts) = today() AND toHour(ts) = 5", "events 03-15..03-15"},
        {"ts >= '2024-03-01 00:00:00' SETTINGS session_timezone = 'Asia/Tokyo'", "events 02-29.."}},
@@ -153,6 +157,20 @@ TEST(QueryRanges, StopsWhereOtherRowsCount) {
   });
 }
 
+TEST(QueryRanges, LimitZeroReadsNothing) {
+  ExpectRanges({
+      {"SELECT count() FROM (SELECT * FROM orders LIMIT 5) WHERE 1 IN (SELECT 1 FROM logs) LIMIT 0",
+       "logs none, orders none"},
+      {"SELECT day FROM visits UNION ALL SELECT order_date FROM orders LIMIT 0",
+       "orders none, visits .."},
+      {"SELECT 1 FROM orders LIMIT 0 SETTINGS exact_rows_before_limit = 1", "orders .."},
+      {"SELECT 1 FROM orders LIMIT 0, 5", "orders .."},
+      {"SELECT 1 FROM orders LIMIT 5 OFFSET 0", "orders .."},
+      {"SELECT * FROM (SELECT count() FROM orders GROUP BY status WITH TOTALS) LIMIT 0",
+       "orders .."},
+  });
+}
+
 TEST(QueryRanges, KnowsEachKindOfJoin) {
   const auto join = [](std::string_view kind, std::string_view rest) {
     return fmt::format("SELECT 1 FROM orders o {} JOIN visits v ON o.user_id = v.user_id {}", kind,
@@ -197,7 +215,9 @@ TEST(QueryRanges, SeesThroughTableFunctions) {
        {"cluster(c, currentDatabase(), 'visits') WHERE day = today()", "visits 03-15..03-15"},
        {"remoteSecure('h', 'dw.sales')", "dw.sales .."},
        {"loop(visits) WHERE day = today()", "visits .."},
-       {"merge(REGEXP('^d'), 'sal|log') WHERE 0", "logs .., dw.sales .."},
+       {"merge(REGEXP('^d'), 'sal|log')", "logs .., dw.sales .."},
+       {"merge('^(events|metrics)$') WHERE ts >= today()", "events 03-15.., metrics 03-15.."},
+       {"merge('^(events|orders)$') WHERE ts < today()", "events .., orders .."},
        {"numbers(1) WHERE 1 IN db.users AND 1 IN logs", "logs .., users .."},
        {"events WHERE 'a' IN tags AND joinGet('db.users', 'name', 1)", "events .., users .."}},
       "SELECT 1 FROM ");
@@ -218,6 +238,30 @@ TEST(QueryRanges, SeesThroughViewsAndForwards) {
   add("ring", Must(Relation::View("SELECT * FROM ring, users", "db")));
   add("by_id", Relation::Table({"d", {{"d", "Date"}, {"id", "UInt8"}}, "id"}));
   add("by_day", Relation::Table({"d", {{"d", "Date"}, {"id", "UInt8"}}, "id, d"}));
+  add("since", Must(Relation::View(
+                   "SELECT * FROM orders WHERE order_date >= {from:Date} - {n:UInt8}", "db")));
+  add("outer",
+      Must(Relation::View("SELECT * FROM since(from = today(), n = {n:UInt8} + 1)", "db")));
+  const auto derived = [](const char* type, const char* expression, const char* sorting_key = "") {
+    return Relation::Table({"d", {{"ts", type}, {"d", "Date", true, expression}}, sorting_key});
+  };
+  add("by_ts", derived("DateTime64(3)", "toDate(ts)", "tuple()"));
+  add("by_month", derived("DateTime", "toStartOfMonth(ts)"));
+  add("by_number", derived("UInt32", "toDate(ts)"));
+  add("by_clock", derived("DateTime", "toDate(ts) + toDayOfWeek(now())"));
+  ExpectRanges({{"since(from = '2024-03-10', n = 2)", "orders 03-08.."},
+                {"db.outer(n = 2)", "orders 03-12.."},
+                {"since(from = today(), n = 257)", "orders .."},
+                {"since(from = (SELECT max(day) FROM visits), n = 1)", "orders .., visits .."},
+                {"by_ts WHERE ts BETWEEN now() - INTERVAL 1 DAY AND now()", "by_ts 03-14..03-15"},
+                {"by_ts FINAL WHERE ts >= now()", "by_ts .."},
+                {"by_ts WHERE ts >= now() OR d = '2024-01-01'", "by_ts .."},
+                {"by_month WHERE ts >= now()", "by_month 03-01.."},
+                {"by_number WHERE ts >= 1710460800", "by_number 03-15.."},
+                {"by_number WHERE toDate(ts) >= today()", "by_number 03-15.."},
+                {"by_number WHERE ts >= 19797", "by_number .."},
+                {"by_clock WHERE ts >= now()", "by_clock .."}},
+               "SELECT 1 FROM ", relations);
   ExpectRanges({{"both WHERE ts >= today()", "events 03-15.., metrics 03-15.."},
                 {"self", "self .."},
                 {"v WHERE dt = 20240301", "dw.sales 03-01..03-01"},
@@ -256,6 +300,12 @@ TEST(PartitionKey, TellsTheColumnAndEachPartitionsDays) {
             "2023-01-01..2023-12-31"},
            {"toDate(p / 1000)", "Int64", DayEncoding::kUnixMillis, "20240301",
             "2024-03-01..2024-03-01"},
+           {"toDate(p / 1000000000)", "UInt64", DayEncoding::kUnixNanos, "20240301",
+            "2024-02-29..2024-03-01"},
+           {"intDiv(p, 3600000)", "Int64", DayEncoding::kUnixMillis, "474792",
+            "2024-03-01..2024-03-01"},
+           {"toYYYYMM(toDate(p))", "UInt16", DayEncoding::kUnixDays, "202402",
+            "2024-02-01..2024-02-29"},
            {"p % 8", "UInt32", std::nullopt, "1", ""},
            {"p IN t", "Date", std::nullopt, "1", ""},
            {"", "Date", std::nullopt, "all", ""}}) {

@@ -1,5 +1,6 @@
 // `zkch sql ranges` and `zkch sql global`, and the labelled cases.
 #include "query/fixture.h"
+#include "support/modern.h"
 #include "support/process.h"
 #include "zkch/report/ranges.h"
 #include "zkch/sql/select.h"
@@ -13,14 +14,24 @@ RunResult RangesTool(std::string_view sql, std::vector<std::string> more = {},
   return Tool("zkch", more, {}, sql);
 }
 
+absl::StatusOr<Relations> SchemaOf(std::string_view text) {
+  const TempDir directory;
+  WriteText(directory / "schema.json", text);
+  return ReadSchemaFile(directory / "schema.json", "db");
+}
+
 TEST(LabelledCases, EveryRangeIsExact) {
-  const std::vector<json::object> cases = ReadCases("sql/ranges.jsonl");
-  ASSERT_GT(cases.size(), 70);
+  std::vector<json::object> cases = ReadCases("sql/ranges.jsonl");
+  for (json::object& labelled : ReadCases("sql/ranges-more.jsonl"))
+    cases.push_back(std::move(labelled));
+  ASSERT_GT(cases.size(), 100);
   for (const json::object& labelled : cases) {
     JsonFields fields(labelled);
+    const Relations relations =
+        fields.Has("schema") ? Must(SchemaOf(JsonLine(fields.Object("schema")))) : Shop();
     const RangeOptions options =
         Must(ParseRangeOptions(fields.String("now"), "UTC", fields.String("default_database")));
-    const QueryRanges ranges = Must(FindRanges(fields.String("sql"), Shop(), options));
+    const QueryRanges ranges = Must(FindRanges(fields.String("sql"), relations, options));
     EXPECT_EQ(Must(ParseJsonObject(RenderRanges(ranges, Format::kJson))),
               (json::object{{"tables", fields.Object("tables")}}))
         << fields.String("sql");
@@ -53,7 +64,7 @@ TEST(RangesTool, SaysWhatItCannotName) {
   const std::string sql = "SELECT 1 FROM merge('db', '^ord'), {t:Identifier}, logs WHERE 0";
   EXPECT_EQ(JsonLine(Must(ParseJsonObject(RangesTool(sql, {"--format", "json"}).out))),
             R"({"tables": {"db.logs": {"from": null, "to": null, "empty": true}, )"
-            R"("db.orders": {"from": null, "to": null}}, )"
+            R"("db.orders": {"from": null, "to": null, "empty": true}}, )"
             R"("patterns": [{"database": "db", "table_pattern": "^ord"}], )"
             R"("unresolved": ["{parameter}"]})"
             "\n");
@@ -75,23 +86,19 @@ TEST(RangesTool, NamesTheCauseOfBadInput) {
   expect_refusal(Tool("zkch", {"sql", "global"}, {}, "DROP TABLE t"), "expected SELECT");
 }
 
-absl::StatusOr<Relations> SchemaOf(std::string_view text) {
-  const TempDir directory;
-  WriteText(directory / "schema.json", text);
-  return ReadSchemaFile(directory / "schema.json", "db");
-}
-
 TEST(SchemaFile, HoldsTablesViewsAndForwards) {
   const Relations relations =
       Must(SchemaOf("\ufeff"
                     R"json({
     "t": {"partition_key": "r, ds", "encoding": "YYYYMMDD", "columns": {"r": "UInt8", "ds": "String"}},
     "`a.b`.c": {"partition_key": null, "columns": {}},
+    "m": {"partition_key": "d", "columns": {"d": "Date", "ts": "DateTime"}, "materialized": {"d": "ts"}},
     "db.all": {"forwards_to": ["t"]},
     "db.v": {"view": "SELECT ds AS day FROM all"}})json"));
   EXPECT_TRUE(relations.contains({"a.b", "c"}));
   const QueryRanges ranges = Ranges("SELECT 1 FROM v WHERE day > '20240301'", relations);
   EXPECT_EQ(Brief(ranges), "t 03-02..");
+  EXPECT_EQ(Brief(Ranges("SELECT 1 FROM m WHERE ts > now()", relations)), "m 03-15..");
   EXPECT_THAT(RenderRanges(ranges, Format::kText), HasSubstr("Through db.all, db.v."));
 }
 
@@ -106,6 +113,9 @@ TEST(SchemaFile, NamesTheEntryAtFault) {
            {R"({"t": {"partition_key": "", "columns": {"a": 1}}})", "column \"a\""},
            {R"({"t": {"partition_key": "", "columns": {}, "encoding": "x"}})", "\"encoding\""},
            {R"({"t": {"partition_key": "", "columns": {}, "encoding": "seconds"}})", "no column"},
+           {R"({"t": {"partition_key": "", "columns": {}, "materialized": {"d": "1"}}})",
+            "column \"d\""},
+           {R"({"t": {"forwards_to": [], "distributed": "no"}})", "distributed"},
            {R"({"t": {"view": "SELECT 1"}, "db.t": {"view": "SELECT 2"}})", "given twice"}}) {
     EXPECT_THAT(SchemaOf(text), FailsWith(absl::StatusCode::kInvalidArgument, cause)) << text;
   }
@@ -122,6 +132,61 @@ TEST(GlobalTool, KeepsEveryOtherByte) {
   WriteText(directory / "q.sql", query(""));
   EXPECT_EQ(Tool("zkch", {"sql", "global", directory / "q.sql"}).out, query("GLOBAL "));
   EXPECT_EQ(Tool("zkch", {"sql", "global"}, {}, query("")).out, query("GLOBAL "));
+}
+
+constexpr std::string_view kShardedSchema = R"({
+    "t": {"partition_key": "", "columns": {"id": "UInt32"}},
+    "all": {"forwards_to": ["t"]},
+    "merged": {"forwards_to": ["t"], "distributed": false},
+    "near": {"view": "SELECT id FROM t"},
+    "far": {"view": "SELECT id FROM all"},
+    "ring": {"view": "SELECT id FROM ring"}})";
+
+TEST(GlobalRewrite, LeavesAloneWhatMayReadALocalTable) {
+  const Relations relations = Must(SchemaOf(kShardedSchema));
+  for (const char* pattern :
+       {"SELECT 1 FROM all JOIN t USING id {0}JOIN all USING id JOIN merged USING id",
+        "SELECT 1 FROM all WHERE id IN (SELECT id FROM near) AND id {0}IN (SELECT id FROM far)",
+        "WITH a AS (SELECT id FROM t), b AS (SELECT id FROM all) SELECT 1 FROM all JOIN a USING id "
+        "{0}JOIN b USING id",
+        "SELECT 1 FROM all WHERE id IN (SELECT id FROM t WHERE id {0}IN (SELECT id FROM all))",
+        "SELECT 1 FROM all WHERE id IN (SELECT id FROM all WHERE id IN t) OR id {0}IN (SELECT 1)",
+        "SELECT 1 FROM all {0}JOIN remote('h', db.t) USING id JOIN merge('^t') USING id "
+        "{0}JOIN numbers(3) ON 1 JOIN view(SELECT id FROM t) USING id",
+        "SELECT 1 FROM all JOIN stranger USING id JOIN ring USING id{0:.0}"}) {
+    EXPECT_EQ(Must(MakeGlobal(fmt::format(fmt::runtime(pattern), ""), relations, "db")).sql,
+              fmt::format(fmt::runtime(pattern), "GLOBAL "));
+  }
+}
+
+TEST(GlobalTool, WithASchemaKeepsTheResultOnTwoShards) {
+  ModernCluster cluster({.servers = 2, .shards = 2});
+  cluster.QueryAll("CREATE DATABASE db");
+  cluster.QueryAll("CREATE TABLE db.t (id UInt32) ENGINE = MergeTree ORDER BY id");
+  cluster.QueryAll("CREATE TABLE db.all AS db.t ENGINE = Distributed(main, db, t)");
+  for (const size_t shard : {0, 1})
+    Must(cluster.server(shard).Query(
+        fmt::format("INSERT INTO db.t SELECT * FROM numbers({}, 50)", shard * 50)));
+  const TempDir directory;
+  WriteText(directory / "schema.json", kShardedSchema);
+  const auto count = [&](const std::string& sql) { return Must(cluster.server(0).Query(sql)); };
+  const auto with_schema = [&](const std::string& sql) {
+    return Tool("zkch",
+                {"sql", "global", "--schema", directory / "schema.json", "--database", "db"}, {},
+                sql);
+  };
+  const std::string local = "SELECT count() FROM db.all WHERE id IN (SELECT id FROM db.t)";
+  EXPECT_EQ(count(local), "100\n");
+  const RunResult blind = Tool("zkch", {"sql", "global"}, {}, local);
+  EXPECT_THAT(blind.err, HasSubstr("warning: GLOBAL changes the result"));
+  EXPECT_EQ(count(blind.out), "50\n");
+  const RunResult informed = with_schema(local);
+  EXPECT_THAT(informed.err, HasSubstr("a local table is read: db.t"));
+  EXPECT_EQ(count(informed.out), "100\n");
+  const RunResult spread =
+      with_schema("SELECT count() FROM db.all WHERE id IN (SELECT 99 - id FROM db.all)");
+  EXPECT_THAT(spread.err, IsEmpty());
+  EXPECT_EQ(count(spread.out), "100\n");
 }
 
 }  // namespace

@@ -20,6 +20,10 @@ void DeclareQueryLogFlags(Command& command, Times logs, LifecycleOptions& option
   command.Option("--cut-length", "BYTES", Times::kOptional,
                  Parsed(options.cut_length, ParsePositive),
                  "log_queries_cut_to_length; default 100000");
+  command.Option("--set-aside-user", "USER", Times::kAny, Text(options.set_aside_users),
+                 "Advise although it breaks this user's unbounded queries");
+  command.Option("--set-aside-query", "FINGERPRINT", Times::kAny, Text(options.set_aside_queries),
+                 "Advise although it breaks these unbounded queries");
 }
 
 LifecycleOptions WithInventories(LifecycleOptions options, const Common& common) {

@@ -1,4 +1,5 @@
 // `zkch sql ranges` and `zkch sql global`.
+#include "base/text.h"
 #include "cli/common.h"
 #include "cli/sql.h"
 #include "zkch/config/schema_file.h"
@@ -6,6 +7,32 @@
 #include "zkch/sql/select.h"
 
 namespace zkch::cli {
+namespace {
+
+int PrintGlobal(const std::string& sql) {
+  const absl::StatusOr<std::string> rewritten = MakeGlobal(sql);
+  if (!rewritten.ok()) return Fail(rewritten.status());
+  if (*rewritten != sql) {
+    Tell(
+        "warning: GLOBAL changes the result if the right side reads a table that is not "
+        "Distributed. With --schema, those are left alone.");
+  }
+  return Finish(*rewritten, kClean);
+}
+
+int PrintGlobal(const std::string& sql, const std::string& schema, const std::string& database) {
+  const absl::StatusOr<Relations> relations = ReadSchemaFile(schema, database);
+  if (!relations.ok()) return Fail(relations.status());
+  const absl::StatusOr<GlobalRewrite> rewrite = MakeGlobal(sql, *relations, database);
+  if (!rewrite.ok()) return Fail(rewrite.status());
+  if (!rewrite->local.empty())
+    Tell("no GLOBAL was added where a local table is read: " + Join(rewrite->local));
+  if (!rewrite->unknown.empty())
+    Tell("no GLOBAL was added where a name is not in the schema: " + Join(rewrite->unknown));
+  return Finish(rewrite->sql, kClean);
+}
+
+}  // namespace
 
 void AddSqlRanges(Command& group) {
   struct Arguments {
@@ -44,15 +71,24 @@ void AddSqlRanges(Command& group) {
 }
 
 void AddSqlGlobal(Command& group) {
-  const auto file = std::make_shared<std::string>("-");
+  struct Arguments {
+    std::string file = "-";
+    std::string schema;
+    std::string database = "default";
+  };
+  const auto given = std::make_shared<Arguments>();
   Command command =
       group.Subcommand("global", "A query with its JOINs and IN subqueries made GLOBAL");
-  command.Option("FILE", "", Times::kOptional, Text(*file), "Default: standard input");
-  command.Action([file] {
-    const absl::StatusOr<std::string> sql = ReadSql(*file);
+  command.Option("FILE", "", Times::kOptional, Text(given->file), "Default: standard input");
+  command.Option("--schema", "FILE", Times::kOptional, Text(given->schema),
+                 "As for ranges; what reads a local table is then left alone");
+  command.Option("--database", "DB", Times::kOptional, Text(given->database),
+                 "For names without one; default: default");
+  command.Action([given] {
+    const absl::StatusOr<std::string> sql = ReadSql(given->file);
     if (!sql.ok()) return Fail(sql.status());
-    const absl::StatusOr<std::string> rewritten = MakeGlobal(*sql);
-    return rewritten.ok() ? Finish(*rewritten, kClean) : Fail(rewritten.status());
+    if (given->schema.empty()) return PrintGlobal(*sql);
+    return PrintGlobal(*sql, given->schema, given->database);
   });
 }
 

@@ -39,6 +39,27 @@ py::object Describe(const Expiry& value) {
 }
 
 template <>
+py::object Describe(const UnboundedQueries& value) {
+  return Record("UnboundedQueries")
+      ("user", value.user)
+      ("fingerprint", value.fingerprint)
+      ("queries", value.queries)
+      ("newest", value.newest)
+      ("set_aside", value.set_aside)
+      .Make();
+}
+
+template <>
+py::object Describe(const AdviceWithout& value) {
+  return Record("AdviceWithout")
+      ("status", Member("Retention", ToString(value.status)))
+      ("retention_days", value.retention_days)
+      ("expiry", value.expiry)
+      ("obstacles", value.obstacles)
+      .Make();
+}
+
+template <>
 py::object Describe(const TableAdvice& value) {
   return Record("TableAdvice")
       ("name", value.name)
@@ -58,6 +79,9 @@ py::object Describe(const TableAdvice& value) {
       ("run_on", value.run_on)
       ("obstacles", value.obstacles)
       ("notes", value.notes)
+      ("unbounded", value.unbounded)
+      ("set_aside_queries", value.set_aside_queries)
+      ("without_unbounded", value.without_unbounded)
       .Make();
 }
 
@@ -102,6 +126,8 @@ py::object Describe(const Lifecycle& value) {
       ("caveats", value.caveats)
       ("gaps", value.gaps)
       ("complete", value.complete())
+      ("set_aside_users", value.set_aside_users)
+      ("set_aside_queries", value.set_aside_queries)
       ("_text", RenderLifecycle(value, Format::kText))
       ("_json", RenderLifecycle(value, Format::kJson))
       .Make();

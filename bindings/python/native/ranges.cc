@@ -13,7 +13,7 @@ namespace zkch::python {
 namespace {
 
 using NameParts = std::pair<std::string, std::string>;
-using ColumnParts = std::tuple<std::string, std::string, bool>;
+using ColumnParts = std::tuple<std::string, std::string, bool, std::string>;
 
 // Filled before Python can see it, and then only read.
 struct RelationCatalog {
@@ -28,7 +28,7 @@ struct RelationCatalog {
   }
 };
 
-constexpr std::array<std::pair<DayEncoding, std::string_view>, 9> kEncodingNames{{
+constexpr std::array<std::pair<DayEncoding, std::string_view>, 12> kEncodingNames{{
     {DayEncoding::kDate, "date"},
     {DayEncoding::kDate32, "date32"},
     {DayEncoding::kDateTime, "datetime"},
@@ -38,6 +38,9 @@ constexpr std::array<std::pair<DayEncoding, std::string_view>, 9> kEncodingNames
     {DayEncoding::kDayNumber, "day_number"},
     {DayEncoding::kUnixSeconds, "unix_seconds"},
     {DayEncoding::kUnixMillis, "unix_millis"},
+    {DayEncoding::kUnixMicros, "unix_micros"},
+    {DayEncoding::kUnixNanos, "unix_nanos"},
+    {DayEncoding::kUnixDays, "unix_days"},
 }};
 
 py::object DateOf(const std::optional<absl::CivilDay>& day) {
@@ -54,15 +57,15 @@ py::object ColumnOf(const Relation* relation) {
     if (encoding == column->encoding) record("encoding", Member("DayEncoding", name));
   }
   record("name", column->name)("time_zone", column->time_zone)("assumed", column->assumed);
-  return record.Make();
+  return record("days_or_seconds", column->days_or_seconds).Make();
 }
 
 void AddTableTo(RelationCatalog& catalog, const NameParts& name, Text partition_key,
                 const std::vector<ColumnParts>& columns, Text sorting_key, Text encoding_name) {
   TableSchema schema{.partition_key = partition_key, .sorting_key = sorting_key};
   schema.columns.reserve(columns.size());
-  for (const auto& [column, type, computed] : columns) {
-    schema.columns.push_back({column, type, computed});
+  for (const auto& [column, type, computed, materialized] : columns) {
+    schema.columns.push_back({column, type, computed, materialized});
   }
   for (const auto& [encoding, known] : kEncodingNames) {
     if (known == encoding_name) schema.encoding = encoding;
@@ -71,11 +74,12 @@ void AddTableTo(RelationCatalog& catalog, const NameParts& name, Text partition_
 }
 
 void AddForwardTo(RelationCatalog& catalog, const NameParts& name,
-                  const std::vector<NameParts>& targets) {
+                  const std::vector<NameParts>& targets, bool distributed) {
   std::vector<ObjectName> names;
   names.reserve(targets.size());
   for (const auto& [database, table] : targets) names.push_back({database, table});
-  catalog.Add(name, Relation::Forward(std::move(names)));
+  catalog.Add(name, distributed ? Relation::Forward(std::move(names))
+                                : Relation::LocalForward(std::move(names)));
 }
 
 py::object RangesIn(const RelationCatalog& catalog, Text sql, int64_t now_us, Text zone,
@@ -103,6 +107,13 @@ py::object RangesIn(const RelationCatalog& catalog, Text sql, int64_t now_us, Te
   return record("passed_through", ranges.passed_through)("unresolved", ranges.unresolved).Make();
 }
 
+py::object GlobalIn(const RelationCatalog& catalog, Text sql, Text database) {
+  const GlobalRewrite rewrite =
+      Unwrap(WithoutGil([&] { return MakeGlobal(sql, catalog.relations, database); }));
+  Record record("GlobalRewrite");
+  return record("sql", rewrite.sql)("local", rewrite.local)("unknown", rewrite.unknown).Make();
+}
+
 }  // namespace
 
 void DefineRanges(py::module_& module) {
@@ -116,6 +127,7 @@ void DefineRanges(py::module_& module) {
            [](RelationCatalog& catalog, const NameParts& name, Text select) {
              catalog.Add(name, Unwrap(Relation::View(select, name.first)));
            })
+      .def("make_global", GlobalIn)
       .def("find_ranges", RangesIn);
 }
 

@@ -80,6 +80,25 @@ def test_make_global_keeps_every_other_byte():
         zkch.make_global("DROP TABLE a")
 
 
+def test_a_catalog_knows_local_tables_and_materialized_keys():
+    columns = {"d": "Date", "n": "UInt64"}
+    local = ObjectName("default", "t")
+    catalog = zkch.Catalog(
+        {
+            local: zkch.TableSchema("d", columns, materialized={"d": "toDate(n / 1e9)"}),
+            ObjectName("default", "u"): zkch.TableSchema("toDate(n)", columns),
+            ObjectName("default", "far"): zkch.Forward([local]),
+            ObjectName("default", "near"): zkch.Forward([local], distributed=False),
+        }
+    )
+    t, u = catalog.find_ranges("SELECT 1 FROM t, u WHERE t.n >= 1709280000000000000").tables
+    assert (t.first, u.column.days_or_seconds) == (date(2024, 3, 1), True)
+    sql = "SELECT 1 FROM far {}JOIN far USING n JOIN near USING n JOIN other USING n"
+    assert catalog.make_global(sql.format("")) == zkch.GlobalRewrite(
+        sql.format("GLOBAL "), ("default.near",), ("default.other",)
+    )
+
+
 def write_log(file, now, queries):
     time = f"{now:%Y-%m-%d %H:%M:%S}"
     rows = ({"query_start_time": time, "current_database": "shop", "query": q} for q in queries)
@@ -109,6 +128,21 @@ def test_lifecycle_from_a_capture_and_from_a_server(empty, tmp_path):
         assert (obstacle.kind, obstacle.query.line) == ("unbounded-query", 2)
         assert tables["shop.expiring"].status is zkch.Retention.UNREAD
         assert "hunter2" not in f"{advice} {advice!r} {advice.to_json()} {orders.longest_query.sql}"
+
+
+def test_unbounded_queries_can_be_set_aside(tmp_path):
+    queries = ["SELECT 1 FROM orders WHERE ts >= today() - 23", "SELECT count() FROM orders"]
+    with zkch.Client(capture=capture("ch26-healthy")) as client:
+        log = write_log(tmp_path / "log", client.scan().now, queries)
+        withheld = client.lifecycle([log])
+        (group,) = withheld.tables[0].unbounded
+        advised = client.lifecycle([log], set_aside_queries=[group.fingerprint])
+        assert client.lifecycle([log], set_aside_users=["ana"]).set_aside_users == ("ana",)
+    assert conforms(withheld, zkch.Lifecycle)
+    assert withheld.tables[0].without_unbounded.retention_days == 30
+    orders = advised.tables[0]
+    assert (orders.retention_days, orders.set_aside_queries) == (30, 1)
+    assert advised.set_aside_queries == (group.fingerprint,)
 
 
 def test_bad_input_to_lifecycle(tmp_path):

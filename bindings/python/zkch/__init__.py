@@ -37,6 +37,7 @@ from ._errors import (
 )
 from ._findings import Finding, FindingId, Refusal, Report, Severity, Verdict
 from ._lifecycle import (
+    AdviceWithout,
     Expiry,
     Lifecycle,
     LoggedQuery,
@@ -44,6 +45,7 @@ from ._lifecycle import (
     QueryLogSummary,
     Retention,
     TableAdvice,
+    UnboundedQueries,
     UnresolvedName,
     query_log_sql,
 )
@@ -67,6 +69,7 @@ from ._ranges import (
     Catalog,
     DayEncoding,
     Forward,
+    GlobalRewrite,
     PartitionColumn,
     QueryRanges,
     TablePattern,
@@ -81,6 +84,7 @@ __version__ = _native.version()
 
 __all__ = [
     "Action",
+    "AdviceWithout",
     "BadInputError",
     "CancelledError",
     "Catalog",
@@ -101,6 +105,7 @@ __all__ = [
     "FindingId",
     "Forward",
     "Gap",
+    "GlobalRewrite",
     "IncompleteError",
     "Lifecycle",
     "LogEntry",
@@ -137,6 +142,7 @@ __all__ = [
     "Task",
     "TaskHost",
     "UnavailableError",
+    "UnboundedQueries",
     "UnresolvedName",
     "Verdict",
     "View",

@@ -48,6 +48,27 @@ class Expiry(Value):
 
 
 @dataclass(frozen=True, slots=True, repr=False)
+class UnboundedQueries(Value):
+    """One user's queries that differ only in their literals, and have no lower bound."""
+
+    user: str
+    fingerprint: str
+    queries: int
+    newest: LoggedQuery
+    set_aside: bool
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class AdviceWithout(Value):
+    """What a table would get if its unbounded queries were set aside."""
+
+    status: Retention
+    retention_days: int | None
+    expiry: Expiry | None
+    obstacles: tuple[Obstacle, ...]
+
+
+@dataclass(frozen=True, slots=True, repr=False)
 class TableAdvice(Value):
     """One table, with all its shards."""
 
@@ -69,6 +90,10 @@ class TableAdvice(Value):
     run_on: str
     obstacles: tuple[Obstacle, ...]
     notes: tuple[str, ...]
+    unbounded: tuple[UnboundedQueries, ...] = ()
+    """The most frequent first; at most 20."""
+    set_aside_queries: int = 0
+    without_unbounded: AdviceWithout | None = None
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -117,6 +142,8 @@ class Lifecycle(Value):
     """No node was unreadable, and no row was bad."""
     _text: str = field(repr=False, compare=False)
     _json: str = field(repr=False, compare=False)
+    set_aside_users: tuple[str, ...] = ()
+    set_aside_queries: tuple[str, ...] = ()
 
     def to_json(self) -> str:
         return self._json

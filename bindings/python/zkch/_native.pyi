@@ -4,7 +4,7 @@ from ._errors import Error
 from ._findings import Refusal, Report
 from ._lifecycle import Lifecycle
 from ._model import Columns, DdlEntry, LogEntry, Mutation, PartName, TableMetadata
-from ._ranges import QueryRanges
+from ._ranges import GlobalRewrite, QueryRanges
 from ._repair import Outcome
 from ._sql import Statement
 
@@ -30,15 +30,16 @@ class Catalog:
         self,
         name: tuple[bytes, bytes],
         partition_key: bytes,
-        columns: list[tuple[bytes, bytes, bool]],
+        columns: list[tuple[bytes, bytes, bool, bytes]],
         sorting_key: bytes,
         encoding: str,
         /,
     ) -> None: ...
     def add_view(self, name: tuple[bytes, bytes], select: bytes, /) -> None: ...
     def add_forward(
-        self, name: tuple[bytes, bytes], targets: list[tuple[bytes, bytes]], /
+        self, name: tuple[bytes, bytes], targets: list[tuple[bytes, bytes]], distributed: bool, /
     ) -> None: ...
+    def make_global(self, sql: bytes, database: bytes, /) -> GlobalRewrite: ...
     def find_ranges(
         self, sql: bytes, now_us: int, timezone: bytes, database: bytes, /
     ) -> QueryRanges: ...

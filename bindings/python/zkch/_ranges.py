@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from enum import StrEnum, auto
 
@@ -26,6 +26,9 @@ class DayEncoding(StrEnum):
     """The integer yyyymmdd."""
     UNIX_SECONDS = auto()
     UNIX_MILLIS = auto()
+    UNIX_MICROS = auto()
+    UNIX_NANOS = auto()
+    UNIX_DAYS = auto()
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -39,6 +42,8 @@ class TableSchema(Value):
     """Give it for an engine that merges rows, since FINAL may then read any day."""
     encoding: DayEncoding | None = None
     """Of a String or integer partition column, if it is known."""
+    materialized: Mapping[str, str] = field(default_factory=dict)
+    """The expression of each MATERIALIZED column."""
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -51,6 +56,8 @@ class Forward(Value):
     """A Distributed, Buffer or Merge table, or a materialized view."""
 
     targets: Collection[ObjectName]
+    distributed: bool = True
+    """Only make_global asks."""
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -61,6 +68,8 @@ class PartitionColumn(Value):
     """Empty for the server's."""
     assumed: bool
     """Its type only allows days. Ranges hold if every value is one."""
+    days_or_seconds: bool = False
+    """The key passes an integer to toDate, which takes either unit. Ranges hold for both."""
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -79,7 +88,7 @@ class TableRead(Value):
 
 @dataclass(frozen=True, slots=True, repr=False)
 class TablePattern(Value):
-    """The tables of merge(...), as RE2 expressions. Each that matches is read without bounds."""
+    """The tables of merge(...), as RE2 expressions. A match outside the catalog is unbounded."""
 
     database: str
     database_is_pattern: bool
@@ -94,6 +103,15 @@ class QueryRanges(Value):
     patterns: tuple[TablePattern, ...]
     unresolved: tuple[str, ...]
     """Reads that may be of any table, such as remote() with a computed name."""
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class GlobalRewrite(Value):
+    """`local` and `unknown` are the tables for whose sake a JOIN or IN was left alone."""
+
+    sql: str
+    local: tuple[str, ...]
+    unknown: tuple[str, ...]
 
 
 def _parts(name: ObjectName) -> tuple[bytes, bytes]:
@@ -113,7 +131,8 @@ class Catalog:
             elif isinstance(relation, View):
                 self._catalog.add_view(_parts(name), to_bytes(relation.select))
             elif isinstance(relation, Forward):
-                self._catalog.add_forward(_parts(name), [_parts(t) for t in relation.targets])
+                targets = [_parts(target) for target in relation.targets]
+                self._catalog.add_forward(_parts(name), targets, relation.distributed)
             else:
                 raise TypeError(f"{name} is not given a TableSchema, a View or a Forward")
 
@@ -136,15 +155,20 @@ class Catalog:
         arguments = (to_bytes(sql), now_us, to_bytes(timezone), to_bytes(database))
         return Call().run(lambda _: self._catalog.find_ranges(*arguments))
 
+    def make_global(self, sql: Text, *, database: str = "default") -> GlobalRewrite:
+        """As zkch.make_global, but leaves alone what may read a table that is not Distributed."""
+        return Call().run(lambda _: self._catalog.make_global(to_bytes(sql), to_bytes(database)))
+
     def _add_table(self, name: ObjectName, schema: TableSchema) -> None:
         types = {to_bytes(column): to_bytes(kind) for column, kind in schema.columns.items()}
-        computed = set(listed("computed", schema.computed))
+        expressions = {to_bytes(column): to_bytes(e) for column, e in schema.materialized.items()}
+        computed = set(listed("computed", schema.computed)) | expressions.keys()
         if not computed <= types.keys():
             raise BadInputError(f"a computed column of {name} is not among its columns")
         self._catalog.add_table(
             _parts(name),
             to_bytes(schema.partition_key),
-            [(column, kind, column in computed) for column, kind in types.items()],
+            [(c, kind, c in computed, expressions.get(c, b"")) for c, kind in types.items()],
             to_bytes(schema.sorting_key),
             "" if schema.encoding is None else str(DayEncoding(schema.encoding)),
         )

@@ -48,5 +48,8 @@ def mask_secrets(sql: Text) -> str:
 
 
 def make_global(sql: Text) -> str:
-    """Makes a query's JOINs and IN subqueries GLOBAL, and keeps every other byte."""
+    """Makes a query's JOINs and IN subqueries GLOBAL, and keeps every other byte.
+
+    That changes the result where the right side reads a local table: see Catalog.make_global.
+    """
     return Call().run(lambda _: _native.make_global(to_bytes(sql)))

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "zkch/sql/global.h"
 #include "zkch/sql/ranges.h"
 
 namespace zkch {
@@ -19,9 +20,13 @@ using Relations = std::map<ObjectName, Relation>;
 absl::StatusOr<Relations> ReadSchemaFile(const std::string& path,
                                          const std::string& default_database);
 
-// FindRanges on these relations. Those that merge() may match are among the tables, unbounded.
+// FindRanges on these relations. Those that merge() may match are among the tables.
 absl::StatusOr<QueryRanges> FindRanges(std::string_view sql, const Relations& relations,
                                        const RangeOptions& options);
+
+// MakeGlobal on these relations.
+absl::StatusOr<GlobalRewrite> MakeGlobal(std::string_view sql, const Relations& relations,
+                                         const std::string& default_database);
 
 // From what a user typed. `now` is "2024-03-15 12:00:00" or a date, in `time_zone` unless an offset
 // follows, or Unix seconds; empty for the present. InvalidArgument if either is not understood.

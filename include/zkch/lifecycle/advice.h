@@ -28,6 +28,10 @@ struct LifecycleOptions {
   uint32_t cut_length = 100'000;  // The servers' log_queries_cut_to_length.
   // They define the views and Distributed tables that Keeper has no CREATE statement for.
   std::vector<Inventory> inventories;
+  // Reads without a lower bound that shall not stand in the way of advice, which will then break
+  // them: those of these users, and those with these fingerprints. Bounded reads always count.
+  std::vector<std::string> set_aside_users;
+  std::vector<std::string> set_aside_queries;
 };
 
 struct LoggedQuery {
@@ -41,7 +45,7 @@ struct LoggedQuery {
 struct Obstacle {
   // unbounded-query, unparsed-query, hidden-read, bad-row, standing-reader, unresolved-name,
   // ambiguous-name, unknown-name, renamed, shards-differ, no-date-key, old-syntax, existing-ttl,
-  // far-future or incomplete-scan.
+  // far-future, incomplete-scan, unknown-unit or statement-differs.
   std::string kind;
   std::string reason;
   std::optional<LoggedQuery> query;  // The newest of those that are the cause.
@@ -64,6 +68,23 @@ struct Expiry {
   uint64_t undated_partitions = 0;  // Their ids do not tell their days, so they are not counted.
   uint64_t keeper_nodes = 0;        // Over all shards and replicas.
   std::string first_kept_day;
+};
+
+// One user's queries that differ only in their literals, and have no lower bound on a table.
+struct UnboundedQueries {
+  std::string user;         // Empty if the log does not say.
+  std::string fingerprint;  // The same in every run.
+  uint64_t queries = 0;
+  LoggedQuery newest;
+  bool set_aside = false;
+};
+
+// What a table would get if its unbounded queries were set aside.
+struct AdviceWithout {
+  Retention status = Retention::kUnread;
+  std::optional<int64_t> retention_days;
+  std::optional<Expiry> expiry;
+  std::vector<Obstacle> obstacles;
 };
 
 // One table, with all its shards.
@@ -89,6 +110,10 @@ struct TableAdvice {
   std::string run_on;     // Where to run it: "one replica", ...
   std::vector<Obstacle> obstacles;
   std::vector<std::string> notes;
+
+  std::vector<UnboundedQueries> unbounded;         // The most frequent first; at most 20.
+  uint64_t set_aside_queries = 0;                  // Among `queries` and `secondary_queries`.
+  std::optional<AdviceWithout> without_unbounded;  // Only with the obstacle unbounded-query.
 };
 
 // A name that was read, and is neither a replicated table nor defined by a known statement.
@@ -126,6 +151,8 @@ struct Lifecycle {
   std::vector<UnresolvedName> unresolved;  // The most-read first.
   std::vector<std::string> caveats;        // What the advice cannot know. Show them with it.
   std::vector<Gap> gaps;
+  std::vector<std::string> set_aside_users;  // As in the options.
+  std::vector<std::string> set_aside_queries;
 
   bool complete() const { return gaps.empty() && log.bad_rows == 0; }
 };

@@ -49,12 +49,18 @@ enum class DayEncoding {
   kDayNumber,      // The integer yyyymmdd.
   kUnixSeconds,    // An integer that the key passes to toDate, toDateTime or fromUnixTimestamp.
   kUnixMillis,  // An integer that the key divides by 1000, or passes to fromUnixTimestamp64Milli.
+  kUnixMicros,
+  kUnixNanos,
+  kUnixDays,  // An integer that counts days since 1970.
 };
 
 struct ColumnSchema {
   std::string name;
   std::string type;       // As ClickHouse spells it.
   bool computed = false;  // MATERIALIZED, ALIAS or EPHEMERAL, which * leaves out.
+  // The expression of a MATERIALIZED column. If this is the partition column, a filter on the
+  // column that it is computed from bounds it too.
+  std::string materialized = {};
 };
 
 struct TableSchema {
@@ -76,6 +82,9 @@ struct PartitionColumn {
   // The schema only allows this encoding: the column is a String or a bare integer, which may as
   // well hold regions or tenants. Ranges hold if every value is a valid day in this encoding.
   bool assumed = false;
+  // The key passes the integer to toDate, which takes days as well as seconds. `encoding` is then
+  // kUnixSeconds, and ranges hold for both units.
+  bool days_or_seconds = false;
 };
 
 // What a name stands for, prepared once for many queries. Immutable and cheap to copy.
@@ -87,6 +96,8 @@ class Relation {
   static absl::StatusOr<Relation> View(std::string select, std::string database);
   // A Distributed, Buffer or Merge table, or a materialized view: filters apply to the targets.
   static Relation Forward(std::vector<ObjectName> targets);
+  // The same for one that is not Distributed. Only MakeGlobal tells the two apart.
+  static Relation LocalForward(std::vector<ObjectName> targets);
 
   // Null for anything but a table that is partitioned by days.
   const PartitionColumn* partition_column() const;
@@ -109,18 +120,6 @@ class Relation {
 // Gets a qualified name. Null if it is unknown; else the result must outlive the FindRanges call.
 using RelationLookup = std::function<const Relation*(const ObjectName&)>;
 
-struct RangeOptions {
-  absl::Time now;  // For now(), today() and yesterday().
-  absl::TimeZone time_zone = absl::UTCTimeZone();
-  std::string default_database = "default";
-};
-
-struct TableRead {
-  ObjectName name;
-  DayRange days;       // The hull of all its reads. Unbounded without a partition column.
-  bool known = false;  // Whether the lookup knew it.
-};
-
 // The tables of merge(...): RE2 expressions that may match any part of a name.
 struct TablePattern {
   std::string database;
@@ -130,10 +129,24 @@ struct TablePattern {
   bool operator==(const TablePattern&) const = default;
 };
 
+struct RangeOptions {
+  absl::Time now;  // For now(), today() and yesterday().
+  absl::TimeZone time_zone = absl::UTCTimeZone();
+  std::string default_database = "default";
+  // The names that merge() reads. If given, filters are followed to them.
+  std::function<std::vector<ObjectName>(const TablePattern&)> match = {};
+};
+
+struct TableRead {
+  ObjectName name;
+  DayRange days;       // The hull of all its reads. Unbounded without a partition column.
+  bool known = false;  // Whether the lookup knew it.
+};
+
 struct QueryRanges {
   std::vector<TableRead> tables;           // Sorted by name. No views, CTEs or INSERT targets.
   std::vector<ObjectName> passed_through;  // The views and forwarding tables on the way; sorted.
-  std::vector<TablePattern> patterns;      // Every table that matches is read, unbounded.
+  std::vector<TablePattern> patterns;      // A match that is not in `tables` is read, unbounded.
   // Reads that may be of any table, such as remote() with a computed name: "remote()". Sorted.
   std::vector<std::string> unresolved;
 };

@@ -76,7 +76,8 @@ absl::StatusOr<SyntaxTree> ParseSelect(std::string_view sql);
 absl::StatusOr<SyntaxTree> ParseExpression(std::string_view sql);
 
 // `sql` with "GLOBAL " before each JOIN and each [NOT] IN (subquery) that has neither GLOBAL nor
-// LOCAL. Every other byte is kept. Fails as ParseSelect does.
+// LOCAL. Every other byte is kept. Fails as ParseSelect does. This changes the result where the
+// right side reads a table that differs between shards; global.h leaves those alone.
 absl::StatusOr<std::string> MakeGlobal(std::string_view sql);
 
 }  // namespace zkch

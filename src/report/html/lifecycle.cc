@@ -37,9 +37,13 @@ Html AdviceArticle(const TableAdvice& table) {
   if (table.status == Retention::kAdvised) html += QueryHtml(*table.longest_query);
   if (table.expiry) html += Markup("<p>Would go: {}.</p>", WhatGoes(*table.expiry));
   for (const Obstacle& obstacle : table.obstacles) {
+    const bool listed = obstacle.kind == "unbounded-query" && !table.unbounded.empty();
     html += Markup("<p>{}</p>{}", obstacle.reason,
-                   obstacle.query ? QueryHtml(*obstacle.query) : Html());
+                   obstacle.query && !listed ? QueryHtml(*obstacle.query) : Html());
   }
+  for (const UnboundedQueries& group : table.unbounded)
+    html += Markup("<p>Unbounded: {}.</p>{}", Senders(group), QueryHtml(group.newest));
+  if (table.without_unbounded) html += Markup("<p>{}</p>", WithoutThem(*table.without_unbounded));
   for (const std::string& note : table.notes) html += Markup("<p class=error>{}</p>", note);
   if (table.status == Retention::kAdvised)
     html += Markup("<h4>Run on {}</h4><pre class=paste>{};</pre>", table.run_on, table.statement);

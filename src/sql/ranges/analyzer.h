@@ -12,6 +12,9 @@ namespace zkch::ranges_internal {
 
 // Thrown when subqueries, CTEs and views go deeper than the stack allows.
 struct TooDeep {};
+inline absl::Status NestedTooDeeply() {
+  return absl::InvalidArgumentError("subqueries, CTEs and views are nested too deeply");
+}
 
 struct Setup {
   Clock clock;
@@ -24,21 +27,44 @@ struct Setup {
   std::vector<const SyntaxNode*> heeded;
   // Only find the tables, and leave them unbounded. Never gives up, and takes linear time.
   bool coarse = false;
+  // Of the reads whose column counts either days or seconds, bit i takes the i-th to count days.
+  uint32_t in_days = 0;
+  const decltype(RangeOptions::match)* match = nullptr;
 };
+
+// What one or more walks of a query found.
+struct Walked {
+  QueryRanges ranges;  // In no order, and with a table for each read.
+  ClockUse clock;
+  size_t work = 0;
+};
+
+// Nothing if the query is nested too deeply.
+std::optional<Walked> WalkQuery(const SyntaxNode& query, const RelationLookup& lookup,
+                                const RangeOptions& options);
+
+// Kinds of table functions: those that read other servers, and those that make up rows or take them
+// from outside.
+bool IsRemote(std::string_view function);
+bool ReadsNoTable(std::string_view function);
 
 class Analyzer {
  public:
   Analyzer(const RelationLookup& lookup, const Setup& setup, size_t query_bytes);
 
-  // Adds to `ranges`, in no order and with a table for each read. Once for each analyzer.
-  void Analyze(const SyntaxNode& query, std::string_view database, QueryRanges& ranges);
+  // Adds to `walked`. Once for each analyzer.
+  void Analyze(const SyntaxNode& query, std::string_view database, Walked& walked);
+  // How many bits of Setup::in_days it has used.
+  size_t unit_choices() const { return unit_choices_; }
 
   // The elements of a table's partition key, as terms of a new read.
   std::vector<const Term*> KeyOf(const Relation::Definition& table);
-  // The days of that read where they have the values of a partition's id.
+  // The days of that read where they have the values of a partition's id. An end may be missing.
   std::optional<DayRange> DaysOfPartition(const Relation::Definition& table, std::string_view id);
 
  private:
+  using Arguments = absl::Span<const Output>;  // Of a parameterised view.
+
   enum class Presence : uint8_t { kAbsent, kPossible, kPresent };
   struct Found {
     Presence presence = Presence::kAbsent;
@@ -77,6 +103,7 @@ class Analyzer {
   std::vector<const Term*> TranslateAll(Nodes nodes, Scope& scope);
   void Visit(Nodes nodes, Scope& scope);
   const Term* Literal(const SyntaxNode& node);
+  const Term* Parameter(const SyntaxNode& placeholder);
   const Term* Scalar(const SyntaxNode& query, Scope& scope);
   const Term* Invoke(const SyntaxNode& call, Scope& scope);
   const Term* InvokeSpecial(Role role, Nodes arguments, Scope& scope);
@@ -94,9 +121,10 @@ class Analyzer {
   Source Open(const SyntaxNode& table, Scope& scope);
   Source OpenOperand(const SyntaxNode& operand, Scope& scope);
   std::optional<Source> OpenNamedQuery(std::string_view name, Scope& scope);
-  Source OpenRelation(const ObjectName& name);
+  Source OpenRelation(const ObjectName& name, Arguments arguments = {});
   Source OpenTable(const Relation::Definition& table);
-  Source OpenForward(const Relation::Definition& forward);
+  size_t AddRead(const Relation::Definition& table);
+  Source OpenTargets(absl::Span<const ObjectName> names_of_targets, Arguments arguments = {});
   static void Rename(Nodes names, Rows& rows);
 
   // table_functions.cc
@@ -104,7 +132,8 @@ class Analyzer {
   Source OpenFunction(const SyntaxNode& call, Scope& scope);
   Source OpenNumbers(Nodes arguments, Scope& scope);
   std::optional<Source> OpenArguments(Nodes arguments, Scope& scope);
-  bool NotePattern(Nodes arguments, Scope& scope);
+  std::optional<Source> OpenMerge(Nodes arguments, Scope& scope);
+  Source OpenWithArguments(const ObjectName& view, Nodes arguments, Scope& scope);
 
   // joins.cc
   void From(const SyntaxNode& select, Scope& scope);
@@ -141,7 +170,15 @@ class Analyzer {
   std::vector<size_t> merging_reads_;  // Those that FINAL makes unbounded.
   bool all_final_;
   bool nulls_only_;
+  bool counts_past_limit_ = false;
   size_t depth_ = 0;
+  size_t unit_choices_ = 0;
+  size_t totals_ = 0;  // How many WITH TOTALS were met.
+  struct OpenView {
+    std::string_view text;
+    Arguments arguments;
+  };
+  OpenView view_;  // The innermost that is being walked.
 
   std::set<const void*> open_;  // The CTEs and relations that are being walked.
   std::set<const void*> done_;  // Those that a coarse walk has been through.

@@ -29,13 +29,35 @@ void AddClipped(const Points& points, Interval interval, Points& out) {
   }
 }
 
-bool Axis::counts_days() const {
-  return encoding != DayEncoding::kDateTime && encoding != DayEncoding::kDateTime64 &&
-         encoding != DayEncoding::kUnixSeconds && encoding != DayEncoding::kUnixMillis;
+std::optional<uint8_t> UnixScale(DayEncoding encoding) {
+  switch (encoding) {
+    case DayEncoding::kUnixSeconds:
+      return 0;
+    case DayEncoding::kUnixMillis:
+      return 3;
+    case DayEncoding::kUnixMicros:
+      return 6;
+    case DayEncoding::kUnixNanos:
+      return 9;
+    default:
+      return std::nullopt;
+  }
+}
+
+bool HasTimeOfDay(DayEncoding encoding) {
+  return encoding == DayEncoding::kDateTime || encoding == DayEncoding::kDateTime64 ||
+         UnixScale(encoding).has_value();
+}
+
+Axis Axis::InDays() const {
+  Axis axis = *this;
+  axis.encoding = DayEncoding::kUnixDays;
+  return axis;
 }
 
 Interval Axis::Whole() const {
   if (encoding == DayEncoding::kDate) return {0, kLastDay16};
+  if (encoding == DayEncoding::kUnixDays) return {0, kLastDay32};
   if (counts_days()) return {kFirstDay32, kLastDay32};
   if (encoding != DayEncoding::kDateTime64) {
     return {0, int64_t{std::numeric_limits<uint32_t>::max()} * Pow10(scale)};
@@ -74,6 +96,9 @@ Value Axis::At(int64_t point) const {
       break;
     case DayEncoding::kUnixSeconds:
     case DayEncoding::kUnixMillis:
+    case DayEncoding::kUnixMicros:
+    case DayEncoding::kUnixNanos:
+    case DayEncoding::kUnixDays:
       value.kind = Kind::kInt;
   }
   return value;
@@ -101,8 +126,11 @@ DayRange Axis::Days(const Points& points) const {
     return absl::CivilDay(date.year, date.month, date.day);
   };
   DayRange range;
-  if (points.front().from != kBeforeAll) range.from = civil(points.front().from);
-  if (points.back().to != kAfterAll) range.to = civil(points.back().to);
+  // The values at which a unit of toDate ends bound nothing.
+  const int64_t first = encoding == DayEncoding::kUnixSeconds ? kLastDay16 + 1 : kBeforeAll;
+  const int64_t last = encoding == DayEncoding::kUnixDays ? kLastDay32 : kAfterAll;
+  if (points.front().from > first) range.from = civil(points.front().from);
+  if (points.back().to < last) range.to = civil(points.back().to);
   return range;
 }
 

@@ -29,6 +29,10 @@ void Normalize(Points& points);
 // Adds the part of `points` that is in `interval` to the end of `out`.
 void AddClipped(const Points& points, Interval interval, Points& out);
 
+// The digits after the second of an integer that counts Unix time. Nothing for other encodings.
+std::optional<uint8_t> UnixScale(DayEncoding encoding);
+bool HasTimeOfDay(DayEncoding encoding);
+
 // A point is a day, or a tick of a time.
 struct Axis {
   DayEncoding encoding = DayEncoding::kDate;
@@ -38,7 +42,11 @@ struct Axis {
   bool nullable = false;
   bool assumed = false;
 
-  bool counts_days() const;
+  bool counts_days() const { return !HasTimeOfDay(encoding); }
+  // Whether its values are dates, or strings or numbers that spell them.
+  bool spells_days() const { return counts_days() && encoding != DayEncoding::kUnixDays; }
+  // The same column, taken to count days since 1970.
+  Axis InDays() const;
   // What the type can hold, and the years in which functions are taken not to wrap around.
   Interval Whole() const;
   Interval Usual() const;

@@ -28,6 +28,7 @@ struct Call {
 // date_functions.cc
 const Term* MakeStep(const Call& call);
 const Term* MakeNow(const Call& call);
+const Term* MakeUtcNow(const Call& call);
 const Term* MakeToday(const Call& call);
 const Term* MakeDate(const Call& call);
 const Term* MakeTime(const Call& call);
@@ -35,6 +36,7 @@ const Term* MakeBestEffort(const Call& call);
 const Term* MakeFromUnix(const Call& call);
 const Term* MakeFormat(const Call& call);
 const Term* MakeCast(const Call& call);
+const Term* MakeCheckedCast(const Call& call);
 const Term* MakeWeekEdge(const Call& call);
 const Term* MakeField(const Call& call);
 const Term* MakeDayOfWeek(const Call& call);

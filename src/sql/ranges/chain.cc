@@ -173,7 +173,7 @@ Bounds Chain::Over(const Points& points) const {
   // An open end must still be free of overflow in the usual years.
   const auto value_at = [&](int64_t point, int64_t fallback, Value& value) {
     Value ignored;
-    const bool bounded = point >= whole.from && point <= whole.to;
+    const bool bounded = point >= whole.from && point < whole.to;
     return Evaluate(bounded ? point : fallback, steps_.size(), bounded ? value : ignored);
   };
   if (!value_at(points.front().from, usual.from, bounds.low) ||

@@ -1,5 +1,6 @@
 // Conversions, and the arithmetic of dates.
 #include <algorithm>
+#include <cmath>
 
 #include "sql/ranges/call.h"
 
@@ -14,21 +15,34 @@ Value IntervalOf(Unit unit, int64_t count) {
   return {.kind = Kind::kInterval, .unit = unit, .n = count};
 }
 
-// The x of toYear(x) * 100 + toMonth(x), or null.
-const Term* SpelledMonth(const Term* a, const Term* b) {
-  const auto inside = [](const Term* term, Op op) {
-    return term != nullptr && term->kind == TermKind::kApply && term->step->op == op &&
-                   !term->step->zone_given
-               ? term->items[0]
-               : nullptr;
-  };
-  const Term* year = inside(a, Op::kMultiply);
-  const Term* x = inside(year, Op::kDigits);
-  const Term* y = inside(inside(b, Op::kField), Op::kToDate32);
-  return x != nullptr && y != nullptr && SameValue(a->step->operand, Value::Int(100)) &&
-                 year->step->n == 4 && b->step->unit == Unit::kMonth && SameTerm(x, y)
-             ? x
-             : nullptr;
+// The argument of `term` if it applies `op` in the argument's own zone, or else null.
+const Term* ArgumentOf(const Term* term, Op op) {
+  const bool fits = term != nullptr && term->kind == TermKind::kApply && term->step->op == op &&
+                    !term->step->zone_given;
+  return fits ? term->items[0] : nullptr;
+}
+
+// x and n of x * n.
+std::pair<const Term*, int64_t> Factors(const Term* term) {
+  const Term* x = ArgumentOf(term, Op::kMultiply);
+  if (x == nullptr || term->step->operand.kind != Kind::kInt) return {term, 1};
+  return {x, term->step->operand.n};
+}
+
+// toYear(x) * 100 + toMonth(x) is toYYYYMM(x), and so on to the day. Null for any other sum.
+const Term* SpelledDate(const Call& call) {
+  const auto [head, head_factor] = Factors(call[0]);
+  const auto [field, factor] = Factors(call[1]);
+  const Term* x = ArgumentOf(head, Op::kDigits);
+  const Term* y = ArgumentOf(ArgumentOf(field, Op::kField), Op::kToDate32);
+  if (x == nullptr || y == nullptr || !SameTerm(x, y)) return nullptr;
+  const int64_t digits = head->step->n;
+  const bool follows = (digits == 4 && field->step->unit == Unit::kMonth) ||
+                       (digits == 6 && field->step->unit == Unit::kDay);
+  if (!follows || (factor != 1 && factor != 100) || head_factor != 100 * factor) return nullptr;
+  const Term* date = call.Apply({.op = Op::kDigits, .n = digits + 2}, x);
+  return factor == 1 ? date
+                     : call.Apply({.op = Op::kMultiply, .operand = Value::Int(factor)}, date);
 }
 
 // a + sign * b, where one of them is a constant.
@@ -39,9 +53,13 @@ const Term* Sum(const Call& call, const Term* a, int64_t sign, const Term* b, si
                       zone_at);
   }
   Step step{.op = Op::kAdd, .operand = b->value};
+  if (const double real = b->value.real; a->value.is_temporal() && b->value.kind == Kind::kFloat &&
+                                         real == std::trunc(real) && std::abs(real) < 1e15) {
+    step.operand = Value::Int(static_cast<int64_t>(real));
+  }
   if (sign < 0 && b->value.is_temporal()) {
     step.n = 1;
-  } else if (__builtin_mul_overflow(b->value.n, sign, &step.operand.n)) {
+  } else if (__builtin_mul_overflow(step.operand.n, sign, &step.operand.n)) {
     return call.Opaque();
   }
   step.operand.real *= static_cast<double>(sign);
@@ -58,6 +76,19 @@ const Term* Shift(const Call& call, size_t moment, Unit unit, size_t count, size
       unit == Unit::kDay && call[moment]->value.is_date() && call[count]->value.kind == Kind::kInt;
   return whole_days ? Sum(call, call[moment], call.function.n, call[count], zone_at)
                     : call.Opaque();
+}
+
+// The function's n is as for MakeNow. A scale may follow in either case.
+const Term* TimeOf(const Call& call, bool best_effort) {
+  const std::optional<int64_t> given = call.Int(1);
+  const int64_t scale = given.value_or(call.function.n);
+  if (scale > 9 || (given && scale < 0)) return call.Opaque();
+  const size_t zone_at = given ? 2 : 1;
+  const int64_t m = best_effort ? 1 : 0;
+  if (scale < 0 || (scale == 0 && call.function.n < 0)) {
+    return call.Apply({.op = Op::kToTime, .m = m}, call[0], zone_at);
+  }
+  return call.Apply({.op = Op::kToTime64, .n = scale, .m = m}, call[0], zone_at);
 }
 
 }  // namespace
@@ -102,6 +133,10 @@ const Term* MakeNow(const Call& call) {
                                 : call.Apply({.op = Op::kToTime64, .n = scale}, now, 1);
 }
 
+const Term* MakeUtcNow(const Call& call) {
+  return MakeNow({call.function, call.arguments, {.now = call.clock.now}, call.terms});
+}
+
 const Term* MakeToday(const Call& call) {
   const int64_t day =
       FloorDiv(call.clock.zone.Local(absl::ToUnixSeconds(call.clock.now)), kDaySeconds);
@@ -115,20 +150,10 @@ const Term* MakeDate(const Call& call) {
   return call.terms.Constant(Value::Of(call.function.n == 0 ? Kind::kDate : Kind::kDate32, *day));
 }
 
-// n as for MakeNow. A scale may follow in either case.
-const Term* MakeTime(const Call& call) {
-  const std::optional<int64_t> given = call.Int(1);
-  const int64_t scale = given.value_or(call.function.n);
-  if (scale > 9 || (given && scale < 0)) return call.Opaque();
-  const size_t zone_at = given ? 2 : 1;
-  if (scale < 0 || (scale == 0 && call.function.n < 0)) {
-    return call.Apply({.op = Op::kToTime}, call[0], zone_at);
-  }
-  return call.Apply({.op = Op::kToTime64, .n = scale}, call[0], zone_at);
-}
+const Term* MakeTime(const Call& call) { return TimeOf(call, false); }
 
 const Term* MakeBestEffort(const Call& call) {
-  return call[0]->value.kind == Kind::kString ? MakeTime(call) : call.Opaque();
+  return call[0]->value.kind == Kind::kString ? TimeOf(call, true) : call.Opaque();
 }
 
 const Term* MakeFromUnix(const Call& call) {
@@ -177,6 +202,14 @@ const Term* MakeCast(const Call& call) {
       return call.Opaque();
   }
   return call.Apply(step, call[0]);
+}
+
+// What these make of a value that the type cannot hold exactly is not followed.
+const Term* MakeCheckedCast(const Call& call) {
+  const Term* cast = call[0]->constant() ? MakeCast(call) : call.Opaque();
+  const Value& from = call[0]->value;
+  const Value read = from.kind == Kind::kString ? ParseAs(from.text(), cast->value) : from;
+  return Order(read, cast->value) == 0 ? cast : call.Opaque();
 }
 
 // Odd modes start the week on Monday.
@@ -252,10 +285,20 @@ const Term* MakeInterval(const Call& call) {
 
 // In the following, n is the sign.
 const Term* MakeSum(const Call& call) {
-  if (const Term* date = call.function.n > 0 ? SpelledMonth(call[0], call[1]) : nullptr) {
-    return call.Apply({.op = Op::kDigits, .n = 6}, date);
+  if (call.size() != 2) return call.Opaque();
+  if (const Term* date = call.function.n > 0 ? SpelledDate(call) : nullptr) return date;
+  const auto is_interval = [](const Term* term) { return term->value.kind == Kind::kInterval; };
+  if (call.function.n > 0 && is_interval(call[0]) && is_interval(call[1]) &&
+      call[0]->value.unit != call[1]->value.unit) {
+    return call.terms.Tuple(call.arguments);
   }
-  return call.size() == 2 ? Sum(call, call[0], call.function.n, call[1], 2) : call.Opaque();
+  // A tuple of intervals is added from left to right.
+  const bool several =
+      call[1]->kind == TermKind::kTuple && std::ranges::all_of(call[1]->items, is_interval);
+  const Term* sum = call[0];
+  for (const Term* term : several ? call[1]->items : call.arguments.subspan(1))
+    sum = Sum(call, sum, call.function.n, term, 2);
+  return sum;
 }
 
 const Term* MakeShift(const Call& call) { return Shift(call, 0, call.function.unit, 1, 2); }

@@ -28,9 +28,13 @@ struct Relation::Definition {
   std::optional<PartitionColumn> partition;
   ranges_internal::Axis axis;
   bool merges_across_days = false;
+  // If the partition column is MATERIALIZED from another: this table with that expression as its
+  // key.
+  std::optional<Relation> source;
 
   std::string database;  // Of a view.
   std::vector<ObjectName> targets;
+  bool distributed = false;
 };
 
 }  // namespace zkch

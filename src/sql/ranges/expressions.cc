@@ -1,6 +1,5 @@
 // Turns expressions into terms. Every part is walked, since any may hold a subquery.
 #include <algorithm>
-#include <charconv>
 
 #include "sql/ranges/analyzer.h"
 
@@ -9,20 +8,6 @@ namespace {
 
 // Holds the tallest expression, or some 200 CTEs or views inside one another.
 constexpr size_t kMaxWalkDepth = kMaxQueryHeight + 300;
-
-Value ParseNumber(std::string_view written) {
-  std::string digits;
-  if (written.find('_') != std::string_view::npos) {
-    std::remove_copy(written.begin(), written.end(), std::back_inserter(digits), '_');
-    written = digits;
-  }
-  if (const std::optional<int64_t> whole = ParseInt(written)) return Value::Int(*whole);
-  double real = 0;
-  const char* end = written.data() + written.size();
-  const auto [stop, error] = std::from_chars(written.data(), end, real);
-  const bool is_float = written.find_first_of(".eE") != std::string_view::npos;
-  return is_float && error == std::errc() && stop == end ? Value::Float(real) : Value();
-}
 
 bool IsRedefined(std::string_view function, Scope* scope) {
   for (; scope != nullptr; scope = scope->parent) {
@@ -72,6 +57,8 @@ const Term* Analyzer::Compute(const SyntaxNode& node, Scope& scope) {
       Translate(node.children.back(), scope);
       scope.parameters.resize(scope.parameters.size() - (node.children.size() - 1));
       break;
+    case SyntaxKind::kPlaceholder:
+      return Parameter(node);
     case SyntaxKind::kNamedQuery:  // Walked where it is used.
       break;
     default:
@@ -96,6 +83,23 @@ const Term* Analyzer::Literal(const SyntaxNode& node) {
   if (node.kind == SyntaxKind::kNull) return terms_.Constant({.kind = Kind::kNull});
   return terms_.Constant(node.kind == SyntaxKind::kString ? Value::Text(node.text)
                                                           : ParseNumber(node.text));
+}
+
+// ClickHouse prints the argument, and reads that text as the parameter's type.
+const Term* Analyzer::Parameter(const SyntaxNode& placeholder) {
+  const auto named = [&](const Output& argument) { return argument.name == placeholder.text; };
+  if (std::ranges::count_if(view_.arguments, named) != 1) return terms_.Opaque();
+  const Term* value = std::ranges::find_if(view_.arguments, named)->term;
+  const std::string_view written =
+      view_.text.substr(placeholder.begin, placeholder.end - placeholder.begin - 1);
+  const std::string_view type = Trim(written.substr(written.find(':') + 1));
+  if (!value->constant()) return terms_.Opaque();
+  const auto call = [&](std::string_view name, TermList arguments) {
+    return CallFunction(name, *FindFunction(name), arguments, setup_.clock, terms_);
+  };
+  const bool numbers = value->value.is_number() && ParseType(type, {}).sample.is_number();
+  return call("CAST",
+              {numbers ? value : call("toString", {value}), terms_.Constant(Value::Text(type))});
 }
 
 const Term* Analyzer::Scalar(const SyntaxNode& query, Scope& scope) {
@@ -124,13 +128,15 @@ const Term* Analyzer::Invoke(const SyntaxNode& call, Scope& scope) {
     terms[i] = Translate(arguments[i], scope);
     countable = countable && arguments[i].kind != SyntaxKind::kAsterisk;
   }
-  return countable ? CallFunction(*function, terms, setup_.clock, terms_) : terms_.Opaque();
+  return countable ? CallFunction(call.text, *function, terms, setup_.clock, terms_)
+                   : terms_.Opaque();
 }
 
 const Term* Analyzer::InvokeSpecial(Role role, Nodes arguments, Scope& scope) {
   if ((role == Role::kIn || role == Role::kNotIn) && arguments.size() == 2) {
     const Term* member = Membership(arguments[0], arguments[1], scope);
-    return role == Role::kIn ? member : terms_.Not(member);
+    if (role == Role::kIn) return member;
+    return terms_.Derive("not", {member}, false, [&] { return terms_.Not(member); });
   }
   if (role == Role::kJoinGet && !arguments.empty()) {
     const size_t first = solver_.size();
@@ -165,7 +171,10 @@ bool Analyzer::NamesTable(const SyntaxNode& set, Scope& scope) {
 const Term* Analyzer::Membership(const SyntaxNode& needle, const SyntaxNode& set, Scope& scope) {
   const Deeper deeper(*this, 1);
   const Term* value = Translate(needle, scope);
-  if (!NamesTable(set, scope)) return terms_.In(value, Translate(set, scope));
+  if (!NamesTable(set, scope)) {
+    const Term* list = Translate(set, scope);
+    return terms_.Derive("in", {value, list}, false, [&] { return terms_.In(value, list); });
+  }
   const size_t first = solver_.size();
   const Rows rows = OpenOperand(set, scope).rows;
   const TermList parts = value->kind == TermKind::kTuple ? value->items : TermList(&value, 1);

@@ -53,6 +53,19 @@ const Term* MakeArray(const Call& call) {
                                                                             : MakeTuple(call);
 }
 
+// One of the constants, whichever table the row is from.
+const Term* MakeArrayJoin(const Call& call) {
+  const TermList items = call[0]->items;
+  if (call[0]->kind != TermKind::kTuple || items.empty() ||
+      !std::ranges::all_of(items, &Term::constant)) {
+    return call.Opaque();
+  }
+  std::vector<const Term*> branches;
+  branches.reserve(items.size());
+  for (const Term* item : items) branches.push_back(call.terms.Branch(0, 0, item));
+  return call.terms.Choice(branches);
+}
+
 const Term* MakeHas(const Call& call) {
   const bool same = call[0]->kind == TermKind::kTuple && !call[0]->items.empty() &&
                     SameType(call[0]->items[0]->value, call[1]->value);
@@ -255,6 +268,7 @@ class FunctionTable {
 
   void AddConversions() {
     Add("CAST _CAST accurateCast", {MakeCast});
+    Add("accurateCastOrNull accurateCastOrDefault", {MakeCheckedCast});
     AddLenient("toDate", {MakeStep, Op::kToDate});
     AddLenient("toDate32", {MakeStep, Op::kToDate32});
     AddLenient("toDateTime toDateTime32", {.make = MakeTime, .n = -1});
@@ -286,10 +300,11 @@ class FunctionTable {
   }
 
   void AddCalendar() {
-    Add("now current_timestamp", {.make = MakeNow, .n = -1});
-    Add("now64", {.make = MakeNow, .n = 3});
-    Add("today curdate current_date", {MakeToday});
-    Add("yesterday", {.make = MakeToday, .n = -1});
+    Add("now current_timestamp", {.make = MakeNow, .n = -1, .reads_clock = true});
+    Add("UTCTimestamp UTC_timestamp", {.make = MakeUtcNow, .n = -1, .reads_clock = true});
+    Add("now64", {.make = MakeNow, .n = 3, .reads_clock = true});
+    Add("today curdate current_date", {.make = MakeToday, .reads_clock = true});
+    Add("yesterday", {.make = MakeToday, .n = -1, .reads_clock = true});
     for (size_t i = 0; i < select_internal::kUnitNames.size(); ++i) {
       const auto unit = static_cast<Unit>(i);
       const std::string word(select_internal::NamesOf(unit).word());
@@ -349,6 +364,7 @@ class FunctionTable {
     Add("replaceAll replace", {MakeReplace});
     Add("tuple", {MakeTuple});
     Add("array", {MakeArray});
+    Add("arrayJoin", {MakeArrayJoin});
     Add("identity materialize toNullable toLowCardinality", {MakeIdentity});
     Add("assumeNotNull ifNull coalesce", {MakeCoalesce});
     Add("min max any anyLast argMin argMax", {MakeSameType});
@@ -374,10 +390,12 @@ const Function* FindFunction(std::string_view name) {
   return table.Find({lower.data(), name.size()});
 }
 
-const Term* CallFunction(const Function& function, TermList arguments, const Clock& clock,
-                         Terms& terms) {
-  return function.make == nullptr ? terms.Opaque()
-                                  : function.make({function, arguments, clock, terms});
+const Term* CallFunction(std::string_view name, const Function& function, TermList arguments,
+                         const Clock& clock, Terms& terms) {
+  if (function.make == nullptr) return terms.Opaque();
+  return terms.Derive(name, arguments, function.reads_clock, [&] {
+    return function.make({function, arguments, clock, terms});
+  });
 }
 
 }  // namespace zkch::ranges_internal

@@ -27,12 +27,13 @@ struct Function {
   Unit unit = Unit::kDay;
   int64_t n = 0;
   Role role = Role::kPlain;
+  bool reads_clock = false;
 };
 
 // Null if nothing is known of it.
 const Function* FindFunction(std::string_view name);
 
-const Term* CallFunction(const Function& function, TermList arguments, const Clock& clock,
-                         Terms& terms);
+const Term* CallFunction(std::string_view name, const Function& function, TermList arguments,
+                         const Clock& clock, Terms& terms);
 
 }  // namespace zkch::ranges_internal

@@ -87,7 +87,8 @@ const Term* Analyzer::OuterName(std::string_view name, Scope& scope) {
   if (alias == nullptr) {
     const bool clock =
         EqualsIgnoreCase(name, "current_date") || EqualsIgnoreCase(name, "current_timestamp");
-    return clock ? CallFunction(*FindFunction(name), {}, setup_.clock, terms_) : terms_.Opaque();
+    return clock ? CallFunction(name, *FindFunction(name), {}, setup_.clock, terms_)
+                 : terms_.Opaque();
   }
   if (alias->active || alias->opaque || scope.partial || depth_ > kMaxAliasDepth)
     return terms_.Opaque();
@@ -205,12 +206,17 @@ Analyzer::Found Analyzer::FindOwnColumn(std::string_view name, const Source& sou
       if (table->columns.empty()) found.presence = Presence::kPossible;
       return found;
     }
-    const bool partitions = source.read != kNone && name == table->partition->name;
-    Value sample = partitions ? table->axis.Sample() : column->second->sample;
+    size_t read = kNone;
+    if (source.read != kNone && name == table->partition->name) {
+      read = source.read;
+    } else if (source.source_read != kNone && name == table->source->partition_column()->name) {
+      read = source.source_read;
+    }
+    Value sample = read == kNone ? column->second->sample : solver_.AxisOf(read).Sample();
     if (!column->second->own_zone) sample.zone = setup_.column_zone;
     found.presence = Presence::kPresent;
-    found.term = partitions ? terms_.Column(source.read, sample, table->axis.counts_days())
-                            : terms_.OpaqueLike(sample);
+    found.term = read == kNone ? terms_.OpaqueLike(sample)
+                               : terms_.Column(read, sample, solver_.AxisOf(read).spells_days());
     return found;
   }
   terms_.Spend(source.rows.columns.size() / 8);

@@ -1,4 +1,6 @@
 // Follows a SELECT clause by clause, in the order that rows pass them.
+#include <absl/hash/hash.h>
+
 #include <algorithm>
 
 #include "sql/ranges/analyzer.h"
@@ -16,6 +18,17 @@ bool HasAny(const SyntaxNode& select, std::initializer_list<std::string_view> cl
                      [&](std::string_view name) { return FindClause(select, name) != nullptr; });
 }
 
+// LIMIT 0. With two numbers, the tree does not say which of them is the offset.
+bool ReturnsNoRow(const SyntaxNode& select) {
+  const auto zero = [](const SyntaxNode& n) {
+    return n.kind == SyntaxKind::kNumber && n.text == "0";
+  };
+  return std::ranges::any_of(select.children, [&](const SyntaxNode& clause) {
+    return (clause.text == "LIMIT" || clause.text == "TOP" || clause.text == "FETCH") &&
+           std::ranges::all_of(clause.children, zero);
+  });
+}
+
 }  // namespace
 
 Analyzer::Analyzer(const RelationLookup& lookup, const Setup& setup, size_t query_bytes)
@@ -25,15 +38,21 @@ Analyzer::Analyzer(const RelationLookup& lookup, const Setup& setup, size_t quer
       all_final_(setup.all_final),
       nulls_only_(setup.nulls_only) {}
 
-void Analyzer::Analyze(const SyntaxNode& query, std::string_view database, QueryRanges& ranges) {
+void Analyzer::Analyze(const SyntaxNode& query, std::string_view database, Walked& walked) {
+  QueryRanges& ranges = walked.ranges;
   ranges_ = &ranges;
+  const size_t budget = terms_.budget();
   Query(query, nullptr, database, false);
   if (all_final_) {
     for (const size_t read : merging_reads_) solver_.Exempt(read);
   }
+  solver_.Describe(walked.clock);
   if (!setup_.coarse) solver_.Solve(nulls_only_);
+  walked.clock.hourly |= terms_.hourly();
+  walked.work += budget - terms_.budget() + solver_.work();
   ranges.tables.reserve(ranges.tables.size() + reads_.size());
   for (Read& read : reads_) {
+    walked.clock.digest = absl::HashOf(walked.clock.digest, read.number, nulls_only_);
     ranges.tables.push_back({std::move(read.name),
                              read.number == kNone ? DayRange() : solver_.Days(read.number),
                              read.known});
@@ -98,6 +117,7 @@ Rows Analyzer::SetOperation(const SyntaxNode& query, Scope* parent, std::string_
 
 Rows Analyzer::Select(const SyntaxNode& select, Scope& scope, bool wanted) {
   const size_t first = solver_.size();
+  const size_t earlier_totals = totals_;
   From(select, scope);
   const Run run = solver_.Since(first);
   scope.correlatable = true;
@@ -112,7 +132,10 @@ Rows Analyzer::Select(const SyntaxNode& select, Scope& scope, bool wanted) {
   };
   if (HasAny(select, {"ROLLUP", "CUBE", "GROUPING SETS"})) add_totals();
   Filter(FindClause(select, "HAVING"), run, scope);
-  if (HasAny(select, {"TOTALS"})) add_totals();
+  if (HasAny(select, {"TOTALS"})) {
+    add_totals();
+    ++totals_;
+  }
 
   Rows rows = Outputs(ItemsOf(select, "SELECT"), scope, wanted);
   for (const SyntaxNode& clause : select.children) {
@@ -130,6 +153,9 @@ Rows Analyzer::Select(const SyntaxNode& select, Scope& scope, bool wanted) {
       });
   // Subqueries in its expressions are out of the reach of outer filters.
   Freeze(solver_.Since(run.last));
+  // Totals are returned past any LIMIT, even those of a subquery.
+  if (totals_ == earlier_totals && !counts_past_limit_ && ReturnsNoRow(select))
+    solver_.Drop(solver_.Since(first));
   return rows;
 }
 
@@ -137,7 +163,7 @@ void Analyzer::Filter(const SyntaxNode* clause, Run run, Scope& scope) {
   if (clause == nullptr) return;
   const Term* condition = Translate(clause->children[0], scope);
   if (scope.stateful) Freeze(run);
-  if (!condition->opaque()) solver_.AddFilter(condition, run);
+  if (!condition->opaque() || condition->clock) solver_.AddFilter(condition, run);
 }
 
 // Windows and LIMIT BY work on groups of rows, which later filters may drop only as wholes.
@@ -218,6 +244,7 @@ void Analyzer::CheckSettings(const SyntaxNode& clause) {
         }
       }
     }
+    if (is({"exact_rows_before_limit"})) counts_past_limit_ = true;
     if (!heeded && is({"final"})) all_final_ = true;
     if (!heeded && is({"join_use_nulls"})) nulls_only_ = false;
     const bool changes_meaning =

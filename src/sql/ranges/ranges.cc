@@ -1,5 +1,7 @@
 #include "zkch/sql/ranges.h"
 
+#include <absl/hash/hash.h>
+
 #include <algorithm>
 
 #include "base/status.h"
@@ -40,18 +42,28 @@ void HeedSettings(const SyntaxNode& query, Setup& setup) {
   if (query.kind != SyntaxKind::kSelect) HeedSettings(Operands(query).back(), setup);
 }
 
+// Once for each choice of units.
+void WalkWithUnits(const SyntaxNode& query, const RelationLookup& lookup, std::string_view database,
+                   Setup setup, Walked& walked) {
+  for (size_t choices = 0; setup.in_days >> choices == 0; ++setup.in_days) {
+    Analyzer analyzer(lookup, setup, query.end);
+    analyzer.Analyze(query, database, walked);
+    choices = analyzer.unit_choices();
+  }
+}
+
 // Nothing if the walk was given up.
-std::optional<QueryRanges> Walk(const SyntaxNode& query, const RelationLookup& lookup,
-                                std::string_view database, Setup setup) try {
-  QueryRanges ranges;
-  Analyzer(lookup, setup, query.end).Analyze(query, database, ranges);
+std::optional<Walked> Walk(const SyntaxNode& query, const RelationLookup& lookup,
+                           std::string_view database, Setup setup) try {
+  Walked walked;
+  WalkWithUnits(query, lookup, database, setup, walked);
   if (!(setup.clock.zone == setup.column_zone) && !setup.coarse) {
     // Columns follow session_timezone in some versions and places, and not in others.
     setup.column_zone = setup.clock.zone;
-    Analyzer(lookup, setup, query.end).Analyze(query, database, ranges);
+    WalkWithUnits(query, lookup, database, setup, walked);
   }
-  Tidy(ranges);
-  return ranges;
+  walked.clock.digest = absl::HashOf(walked.clock.digest, DigestOf(setup.clock.zone));
+  return walked;
 } catch (const GiveUp&) {
   return std::nullopt;
 } catch (const TooDeep&) {
@@ -59,25 +71,34 @@ std::optional<QueryRanges> Walk(const SyntaxNode& query, const RelationLookup& l
 }
 
 }  // namespace
+
+std::optional<Walked> WalkQuery(const SyntaxNode& query, const RelationLookup& lookup,
+                                const RangeOptions& options) {
+  const Zone zone(options.time_zone);
+  // No date is computed from a time that ClickHouse could not have.
+  const absl::Time now = std::clamp(options.now, absl::UnixEpoch() - absl::Hours(48),
+                                    absl::FromUnixSeconds(int64_t{1} << 33));
+  Setup setup{.clock = {now, zone},
+              .column_zone = zone,
+              .server_zone = zone,
+              .match = options.match ? &options.match : nullptr};
+  HeedSettings(query, setup);
+  std::optional<Walked> walked = Walk(query, lookup, options.default_database, setup);
+  if (walked || setup.coarse) return walked;
+  setup.coarse = true;
+  return Walk(query, lookup, options.default_database, setup);
+}
+
 }  // namespace ranges_internal
 
 absl::StatusOr<QueryRanges> FindRanges(std::string_view sql, const RelationLookup& lookup,
                                        const RangeOptions& options) try {
-  using ranges_internal::Walk;
   ZKCH_ASSIGN_OR_RETURN(const SyntaxTree tree, ParseSelect(sql));
-  const ranges_internal::Zone zone(options.time_zone);
-  // No date is computed from a time that ClickHouse could not have.
-  const absl::Time now = std::clamp(options.now, absl::UnixEpoch() - absl::Hours(48),
-                                    absl::FromUnixSeconds(int64_t{1} << 33));
-  ranges_internal::Setup setup{.clock = {now, zone}, .column_zone = zone, .server_zone = zone};
-  ranges_internal::HeedSettings(tree.root(), setup);
-  std::optional<QueryRanges> ranges = Walk(tree.root(), lookup, options.default_database, setup);
-  if (!ranges && !setup.coarse) {
-    setup.coarse = true;
-    ranges = Walk(tree.root(), lookup, options.default_database, setup);
-  }
-  if (!ranges) return BadInput("subqueries, CTEs and views are nested too deeply");
-  return *std::move(ranges);
+  std::optional<ranges_internal::Walked> walked =
+      ranges_internal::WalkQuery(tree.root(), lookup, options);
+  if (!walked) return ranges_internal::NestedTooDeeply();
+  ranges_internal::Tidy(walked->ranges);
+  return std::move(walked->ranges);
 } catch (...) {
   return CaughtException();
 }

@@ -1,8 +1,10 @@
 // Finds the partition column in a table's key, and the days of its partitions.
 #include <algorithm>
+#include <cmath>
 
 #include "base/status.h"
 #include "sql/ranges/analyzer.h"
+#include "sql/ranges/row.h"
 
 namespace zkch {
 namespace ranges_internal {
@@ -29,12 +31,13 @@ auto WithAnalyzer(const Zone& zone, Use use)
   }
 }
 
-// False if `node` reads other tables, which no key does.
+// False if `node` reads other tables or the clock, which no key does.
 bool CollectColumns(const SyntaxNode& node, const Definition& table, std::vector<size_t>& columns) {
   if (IsSubquery(node)) return false;
   if (node.kind == SyntaxKind::kCall) {
     const Function* function = FindFunction(node.text);
-    if (function != nullptr && function->role == Role::kJoinGet) return false;
+    if (function != nullptr && (function->role == Role::kJoinGet || function->reads_clock))
+      return false;
     const bool in =
         function != nullptr && (function->role == Role::kIn || function->role == Role::kNotIn);
     if (in && !node.children.empty() && node.children.back().text != "tuple" &&
@@ -57,30 +60,41 @@ void SetPartition(Definition& table, const ColumnSchema& column, DayEncoding enc
                   bool assumed) {
   const Type type = ParseType(column.type, {});
   table.partition = {column.name, encoding, std::string(type.zone_name), type.nullable, assumed};
-  table.axis = {
-      encoding,         encoding == DayEncoding::kUnixMillis ? uint8_t{3} : type.sample.scale,
-      type.sample.zone, type.sample.zone,
-      type.nullable,    assumed};
+  table.axis = {encoding,         UnixScale(encoding).value_or(type.sample.scale),
+                type.sample.zone, type.sample.zone,
+                type.nullable,    assumed};
 }
 
 enum class Fit : uint8_t { kNone, kBare, kDated };
 
-// Whether the key makes the sample's own date of it, or else uses it whole or by its first digits.
+// Whether dividing by this cuts the column into hours, days or years, in no finer unit than its
+// own.
+bool CutsIntoPeriods(const Value& divisor, const Axis& axis) {
+  const double seconds = divisor.AsDouble() / static_cast<double>(Pow10(axis.scale));
+  const auto hours = [](double length) { return std::fmod(length, 3600) == 0; };
+  return seconds > 0 && seconds <= 366 * kDaySeconds && hours(seconds) && !hours(seconds / 1000);
+}
+
+// Whether the key makes the sample's own date of it, or else uses it whole, by its first digits or
+// in whole periods.
 Fit FitOf(const Definition& table) {
   const auto judge = [&](Analyzer& analyzer) {
     Fit fit = Fit::kNone;
     for (const Term* term : analyzer.KeyOf(table)) {
       bool dated = false;
-      bool bare = true;
+      bool bare = table.axis.spells_days();
+      bool periods = false;
       for (; term->kind == TermKind::kApply; term = term->items[0]) {
         const Step& step = *term->step;
         dated = dated || (term->value.is_temporal() && YmdOf(term->value.Day()).year == 2024);
         bare = bare &&
                ((step.op == Op::kSubstring && step.n == 1) ||
                 (step.op == Op::kIntDiv && (step.operand.n == 100 || step.operand.n == 10000)));
+        periods = (step.op == Op::kIntDiv || step.op == Op::kDivide) && !table.axis.counts_days() &&
+                  CutsIntoPeriods(step.operand, table.axis);
       }
       if (term->kind != TermKind::kColumn) continue;
-      fit = std::max(fit, dated ? Fit::kDated : bare ? Fit::kBare : Fit::kNone);
+      fit = std::max(fit, dated ? Fit::kDated : bare || periods ? Fit::kBare : Fit::kNone);
     }
     return fit;
   };
@@ -101,8 +115,12 @@ std::vector<DayEncoding> EncodingsOf(const Type& type) {
       if (type.width == 8) return {DayEncoding::kCompactString};
       return {DayEncoding::kDashedString, DayEncoding::kCompactString};
     case Kind::kInt:
-      if (type.max <= kLastDay16) return {};
-      return {DayEncoding::kDayNumber, DayEncoding::kUnixSeconds, DayEncoding::kUnixMillis};
+      if (type.max <= std::numeric_limits<uint8_t>::max()) return {};
+      if (type.max <= kLastDay16) return {DayEncoding::kUnixDays};
+      if (type.max <= std::numeric_limits<uint32_t>::max())
+        return {DayEncoding::kDayNumber, DayEncoding::kUnixSeconds, DayEncoding::kUnixDays};
+      return {DayEncoding::kDayNumber,  DayEncoding::kUnixSeconds, DayEncoding::kUnixMillis,
+              DayEncoding::kUnixMicros, DayEncoding::kUnixNanos,   DayEncoding::kUnixDays};
     default:
       return {};
   }
@@ -122,6 +140,7 @@ void ChoosePartition(const TableSchema& schema, const std::vector<size_t>& colum
     const ColumnSchema* column;
     DayEncoding encoding;
     bool assumed;
+    bool days_too = false;
   };
   std::optional<Candidate> best;
   for (const size_t index : columns) {
@@ -132,8 +151,11 @@ void ChoosePartition(const TableSchema& schema, const std::vector<size_t>& colum
       if (schema.encoding && !stated && !type.sample.is_temporal()) continue;
       SetPartition(table, column, encoding, false);
       const Fit fit = type.sample.is_temporal() ? Fit::kDated : FitOf(table);
-      const bool unix_time = !table.axis.counts_days();
-      if (!stated && (fit == Fit::kNone || (fit == Fit::kBare && unix_time))) continue;
+      if (!stated && fit == Fit::kNone) continue;
+      if (encoding == DayEncoding::kUnixDays && best && best->column == &column &&
+          best->encoding == DayEncoding::kUnixSeconds && !best->assumed) {
+        best->days_too = true;
+      }
       const int rank = type.sample.is_temporal()    ? 3
                        : fit == Fit::kDated         ? 2
                        : SoundsLikeDay(column.name) ? 1
@@ -143,7 +165,9 @@ void ChoosePartition(const TableSchema& schema, const std::vector<size_t>& colum
     }
   }
   table.partition.reset();
-  if (best) SetPartition(table, *best->column, best->encoding, best->assumed);
+  if (!best) return;
+  SetPartition(table, *best->column, best->encoding, best->assumed);
+  table.partition->days_or_seconds = best->days_too;
 }
 
 // Whether rows with one sorting key are of one day.
@@ -159,6 +183,36 @@ bool SortsByDay(std::string_view sorting_key, std::string_view column) {
     const SyntaxNode& name = day ? element.children[0] : element;
     return IsBareName(name) && name.text == column;
   });
+}
+
+// The table as if it were partitioned by the expression of its MATERIALIZED partition column, if
+// that is a date made from one other column.
+std::optional<Relation> SourceOf(TableSchema schema, const PartitionColumn& partition) {
+  const ColumnSchema column =
+      *std::ranges::find(schema.columns, partition.name, &ColumnSchema::name);
+  if (column.materialized.empty()) return std::nullopt;
+  schema.partition_key = "CAST((" + column.materialized + "\n), " + SqlString(column.type) + ")";
+  schema.encoding.reset();
+  for (ColumnSchema& other : schema.columns) other.materialized.clear();
+  Relation source = Relation::Table(schema);
+  const PartitionColumn* from = source.partition_column();
+  if (from == nullptr || from->name == partition.name || from->nullable || from->assumed)
+    return std::nullopt;
+  // An engine that merges rows may add up the integers that are not in its sorting key.
+  const bool integer = source.definition().axis.Sample().kind == Kind::kInt;
+  if (integer && !schema.sorting_key.empty() && !SortsByDay(schema.sorting_key, from->name))
+    return std::nullopt;
+  const SampleRow row(source, absl::UTCTimeZone(), absl::CivilSecond(2024, 3, 15));
+  if (!row.Evaluate(source.definition().tree->root()).known()) return std::nullopt;
+  return source;
+}
+
+std::shared_ptr<Definition> ForwardTo(std::vector<ObjectName> targets, bool distributed) {
+  auto forward = std::make_shared<Definition>();
+  forward->form = Definition::Form::kForward;
+  forward->targets = std::move(targets);
+  forward->distributed = distributed;
+  return forward;
 }
 
 }  // namespace
@@ -187,8 +241,16 @@ std::optional<DayRange> Analyzer::DaysOfPartition(const Relation::Definition& ta
     solver_.AddFilter(terms_.Compare(Comparison::kEqual, key[i], terms_.Constant(value)), {0, 1});
   }
   solver_.Solve(false);
-  const DayRange days = solver_.Days(0);
-  return days.from && days.to ? std::optional(days) : std::nullopt;
+  return solver_.Days(0);
+}
+
+std::optional<DayRange> OpenDaysOfPartition(const Relation& table, std::string_view id,
+                                            const absl::TimeZone& server_zone) {
+  if (table.partition_column() == nullptr) return std::nullopt;
+  const auto find = [&](Analyzer& analyzer) {
+    return analyzer.DaysOfPartition(table.definition(), id);
+  };
+  return WithAnalyzer(Zone(server_zone), find).value_or(std::nullopt);
 }
 
 }  // namespace ranges_internal
@@ -210,6 +272,7 @@ Relation Relation::Table(const TableSchema& schema) {
     table->tree = *std::move(key);
     ranges_internal::ChoosePartition(schema, columns, *table);
   }
+  if (table->partition) table->source = ranges_internal::SourceOf(schema, *table->partition);
   table->merges_across_days =
       table->partition && !schema.sorting_key.empty() &&
       !ranges_internal::SortsByDay(schema.sorting_key, table->partition->name);
@@ -228,10 +291,11 @@ absl::StatusOr<Relation> Relation::View(std::string select, std::string database
 }
 
 Relation Relation::Forward(std::vector<ObjectName> targets) {
-  const auto forward = std::make_shared<Definition>();
-  forward->form = Definition::Form::kForward;
-  forward->targets = std::move(targets);
-  return Relation(forward);
+  return Relation(ranges_internal::ForwardTo(std::move(targets), true));
+}
+
+Relation Relation::LocalForward(std::vector<ObjectName> targets) {
+  return Relation(ranges_internal::ForwardTo(std::move(targets), false));
 }
 
 const PartitionColumn* Relation::partition_column() const {
@@ -240,12 +304,8 @@ const PartitionColumn* Relation::partition_column() const {
 
 std::optional<DayRange> Relation::DaysOfPartition(std::string_view id,
                                                   const absl::TimeZone& server_zone) const {
-  if (!definition_->partition) return std::nullopt;
-  const auto find = [&](ranges_internal::Analyzer& analyzer) {
-    return analyzer.DaysOfPartition(*definition_, id);
-  };
-  return ranges_internal::WithAnalyzer(ranges_internal::Zone(server_zone), find)
-      .value_or(std::nullopt);
+  const std::optional<DayRange> days = ranges_internal::OpenDaysOfPartition(*this, id, server_zone);
+  return days && days->from && days->to ? days : std::nullopt;
 }
 
 }  // namespace zkch

@@ -23,16 +23,6 @@ void SortUnique(std::vector<T>& items, Less less = {}) {
 
 }  // namespace
 
-void Absorb(QueryRanges more, QueryRanges& ranges) {
-  const auto append = [](auto& from, auto& to) {
-    std::move(from.begin(), from.end(), std::back_inserter(to));
-  };
-  append(more.tables, ranges.tables);
-  append(more.passed_through, ranges.passed_through);
-  append(more.patterns, ranges.patterns);
-  append(more.unresolved, ranges.unresolved);
-}
-
 void Tidy(QueryRanges& ranges) {
   std::vector<TableRead>& tables = ranges.tables;
   std::sort(tables.begin(), tables.end(),

@@ -5,9 +5,6 @@
 
 namespace zkch::ranges_internal {
 
-// Adds to the end of each list.
-void Absorb(QueryRanges more, QueryRanges& ranges);
-
 // Sorts the lists, and makes the reads of a table into one.
 void Tidy(QueryRanges& ranges);
 

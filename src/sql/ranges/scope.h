@@ -43,6 +43,7 @@ struct Source {
   std::string_view table;
   const Relation::Definition* definition = nullptr;  // Of a known table; else see `rows`.
   size_t read = kNone;                               // Of a table with a partition column.
+  size_t source_read = kNone;  // Of the column that this one is MATERIALIZED from.
   Rows rows;
   std::vector<size_t> sides;              // The outer joins that pad it, innermost first.
   std::vector<std::string_view> blurred;  // Columns that a join may have changed.

@@ -1,5 +1,7 @@
 #include "sql/ranges/solver.h"
 
+#include <absl/hash/hash.h>
+
 #include <algorithm>
 
 namespace zkch::ranges_internal {
@@ -61,6 +63,30 @@ void Solver::Freeze(Run run) {
   terms_.Spend(run.last - run.first);
   for (size_t i = run.first; i < run.last; ++i) {
     reads_[i].frozen_from = std::min(reads_[i].frozen_from, filters_.size());
+  }
+}
+
+void Solver::Drop(Run run) {
+  terms_.Spend(run.last - run.first);
+  for (size_t i = run.first; i < run.last; ++i) {
+    if (!reads_[i].is_side) reads_[i].points.clear();
+  }
+}
+
+void Solver::Describe(ClockUse& use) const {
+  for (const auto& [condition, run, side] : filters_) {
+    use.used |= condition->clock;
+    use.uneven |= condition->uneven;
+    use.digest = absl::HashOf(use.digest, condition->digest, run.first, run.last, side);
+  }
+  for (const Read& read : reads_) {
+    const Axis& axis = read.axis;
+    use.digest = absl::HashOf(use.digest, axis.encoding, axis.scale, DigestOf(axis.zone),
+                              DigestOf(axis.day_zone), axis.nullable, axis.assumed,
+                              read.frozen_from, read.outer_side, read.padded.first,
+                              read.padded.last, read.padded_from, read.points.size());
+    for (const Interval& part : read.points)
+      use.digest = absl::HashOf(use.digest, part.from, part.to);
   }
 }
 
@@ -229,6 +255,8 @@ Points Solver::WhereCompared(Comparison comparison, Operand a, Operand b, Want w
   if (a.read != target_) {
     return !a.constant.known() || CanHold(a.constant, comparison, BoundsOf(b)) ? within : Points();
   }
+  // No row of the other read is left to compare with.
+  if (b.read != kNone && reads_[b.read].points.empty() && !reads_[b.read].axis.nullable) return {};
   const Chain chain(reads_[target_].axis, a.steps);
   order_matters_ = order_matters_ || chain.erratic();
   return chain.Where(comparison, BoundsOf(b), within, work_);

@@ -24,6 +24,15 @@ struct Run {
   bool Has(size_t read) const { return read >= first && read < last; }
 };
 
+// How the ranges of a query depend on when it runs.
+struct ClockUse {
+  bool used = false;
+  bool uneven = false;  // Some filter counts by the calendar.
+  bool hourly = false;
+  // Equal for queries whose reads meet the same filters, whatever their tables and other columns.
+  uint64_t digest = 0;
+};
+
 class Solver {
  public:
   explicit Solver(Terms& terms) : terms_(terms) {}
@@ -42,6 +51,14 @@ class Solver {
   void Freeze(Run run);
   // No filter does.
   void Exempt(size_t read) { reads_[read].frozen_from = 0; }
+
+  // No row of these reads matters.
+  void Drop(Run run);
+  const Axis& AxisOf(size_t read) const { return reads_[read].axis; }
+
+  // Before Solve: adds how the filters depend on the clock.
+  void Describe(ClockUse& use) const;
+  size_t work() const { return work_; }
 
   // `nulls_only`: outer joins are known to pad with NULL.
   void Solve(bool nulls_only);

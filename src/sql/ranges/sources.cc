@@ -4,6 +4,12 @@
 #include "sql/ranges/analyzer.h"
 
 namespace zkch::ranges_internal {
+namespace {
+
+// Each doubles the number of walks.
+constexpr size_t kMaxUnitChoices = 4;
+
+}  // namespace
 
 Source Analyzer::Open(const SyntaxNode& table, Scope& scope) {
   const size_t merging = merging_reads_.size();
@@ -80,7 +86,7 @@ std::optional<Source> Analyzer::OpenNamedQuery(std::string_view name, Scope& sco
   return std::nullopt;
 }
 
-Source Analyzer::OpenRelation(const ObjectName& name) {
+Source Analyzer::OpenRelation(const ObjectName& name, Arguments arguments) {
   const Deeper deeper(*this, 2);
   terms_.Spend(4);
   const Relation* relation = lookup_(name);
@@ -98,10 +104,14 @@ Source Analyzer::OpenRelation(const ObjectName& name) {
   ranges_->passed_through.push_back(name);
   if (setup_.coarse && !done_.insert(&definition).second) return {};
   open_.insert(&definition);
-  Source source =
-      definition.form == Relation::Definition::Form::kForward
-          ? OpenForward(definition)
-          : Source{.rows = Query(definition.tree->root(), nullptr, definition.database)};
+  Source source;
+  if (definition.form == Relation::Definition::Form::kForward) {
+    source = OpenTargets(definition.targets, arguments);
+  } else {
+    const OpenView outer = std::exchange(view_, {definition.text, arguments});
+    source.rows = Query(definition.tree->root(), nullptr, definition.database);
+    view_ = outer;
+  }
   open_.erase(&definition);
   return source;
 }
@@ -109,31 +119,54 @@ Source Analyzer::OpenRelation(const ObjectName& name) {
 Source Analyzer::OpenTable(const Relation::Definition& table) {
   Source source{.definition = &table, .rows = {.ordered = true}};
   if (!table.partition || setup_.coarse) return source;
+  source.read = AddRead(table);
+  if (source.read == kNone) return source;
+  if (table.source) source.source_read = AddRead(table.source->definition());
+  if (source.source_read != kNone) {
+    // As if the table were joined with the column that its key is computed from.
+    const Term* computed =
+        KeyOf({.definition = &table.source->definition(), .read = source.source_read})[0];
+    const Term* stored = FindOwnColumn(table.partition->name, source).term;
+    solver_.AddFilter(terms_.Compare(Comparison::kEqual, stored, computed),
+                      {source.read, source.read + 1});
+  }
+  for (size_t read = source.read; table.merges_across_days && read < solver_.size(); ++read)
+    merging_reads_.push_back(read);
+  return source;
+}
+
+// kNone if the read has to stay unbounded.
+size_t Analyzer::AddRead(const Relation::Definition& table) {
   Axis axis = table.axis;
   if (table.partition->time_zone.empty()) {
     axis.zone = setup_.column_zone;
     axis.day_zone = setup_.server_zone;
   }
-  source.read = solver_.AddRead(axis);
-  if (table.merges_across_days) merging_reads_.push_back(source.read);
-  return source;
+  if (!table.partition->days_or_seconds) return solver_.AddRead(axis);
+  if (unit_choices_ == kMaxUnitChoices) return kNone;
+  // toDate takes a small number for days, and a large one for seconds.
+  const bool in_days = (setup_.in_days >> unit_choices_++ & 1) != 0;
+  return in_days ? solver_.AddRead(axis.InDays(), {.to = kLastDay32})
+                 : solver_.AddRead(axis, {.from = kLastDay16 + 1});
 }
 
 // Columns go by name, and their order is the forwarding table's own.
-Source Analyzer::OpenForward(const Relation::Definition& forward) {
+Source Analyzer::OpenTargets(absl::Span<const ObjectName> names_of_targets, Arguments arguments) {
   std::vector<std::pair<Source, Run>> targets;
-  targets.reserve(forward.targets.size());
-  for (const ObjectName& name : forward.targets) {
+  targets.reserve(names_of_targets.size());
+  for (const ObjectName& name : names_of_targets) {
     const size_t first = solver_.size();
-    Source target = OpenRelation(name);
+    Source target = OpenRelation(name, arguments);
     target.rows.ordered = target.rows.single = false;
-    if (forward.targets.size() == 1) return target;
+    if (names_of_targets.size() == 1) return target;
     targets.emplace_back(std::move(target), solver_.Since(first));
   }
   Source merged{.rows = {.complete = !targets.empty() && !setup_.coarse}};
   std::set<std::string_view> names;
   for (const auto& [target, run] : targets) {
-    if (!merged.rows.complete || target.definition == nullptr) return {};
+    if (!merged.rows.complete || (target.definition == nullptr && !target.rows.complete)) return {};
+    for (const Output& column : target.rows.columns) names.insert(column.name);
+    if (target.definition == nullptr) continue;
     for (const auto& column : target.definition->columns) names.insert(column.name);
   }
   merged.rows.columns.reserve(names.size());

@@ -1,14 +1,11 @@
 #include "sql/ranges/step.h"
 
-#include <absl/strings/ascii.h>
-
 #include <algorithm>
 #include <cmath>
 
 namespace zkch::ranges_internal {
 namespace {
 
-constexpr int64_t kHourSeconds = 3600;
 constexpr double kLargestExactFloat = 9e15;
 
 // Of a unit from seconds to hours, and of one from months to years.
@@ -58,12 +55,11 @@ bool ToTime(const Zone& zone, Kind kind, int64_t scale, Value& value) {
     return true;
   }
   if (value.kind == Kind::kFloat) {
-    // Whether the last tick is rounded or cut off is not certain.
     const double ticks = value.real * static_cast<double>(Pow10(scale));
-    if (scale > 0 && ticks != std::floor(ticks)) return false;
-    value.real = ticks;
-    if (ticks < 0 || !Truncate(value)) return false;
-    time.n = value.n;
+    if (ticks < 0 || ticks > 9e18) return false;
+    time.n = static_cast<int64_t>(ticks);
+    // Whether the last tick is rounded or cut off is not certain, which matters at a second's end.
+    if (scale > 0 && ticks != std::floor(ticks) && (time.n + 1) % Pow10(scale) == 0) return false;
   } else if (value.is_time() && value.scale > scale) {
     if (value.n < 0) return false;
     time.n = value.n / Pow10(value.scale - scale);
@@ -128,21 +124,6 @@ bool Format(std::string_view format, Value& value) {
   return true;
 }
 
-// Whether the fields go from the year down without a gap, so that the text sorts by time.
-bool SortsByTime(std::string_view format) {
-  std::string_view expected = "YmdHiS";
-  for (size_t i = format.find('%'); i < format.size() - 1; i = format.find('%', i + 2)) {
-    const char letter = format[i + 1];
-    const std::string_view fields = letter == 'F'   ? "Ymd"
-                                    : letter == 'T' ? "HiS"
-                                    : letter == 's' ? "S"
-                                                    : format.substr(i + 1, 1);
-    if (!expected.starts_with(fields)) return false;
-    expected.remove_prefix(fields.size());
-  }
-  return true;
-}
-
 bool ToText(const Step& step, Value& value) {
   if (value.kind == Kind::kString) return true;
   if (value.kind == Kind::kInt) {
@@ -164,8 +145,10 @@ bool StartOfClockUnit(const Step& step, Value& value) {
   const int64_t length = step.n * SecondsIn(step.unit);
   const int64_t seconds = value.Seconds();
   const int64_t offset = value.zone.Offset(seconds);
-  const int64_t start = seconds - FloorMod(seconds + offset, kDaySeconds) % length;
   // Hours count from midnight, and the rest from 1970 or from midnight, by version and zone.
+  if (step.unit != Unit::kHour && value.zone.utc())
+    return Become(value, Kind::kTime, seconds - FloorMod(seconds, length));
+  const int64_t start = seconds - FloorMod(seconds + offset, kDaySeconds) % length;
   const bool agreed =
       step.unit == Unit::kHour || (kDaySeconds % length == 0 && offset % length == 0);
   return agreed && offset % 900 == 0 && value.zone.Offset(start) == offset &&
@@ -361,9 +344,13 @@ bool Compute(const Step& step, Value& value) {
     case Op::kToDate32:
       return ToDate(step, step.op == Op::kToDate ? Kind::kDate : Kind::kDate32, value);
     case Op::kToTime:
-      return ToTime(step.zone, Kind::kTime, 0, value);
-    case Op::kToTime64:
-      return ToTime(step.zone, Kind::kTime64, step.n, value);
+    case Op::kToTime64: {
+      const Kind kind = step.op == Op::kToTime ? Kind::kTime : Kind::kTime64;
+      const auto scale = static_cast<uint8_t>(kind == Kind::kTime ? 0 : step.n);
+      if (step.m == 0 || value.kind != Kind::kString) return ToTime(step.zone, kind, scale, value);
+      value = ParseBestEffort(value.text(), {.kind = kind, .scale = scale, .zone = step.zone});
+      return true;
+    }
     case Op::kInZone:
       return value.is_time();
     case Op::kToInt:
@@ -413,78 +400,6 @@ bool Apply(const Step& step, Value& value) {
   if (value.kind == Kind::kNull) return step.op != Op::kNotNull;
   if (step.zone_given && value.is_time()) value.zone = step.zone;
   return value.known() && Compute(step, value) && value.InRange();
-}
-
-Shape ShapeOf(const Step& step, bool calendar) {
-  const auto rising_if = [](bool rising) { return rising ? Shape::kRising : Shape::kErratic; };
-  switch (step.op) {
-    case Op::kField:
-    case Op::kDayOfYear:
-    case Op::kModulo:
-      return Shape::kErratic;
-    case Op::kFormat:
-      return rising_if(SortsByTime(step.text));
-    case Op::kSubstring:
-      return rising_if(step.n == 1);
-    case Op::kReplace:
-      return rising_if(!absl::ascii_isdigit(step.text[0]));
-    case Op::kFromDayNumber:
-      return rising_if(calendar);
-    case Op::kSubtractFrom:
-      return Shape::kFalling;
-    case Op::kMultiply:
-    case Op::kDivide:
-      return step.operand.AsDouble() < 0 ? Shape::kFalling : Shape::kRising;
-    default:
-      return Shape::kRising;
-  }
-}
-
-bool SpellsDate(const Step& step, const Value& argument, bool calendar) {
-  switch (step.op) {
-    case Op::kDigits:
-      return true;
-    case Op::kFormat:
-      return step.text.starts_with('%') && SortsByTime(step.text);
-    case Op::kToText:
-      return calendar || argument.is_temporal();
-    case Op::kSubstring:
-      return calendar && step.n == 1;
-    case Op::kNotNull:
-    case Op::kToInt:
-      return calendar;
-    case Op::kReplace:
-      return calendar && step.operand.text().find_first_of("0123456789") == std::string_view::npos;
-    case Op::kAppend:
-      return calendar && (step.operand.text() == "-01" || step.operand.text() == "01" ||
-                          step.operand.text().starts_with(' '));
-    default:
-      return false;
-  }
-}
-
-bool CanStumble(const Step& step, const Value& argument) {
-  const bool shifts = step.operand.kind == Kind::kInterval && step.operand.unit >= Unit::kDay;
-  if (!argument.is_time()) return shifts && argument.kind == Kind::kString;
-  if (shifts && step.operand.unit >= Unit::kMonth) return true;
-  const bool prints_clock =
-      step.op == Op::kToText || (step.op == Op::kDigits && step.n > 8) ||
-      (step.op == Op::kFormat && step.text.find_first_of("HT") != std::string_view::npos);
-  return (shifts || prints_clock) && !(step.zone_given ? step.zone : argument.zone).utc();
-}
-
-int64_t StumbleSeconds(const Step& step, const Value& argument, const Value& result) {
-  if (!CanStumble(step, argument)) return 0;
-  if (step.operand.kind == Kind::kInterval && step.operand.unit >= Unit::kMonth) {
-    const Ymd date = YmdOf(result.Day());
-    if (date.day < 31 && date.day == DaysInMonth(date.year, date.month)) return 5 * kDaySeconds;
-  }
-  const auto near_change = [&](const Value& time) {
-    const Zone& zone = step.zone_given ? step.zone : time.zone;
-    return time.is_time() && zone.Offset(time.Seconds() - 3 * kHourSeconds) !=
-                                 zone.Offset(time.Seconds() + 3 * kHourSeconds);
-  };
-  return near_change(argument) || near_change(result) ? 3 * kHourSeconds : 0;
 }
 
 }  // namespace zkch::ranges_internal

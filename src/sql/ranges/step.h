@@ -9,8 +9,8 @@ enum class Op : uint8_t {
   kNotNull,
   kToDate,  // n: an integer is seconds, not days.
   kToDate32,
-  kToTime,
-  kToTime64,  // n: the scale.
+  kToTime,    // m: a string is read as by parseDateTimeBestEffort.
+  kToTime64,  // n: the scale; m likewise.
   kInZone,
   kToInt,  // Within [n, m].
   kToFloat,
@@ -67,6 +67,10 @@ enum class Shape : uint8_t { kRising, kFalling, kErratic };
 Shape ShapeOf(const Step& step, bool calendar);
 // Whether the result is such a string or number.
 bool SpellsDate(const Step& step, const Value& argument, bool calendar);
+
+// Whether the step treats all days alike, so that a day later its result is a day later. Rounding
+// to a month does not, nor does subtracting from a number such as 20240301.
+bool IsEven(const Step& step, const Value& argument, const Value& result);
 
 // Whether a rising step can fall briefly for arguments of this type: where clocks go back, or
 // where adding months folds the last days of a month into one.

@@ -11,22 +11,6 @@ bool IsOneOf(std::string_view name, std::initializer_list<std::string_view> name
                      [&](std::string_view other) { return EqualsIgnoreCase(name, other); });
 }
 
-bool IsRemote(std::string_view name) {
-  return IsOneOf(name, {"remote", "remoteSecure", "cluster", "clusterAllReplicas"});
-}
-
-// These make up rows, or take them from outside the server.
-bool ReadsNoTable(std::string_view name) {
-  constexpr auto kFamilies = std::to_array<std::string_view>(
-      {"numbers", "zeros", "generate", "fuzz", "file", "url", "s3", "hdfs", "azureBlobStorage",
-       "iceberg", "deltaLake", "hudi", "paimon", "arrow"});
-  return std::any_of(kFamilies.begin(), kFamilies.end(),
-                     [&](std::string_view family) { return name.starts_with(family); }) ||
-         IsOneOf(name, {"values", "format", "input", "null", "primes", "dictionary", "executable",
-                        "gcs", "oss", "cosn", "mysql", "postgresql", "sqlite", "mongodb", "redis",
-                        "jdbc", "odbc", "ytsaurus"});
-}
-
 // A name given as a string, as an identifier or as currentDatabase().
 std::optional<std::string_view> NameIn(const SyntaxNode& node, Scope& scope) {
   if (node.kind == SyntaxKind::kString) return node.text;
@@ -44,6 +28,21 @@ std::optional<std::string_view> NameIn(const SyntaxNode& node, Scope& scope) {
 
 }  // namespace
 
+bool IsRemote(std::string_view function) {
+  return IsOneOf(function, {"remote", "remoteSecure", "cluster", "clusterAllReplicas"});
+}
+
+bool ReadsNoTable(std::string_view function) {
+  constexpr auto kFamilies = std::to_array<std::string_view>(
+      {"numbers", "zeros", "generate", "fuzz", "file", "url", "s3", "hdfs", "azureBlobStorage",
+       "iceberg", "deltaLake", "hudi", "paimon", "arrow"});
+  return std::any_of(kFamilies.begin(), kFamilies.end(),
+                     [&](std::string_view family) { return function.starts_with(family); }) ||
+         IsOneOf(function, {"values", "format", "input", "null", "primes", "dictionary",
+                            "executable", "gcs", "oss", "cosn", "mysql", "postgresql", "sqlite",
+                            "mongodb", "redis", "jdbc", "odbc", "ytsaurus", "viewExplain"});
+}
+
 bool Analyzer::IsTableFunction(std::string_view name) {
   return name != "tuple" && (IsRemote(name) || IsOneOf(name, {"merge", "view", "loop"}));
 }
@@ -59,7 +58,7 @@ Source Analyzer::OpenFunction(const SyntaxNode& call, Scope& scope) {
                             std::string(name)};
       !database.empty() || (!IsTableFunction(name) && !arguments.empty() &&
                             arguments[0].text == "equals" && lookup_(view) != nullptr)) {
-    source = OpenRelation(view);  // With parameters, which stay opaque.
+    return OpenWithArguments(view, arguments, scope);
   } else if (IsOneOf(name, {"view", "viewIfPermitted"}) && !arguments.empty() &&
              IsSubquery(arguments[0])) {
     source = {.rows = Query(arguments[0], nullptr, scope.database)};
@@ -78,7 +77,7 @@ Source Analyzer::OpenFunction(const SyntaxNode& call, Scope& scope) {
       source = Source();
     }
   } else if (name == "merge") {
-    if (NotePattern(arguments, scope)) source = Source();
+    source = OpenMerge(arguments, scope);
   } else if (name == "numbers" || name == "numbers_mt") {
     return OpenNumbers(arguments, scope);
   } else if (ReadsNoTable(name)) {
@@ -105,7 +104,8 @@ Source Analyzer::OpenNumbers(Nodes arguments, Scope& scope) {
         solver_.AddRead({.encoding = DayEncoding::kUnixSeconds},
                         {from, from + std::max<int64_t>(terms.back()->value.n - 1, 0)});
     solver_.Exempt(read);
-    number = terms_.Column(read, Value::Int(from), false);
+    number = terms_.Derive("numbers", terms, false,
+                           [&] { return terms_.Column(read, Value::Int(from), false); });
   }
   return {.rows = {.columns = {{"number", number}}, .complete = true, .ordered = true}};
 }
@@ -136,19 +136,35 @@ std::optional<Source> Analyzer::OpenArguments(Nodes arguments, Scope& scope) {
   return OpenRelation({std::string(database), std::string(*table)});
 }
 
-bool Analyzer::NotePattern(Nodes arguments, Scope& scope) {
+Source Analyzer::OpenWithArguments(const ObjectName& view, Nodes arguments, Scope& scope) {
+  const size_t first = solver_.size();
+  std::vector<Output> values;
+  for (const SyntaxNode& argument : arguments) {
+    const Nodes sides = argument.children;
+    if (argument.text == "equals" && sides.size() == 2 && IsBareName(sides[0])) {
+      values.push_back({sides[0].text, Translate(sides[1], scope)});
+    } else {
+      Translate(argument, scope);
+    }
+  }
+  Freeze(solver_.Since(first));
+  return OpenRelation(view, values);
+}
+
+std::optional<Source> Analyzer::OpenMerge(Nodes arguments, Scope& scope) {
   if (arguments.empty() || arguments.size() > 2 || arguments.back().kind != SyntaxKind::kString)
-    return false;
+    return std::nullopt;
   std::optional<std::string_view> database = scope.database;
   const SyntaxNode& head = arguments[0];
   const bool is_pattern = head.kind == SyntaxKind::kCall && EqualsIgnoreCase(head.text, "REGEXP") &&
                           head.children.size() == 1;
   if (arguments.size() == 2) database = NameIn(is_pattern ? head.children[0] : head, scope);
-  if (!database) return false;
+  if (!database) return std::nullopt;
   if (database->empty() && !is_pattern) database = scope.database;
   ranges_->patterns.push_back(
       {std::string(*database), is_pattern, std::string(arguments.back().text)});
-  return true;
+  if (setup_.match == nullptr) return Source();
+  return OpenTargets((*setup_.match)(ranges_->patterns.back()));
 }
 
 }  // namespace zkch::ranges_internal

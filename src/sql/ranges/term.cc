@@ -1,6 +1,10 @@
 #include "sql/ranges/term.h"
 
+#include <absl/hash/hash.h>
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
+#include <cmath>
 #include <memory>
 #include <vector>
 
@@ -18,7 +22,45 @@ std::optional<bool> TruthOf(const Term* term) {
 
 bool Parses(Op op) { return op >= Op::kToDate && op <= Op::kFromDayNumber && op != Op::kToInt; }
 
+uint64_t DigestOfType(const Value& value) {
+  return absl::HashOf(value.kind, value.scale, value.unit,
+                      value.is_time() ? DigestOf(value.zone) : 0);
+}
+
+// Times count only to about a day, so that a dashboard's queries are alike from minute to minute.
+uint64_t DigestOfConstant(const Value& value) {
+  std::string_view text = value.text();
+  double number = value.AsDouble();
+  if (std::string_view rest = text; TakeDay(rest) && rest.find(':') == 3) {
+    text.remove_suffix(rest.size());
+  } else if (const std::optional<int64_t> digits = ParseInt(text); digits && text.size() >= 10) {
+    number = static_cast<double>(*digits);
+    text = {};
+  }
+  int dropped = 0;
+  if (std::abs(number) >= 1e9) {
+    for (; std::abs(number) >= 1e5; ++dropped) number = std::trunc(number / 10);
+  }
+  return absl::HashOf(DigestOfType(value), text, number, dropped);
+}
+
+uint64_t DigestOfStep(const Step& step) {
+  return absl::HashOf(step.op, step.unit, step.zone_given, step.n, step.m, DigestOf(step.zone),
+                      step.text, DigestOfConstant(step.operand));
+}
+
+// '2024-03-01' and '20240301' are ordered by their years alone.
+bool SpelledDifferently(const Value& a, const Value& b) {
+  const auto alike = [](char x, char y) {
+    return x == y || (absl::ascii_isdigit(x) && absl::ascii_isdigit(y));
+  };
+  const size_t size = std::min<size_t>({a.size, b.size, 10});
+  return !std::ranges::equal(a.text().substr(0, size), b.text().substr(0, size), alike);
+}
+
 }  // namespace
+
+uint64_t DigestOf(const Zone& zone) { return zone.utc() ? 0 : absl::HashOf(zone.zone().name()); }
 
 bool Holds(Comparison comparison, int order) {
   switch (comparison) {
@@ -53,8 +95,14 @@ const Term* Terms::Make(const Term& term, TermList items) {
   Spend(1 + items.size() / 4);
   std::pmr::polymorphic_allocator<> allocator(&arena_);
   Term* made = allocator.new_object<Term>(term);
+  made->digest =
+      absl::HashOf(term.digest, term.kind, term.comparison, term.first, term.last,
+                   term.constant() ? DigestOfConstant(term.value) : DigestOfType(term.value));
   if (items.empty()) return made;
   for (const Term* item : items) {
+    made->clock |= item->clock;
+    made->uneven |= item->uneven;
+    made->digest = absl::HashOf(made->digest, item->digest);
     made->height = std::max(made->height, static_cast<uint16_t>(item->height + 1));
   }
   if (made->height > kMaxTermHeight) return Opaque();
@@ -62,6 +110,20 @@ const Term* Terms::Make(const Term& term, TermList items) {
   std::uninitialized_copy(items.begin(), items.end(), copy);
   made->items = {copy, items.size()};
   return made;
+}
+
+const Term* Terms::Trace(const Term* result, std::string_view name, TermList arguments,
+                         bool reads_clock, bool uneven) {
+  if (!reads_clock && std::ranges::none_of(arguments, &Term::clock)) return result;
+  Term* traced = std::pmr::polymorphic_allocator<>(&arena_).new_object<Term>(*result);
+  traced->clock = true;
+  traced->uneven = uneven;
+  traced->digest = absl::HashOf(name);
+  for (const Term* argument : arguments) {
+    traced->uneven |= argument->uneven;
+    traced->digest = absl::HashOf(traced->digest, argument->digest);
+  }
+  return traced;
 }
 
 const Term* Terms::OpaqueLike(const Value& sample) {
@@ -89,8 +151,13 @@ const Term* Terms::Apply(Step step, const Term* argument) {
     for (int64_t rest = value.n; rest > 0; rest /= 10) ++step.n;
   }
   if (!ranges_internal::Apply(step, value)) return Opaque();
-  if (argument->constant()) return Constant(value);
   if (argument->opaque()) return OpaqueLike(value);
+  const bool uneven = !IsEven(step, argument->value, value);
+  if (uneven) ++uneven_steps_;
+  if (argument->constant()) {
+    hourly_ |= argument->value.is_time() && ShapeOf(step, false) == Shape::kErratic;
+    return Constant(value);
+  }
   // Between two strings that are dates there may be one that is not.
   const bool doubtful =
       argument->value.kind == Kind::kString && !argument->calendar &&
@@ -98,6 +165,8 @@ const Term* Terms::Apply(Step step, const Term* argument) {
   return Make({.kind = TermKind::kApply,
                .calendar = SpellsDate(step, argument->value, argument->calendar),
                .shape = doubtful ? Shape::kErratic : ShapeOf(step, argument->calendar),
+               .uneven = uneven,
+               .digest = DigestOfStep(step),
                .step = std::pmr::polymorphic_allocator<>(&arena_).new_object<Step>(step),
                .value = value},
               {argument});
@@ -153,12 +222,17 @@ const Term* Terms::Compare(Comparison comparison, const Term* a, const Term* b) 
         Constant(Value::Of(comparison == Comparison::kSame ? Kind::kInt : Kind::kNull, 0));
     return If(a, outcome(1), If(Not(a), outcome(0), if_null));
   }
+  const bool uneven = (a->constant() && b->constant()) || SpelledDifferently(a->value, b->value);
+  if (uneven) ++uneven_steps_;
   if (a->constant() && b->constant() && comparison != Comparison::kMember) {
     if (const std::optional<int> order = Order(a->value, b->value)) {
       return Constant(Value::Int(Holds(comparison, *order) ? 1 : 0));
     }
   }
-  return Make({.kind = TermKind::kCompare, .comparison = comparison, .value = Value::Int(0)},
+  return Make({.kind = TermKind::kCompare,
+               .comparison = comparison,
+               .uneven = uneven,
+               .value = Value::Int(0)},
               {a, b});
 }
 

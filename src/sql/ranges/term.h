@@ -47,7 +47,11 @@ struct Term {
   Comparison comparison = Comparison::kEqual;
   bool calendar = false;  // As for ShapeOf.
   Shape shape = Shape::kRising;
+  bool clock = false;   // It stems from now() or its kin.
+  bool uneven = false;  // It stems from a step that treats days differently: see IsEven.
   uint16_t height = 1;
+  // A hash of how it is computed, which is the same whatever the clock says.
+  uint64_t digest = 0;
   size_t first = 0;
   size_t last = 0;
   const Step* step = nullptr;
@@ -62,6 +66,8 @@ struct Term {
 // Whether the two are known to have the same value in every row.
 bool SameTerm(const Term* a, const Term* b);
 
+uint64_t DigestOf(const Zone& zone);
+
 // Thrown when a query costs too much to follow, or has settings that change what it means.
 struct GiveUp {};
 
@@ -74,6 +80,19 @@ class Terms {
   void Spend(size_t work) {
     if (work > budget_) throw GiveUp();
     budget_ -= work;
+  }
+
+  size_t budget() const { return budget_; }
+  // Whether a constant's hour was asked for, so that it may differ in any hour of a day.
+  bool hourly() const { return hourly_; }
+
+  // The result of `make`, which computes the function `name`. Where the arguments stem from the
+  // clock, the result is marked so, although folding may have left nothing else of them.
+  template <typename Make>
+  const Term* Derive(std::string_view name, TermList arguments, bool reads_clock, Make make) {
+    const size_t before = uneven_steps_;
+    const Term* result = make();
+    return Trace(result, name, arguments, reads_clock, uneven_steps_ != before);
   }
 
   const Term* Opaque() const { return &opaque_; }
@@ -100,6 +119,8 @@ class Terms {
 
  private:
   const Term* Make(const Term& term, TermList items = {});
+  const Term* Trace(const Term* result, std::string_view name, TermList arguments, bool reads_clock,
+                    bool uneven);
   const Term* Condition(TermKind kind, TermList items) {
     return Make({.kind = kind, .value = Value::Int(0)}, items);
   }
@@ -108,6 +129,8 @@ class Terms {
   const Term* Matches(const Term* needle, const Term* element);
 
   size_t budget_;
+  size_t uneven_steps_ = 0;
+  bool hourly_ = false;
   Term opaque_;
   std::array<std::byte, 8192> buffer_;
   std::pmr::monotonic_buffer_resource arena_{buffer_.data(), buffer_.size()};

@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <limits>
 
@@ -53,7 +54,7 @@ int64_t TakeFraction(std::string_view& text) {
 std::optional<int64_t> ToInstant(int64_t local, std::string_view suffix, const Zone& zone) {
   if (suffix.empty()) return zone.FromLocal(local);
   TakeChar(suffix, ' ');
-  if (suffix == "Z" || suffix == "UTC") return local;
+  if (suffix == "Z" || suffix == "UTC" || suffix == "GMT") return local;
   const bool west = TakeChar(suffix, '-');
   if (!west && !TakeChar(suffix, '+')) return std::nullopt;
   const std::optional<int64_t> hours = TakeDigits(suffix, 2, 2);
@@ -63,23 +64,50 @@ std::optional<int64_t> ToInstant(int64_t local, std::string_view suffix, const Z
   return local + (west ? 1 : -1) * (*hours * 3600 + *minutes * 60);
 }
 
-Value ParseTime(std::string_view text, Value time) {
-  std::optional<int64_t> seconds = text.size() == 10 ? ParseInt(text) : std::nullopt;
-  int64_t nanos = 0;
-  if (!seconds) {
-    const std::optional<int64_t> day = TakeDay(text);
-    if (!day) return {};
-    const bool has_clock = TakeChar(text, ' ') || TakeChar(text, 'T');
-    const std::optional<int64_t> clock = has_clock ? TakeClock(text) : 0;
-    if (!clock || (!has_clock && !text.empty())) return {};
-    nanos = TakeFraction(text);
-    seconds = ToInstant(*day * kDaySeconds + *clock, text, time.zone);
-  }
+Value TimeAt(std::optional<int64_t> seconds, int64_t nanos, Value time) {
   if (!seconds || __builtin_mul_overflow(*seconds, Pow10(time.scale), &time.n) ||
       __builtin_add_overflow(time.n, nanos / Pow10(9 - time.scale), &time.n)) {
     return {};
   }
   return time;
+}
+
+// Ten digits of Unix seconds, and then a fraction after a dot, or `ticks` digits of one without.
+Value ParseUnixTime(std::string_view text, size_t ticks, const Value& time) {
+  const std::optional<int64_t> seconds = TakeDigits(text, 10, 10);
+  const int64_t nanos = text.starts_with('.') ? TakeFraction(text)
+                                              : TakeDigits(text, ticks, ticks).value_or(0) *
+                                                    Pow10(9 - static_cast<int64_t>(ticks));
+  return text.empty() ? TimeAt(seconds, nanos, time) : Value();
+}
+
+// What follows the day of a time.
+Value ParseClock(std::optional<int64_t> day, std::string_view text, const Value& time) {
+  if (!day) return {};
+  const bool has_clock = TakeChar(text, ' ') || TakeChar(text, 'T');
+  const std::optional<int64_t> clock = has_clock ? TakeClock(text) : 0;
+  if (!clock || (!has_clock && !text.empty())) return {};
+  const int64_t nanos = TakeFraction(text);
+  return TimeAt(ToInstant(*day * kDaySeconds + *clock, text, time.zone), nanos, time);
+}
+
+Value ParseTime(std::string_view text, const Value& time) {
+  // Versions agree on a number of ticks only if they are of the type's own scale.
+  const Value unix_time = ParseUnixTime(text, time.scale % 3 == 0 ? time.scale : 0, time);
+  if (unix_time.known()) return unix_time;
+  const std::optional<int64_t> day = TakeDay(text);
+  return ParseClock(day, text, time);
+}
+
+// "Fri, 01 Mar 2024", with or without the day of the week.
+std::optional<int64_t> TakeNamedDay(std::string_view& text) {
+  constexpr std::string_view kMonths = " Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec ";
+  if (text.find(", ") == 3 && absl::ascii_isalpha(text[0])) text.remove_prefix(5);
+  const std::optional<int64_t> day = TakeDigits(text, 1, 2);
+  const size_t month = text.starts_with(' ') ? kMonths.find(text.substr(0, 5)) : kMonths.npos;
+  if (!day || text.size() < 5 || month == kMonths.npos) return std::nullopt;
+  text.remove_prefix(5);
+  return ValidDay({TakeDigits(text, 4, 4).value_or(0), static_cast<int64_t>(month / 4 + 1), *day});
 }
 
 // "Name(inside)" gives what is inside.
@@ -273,6 +301,32 @@ Value ParseAs(std::string_view text, const Value& like) {
     value = Value::Int(*number);
   }
   return value.InRange() ? value : Value();
+}
+
+Value ParseBestEffort(std::string_view text, const Value& like) {
+  Value value = ParseAs(text, like);
+  for (const size_t ticks : {3, 6, 9}) {
+    if (!value.known()) value = ParseUnixTime(text, ticks, like);
+  }
+  if (!value.known()) {
+    const std::optional<int64_t> day = TakeNamedDay(text);
+    value = ParseClock(day, text, like);
+  }
+  return value.InRange() ? value : Value();
+}
+
+Value ParseNumber(std::string_view written) {
+  std::string digits;
+  if (written.find('_') != std::string_view::npos) {
+    std::remove_copy(written.begin(), written.end(), std::back_inserter(digits), '_');
+    written = digits;
+  }
+  if (const std::optional<int64_t> whole = ParseInt(written)) return Value::Int(*whole);
+  double real = 0;
+  const char* end = written.data() + written.size();
+  const auto [stop, error] = std::from_chars(written.data(), end, real);
+  const bool is_float = written.find_first_of(".eE") != std::string_view::npos;
+  return is_float && error == std::errc() && stop == end ? Value::Float(real) : Value();
 }
 
 std::optional<int> Order(const Value& a, const Value& b) {

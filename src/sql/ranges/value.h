@@ -134,6 +134,10 @@ Type ParseType(std::string_view text, const Zone& zone);
 
 // `text` read as a value of the same type as `like`; unknown if versions of ClickHouse may differ.
 Value ParseAs(std::string_view text, const Value& like);
+// As ParseAs for a time, with the further spellings of parseDateTimeBestEffort.
+Value ParseBestEffort(std::string_view text, const Value& like);
+// A number as a query writes it.
+Value ParseNumber(std::string_view written);
 // Reads the day that starts `text`, and removes it.
 std::optional<int64_t> TakeDay(std::string_view& text);
 

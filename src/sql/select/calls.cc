@@ -1,4 +1,6 @@
 // Function calls, and the forms that SQL spells with keywords.
+#include <algorithm>
+
 #include "sql/select/parser.h"
 #include "sql/select/units.h"
 
@@ -62,13 +64,19 @@ bool Parser::Interval() {
                                     !AtAny({"ASC", "DESC", "THEN", "END", "WHEN"}, 1);
   if (!is_operand) return false;
   Advance();
-  if (amount.kind == TokenKind::kString && !ParseUnit(Peek(1).text)) {
-    const std::string_view text = Trim(Unquoted(Advance()));
-    const size_t space = std::min(text.find(' '), text.size());
-    const std::optional<Unit> unit = ParseUnit(Trim(text.substr(space)));
-    Leaf(SyntaxKind::kString, unit ? text.substr(0, space) : text);
-    Call(start, unit ? NamesOf(*unit).interval : "toIntervals");
-    return true;
+  if (amount.kind == TokenKind::kString) {
+    const std::optional<Unit> first = ParseUnit(Peek(1).text);
+    const std::optional<Unit> last = At("TO", 2) ? ParseUnit(Peek(3).text) : std::nullopt;
+    if (!first) {
+      IntervalList(start, Unquoted(Advance()));
+      return true;
+    }
+    if (last) {
+      const std::string_view text = Unquoted(Advance());
+      next_ += 3;
+      IntervalFields(start, text, *first, *last);
+      return true;
+    }
   }
   Expression();
   const std::optional<Unit> unit = ParseUnit(Peek().text);
@@ -76,6 +84,44 @@ bool Parser::Interval() {
   Advance();
   Call(start, NamesOf(*unit).interval);
   return true;
+}
+
+// '1 DAY 2 HOUR'. Several intervals make a tuple, as in ClickHouse.
+void Parser::IntervalList(Mark start, std::string_view text) {
+  std::vector<std::string_view> words = Split(Trim(text), ' ');
+  std::erase(words, "");
+  bool understood = !words.empty() && words.size() % 2 == 0;
+  for (size_t i = 1; understood && i < words.size(); i += 2)
+    understood = ParseUnit(words[i]).has_value();
+  if (!understood) {
+    Leaf(SyntaxKind::kString, text);
+    return Call(start, "toIntervals");
+  }
+  for (size_t i = 0; i < words.size(); i += 2) {
+    Leaf(SyntaxKind::kString, words[i]);
+    Call({stack_.size() - 1, start.offset}, NamesOf(*ParseUnit(words[i + 1])).interval);
+  }
+  if (words.size() > 2) Call(start, "tuple");
+}
+
+// '2:15' HOUR TO MINUTE. A sign holds for every field.
+void Parser::IntervalFields(Mark start, std::string_view text, Unit first, Unit last) {
+  constexpr std::array kFields{Unit::kYear, Unit::kMonth,  Unit::kDay,
+                               Unit::kHour, Unit::kMinute, Unit::kSecond};
+  const std::string sign = text.starts_with('-') ? "-" : "";
+  std::string numbers(text.substr(sign.size()));
+  std::ranges::replace_if(
+      numbers, [](char c) { return c == '-' || c == ':'; }, ' ');
+  const std::vector<std::string_view> amounts = Split(numbers, ' ');
+  const auto* field = std::ranges::find(kFields, first);
+  const auto* end = std::find(field, kFields.end(), last);
+  if (end == kFields.end() || end - field + 1 != std::ssize(amounts))
+    throw SyntaxError{start.offset, "the interval's text does not fit its units"};
+  for (const std::string_view amount : amounts) {
+    Leaf(SyntaxKind::kString, Keep(sign + std::string(amount)));
+    Call({stack_.size() - 1, start.offset}, NamesOf(*field++).interval);
+  }
+  Call(start, "tuple");
 }
 
 void Parser::Cast() {

@@ -122,7 +122,7 @@ bool Parser::WordInfix(Mark left, int weakest) {
   };
   if (take("IN", kCompareLevel)) {
     Expression(kCompareLevel + 1);
-    if (!global && IsQuery(stack_.back())) local_sites_.push_back(site);
+    if (!global && IsQuery(stack_.back())) local_sites_.push_back({site, stack_.back()});
     Call(left, global ? (negated ? "globalNotIn" : "globalIn") : (negated ? "notIn" : "in"));
     return true;
   }

@@ -9,6 +9,7 @@
 #include <memory_resource>
 #include <vector>
 
+#include "sql/select/units.h"
 #include "zkch/sql/lexer.h"
 #include "zkch/sql/select.h"
 
@@ -24,6 +25,12 @@ inline bool IsQuery(const SyntaxNode& node) {
   return node.kind == SyntaxKind::kSelect || node.kind == SyntaxKind::kSetOperation;
 }
 
+// A JOIN or IN that lacks GLOBAL.
+struct LocalSite {
+  size_t offset;     // Where the word would go.
+  SyntaxNode right;  // A kTable or a subquery.
+};
+
 class Parser {
  public:
   Parser(std::string_view sql, std::pmr::memory_resource& arena);
@@ -31,8 +38,8 @@ class Parser {
   SyntaxNode WholeQuery();
   SyntaxNode WholeExpression();
 
-  // Where GLOBAL is missing, in no order.
-  const std::vector<size_t>& local_sites() const { return local_sites_; }
+  // In no order.
+  const std::vector<LocalSite>& local_sites() const { return local_sites_; }
 
  private:
   // Where a node starts: on the stack and in the text.
@@ -109,6 +116,8 @@ class Parser {
   bool SpecialForm();
   void Case();
   bool Interval();
+  void IntervalList(Mark start, std::string_view text);
+  void IntervalFields(Mark start, std::string_view text, Unit first, Unit last);
   void Cast();
   void TypeName();
   void Function(Mark start, std::string_view name);
@@ -128,6 +137,7 @@ class Parser {
   void From();
   bool Join();
   void Table();
+  bool TableInBrackets();
   void ColumnNames();
   void Filter(std::string_view keyword);
   void GroupBy();
@@ -142,7 +152,11 @@ class Parser {
   size_t next_ = 0;
   size_t nesting_ = 0;
   std::vector<SyntaxNode> stack_;
-  std::vector<size_t> local_sites_;
+  std::vector<LocalSite> local_sites_;
 };
+
+// Parses as ParseSelect does. The sites live as long as the tree.
+absl::StatusOr<SyntaxTree> ParseWithSites(std::string_view sql, std::vector<LocalSite>& sites);
+std::string InsertGlobal(std::string_view sql, std::vector<LocalSite> sites);
 
 }  // namespace zkch::select_internal

@@ -214,8 +214,8 @@ bool Parser::Join() {
   }
   if (keywords.empty() && !At("JOIN")) return false;
   Expect("JOIN");
-  if (!placed) local_sites_.push_back(start.offset);
   Table();
+  if (!placed) local_sites_.push_back({start.offset, stack_.back()});
   if (const Mark clause = Here(); Take("USING")) {
     const bool bracketed = Take("(");
     if (!At(")")) List();
@@ -232,7 +232,7 @@ void Parser::Table() {
   const Nested nested(*this);
   const Mark start = Here();
   if (At("(")) {
-    QueryOperand();
+    if (!TableInBrackets()) QueryOperand();
   } else if (At("{") || (At(".", 1) && At("{", 2))) {
     do {
       if (At("{")) {
@@ -259,6 +259,21 @@ void Parser::Table() {
   const std::string_view alias = std::exchange(stack_[start.stack].alias, {});
   Reduce(start, SyntaxKind::kTable, "");
   stack_.back().alias = alias;
+}
+
+// (VALUES ...) and (EXPLAIN ...), which ClickHouse turns into table functions too.
+bool Parser::TableInBrackets() {
+  const Mark start = Here();
+  if (At("EXPLAIN", 1)) {
+    SkipBrackets("(", ")");
+    Call(start, "viewExplain");
+    return true;
+  }
+  if (!Take("(", "VALUES")) return false;
+  List();
+  Expect(")");
+  Call(start, "values");
+  return true;
 }
 
 void Parser::ColumnNames() {

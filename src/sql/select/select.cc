@@ -45,6 +45,26 @@ absl::StatusOr<SyntaxTree> RunParser(std::string_view sql, Read read) try {
 }
 
 }  // namespace
+
+absl::StatusOr<SyntaxTree> ParseWithSites(std::string_view sql, std::vector<LocalSite>& sites) {
+  return RunParser(sql, [&](Parser& parser) {
+    const SyntaxNode root = parser.WholeQuery();
+    sites = parser.local_sites();
+    return root;
+  });
+}
+
+std::string InsertGlobal(std::string_view sql, std::vector<LocalSite> sites) {
+  std::ranges::sort(sites, {}, &LocalSite::offset);
+  std::string rewritten;
+  size_t copied = 0;
+  for (const LocalSite& site : sites) {
+    rewritten.append(sql.substr(copied, site.offset - copied)).append("GLOBAL ");
+    copied = site.offset;
+  }
+  return rewritten.append(sql.substr(copied));
+}
+
 }  // namespace select_internal
 
 absl::StatusOr<SyntaxTree> ParseSelect(std::string_view sql) try {
@@ -60,21 +80,9 @@ absl::StatusOr<SyntaxTree> ParseExpression(std::string_view sql) try {
 }
 
 absl::StatusOr<std::string> MakeGlobal(std::string_view sql) try {
-  std::vector<size_t> sites;
-  const auto find_sites = [&](select_internal::Parser& parser) {
-    const SyntaxNode root = parser.WholeQuery();
-    sites = parser.local_sites();
-    return root;
-  };
-  ZKCH_RETURN_IF_ERROR(select_internal::RunParser(sql, find_sites).status());
-  std::sort(sites.begin(), sites.end());
-  std::string rewritten;
-  size_t copied = 0;
-  for (const size_t site : sites) {
-    rewritten.append(sql.substr(copied, site - copied)).append("GLOBAL ");
-    copied = site;
-  }
-  return rewritten.append(sql.substr(copied));
+  std::vector<select_internal::LocalSite> sites;
+  ZKCH_RETURN_IF_ERROR(select_internal::ParseWithSites(sql, sites).status());
+  return select_internal::InsertGlobal(sql, std::move(sites));
 } catch (...) {
   return CaughtException();
 }
