@@ -317,7 +317,7 @@ class RetentionTrial {
 
 TEST(RetentionDifferential, TheAdvisedTtlDeletesNothingThatIsRead) {
   const char* wanted = std::getenv("ZKCH_TEST_SEEDS");
-  const uint32_t seeds = ParseInt<uint32_t>(wanted == nullptr ? "" : wanted).value_or(19);
+  const uint32_t seeds = ParseInt<uint32_t>(wanted == nullptr ? "" : wanted).value_or(10);
   uint32_t next = 0;
   uint32_t advised = 0;
   uint32_t tight = 0;

@@ -52,7 +52,7 @@ TEST_F(NeverShortTest, AUnitThatTheKeyLeavesOpenComesFromThePartitions) {
   EXPECT_EQ(Result(Keyed("intDiv(d, 86400)", "UInt32", {"20000", "20254"}), seconds), "10");
   EXPECT_EQ(Result(Keyed("intDiv(d, 86400)", "Int64", {"20254000"}), seconds + " * 1000"), "10");
   EXPECT_EQ(Result(Keyed("intDiv(d, 1000000)", "UInt32", {"1700", "1749"}), seconds), "10");
-  EXPECT_EQ(Result(Keyed("d", "UInt32", {"20000", "20254"}), "d >= 20245"), "no-date-key");
+  EXPECT_EQ(Result(Keyed("d", "UInt32", {"20000", "20254"}), "d >= 20245"), "unbounded-query");
   EXPECT_EQ(Result(Keyed("intDiv(d, 86400)", "UInt32", {"1", "2", "20254"}), seconds),
             "unknown-unit");
   EXPECT_EQ(Result(Keyed("intDiv(d, 86400)", "UInt32", {}), seconds), "unknown-unit");
