@@ -40,7 +40,7 @@ class RemedyDrill : public DrillTest {
       const std::string node = finding.path + "/metadata_version";
       const std::string version =
           std::to_string(Must(tree().ReadOne("/tables/t/metadata")).stat.version);
-      ASSERT_THAT(TextOf(finding), HasSubstr("Set " + node + " to " + version + "."));
+      ASSERT_THAT(TextOf(finding), HasSubstr(fmt::format("Set {} to {}.", node, version)));
       Put(tree(), node, version);
       Follow(finding, finding.path.ends_with("r1") ? 0 : 1, "SYSTEM RESTART REPLICA");
     }
