@@ -24,7 +24,7 @@ bool IsNumbered(std::string_view name, std::string_view prefix) {
          HasOnly(name.substr(prefix.size()), "-0123456789");
 }
 
-bool IsPartitionId(std::string_view id) {
+bool IsPartitionNodeName(std::string_view id) {
   constexpr size_t kHashDigits = 32;
   return id == "all" || id.starts_with("patch-") || HasOnly(id, "-0123456789") ||
          (id.size() == kHashDigits && HasOnly(id, "0123456789abcdef"));
@@ -32,7 +32,7 @@ bool IsPartitionId(std::string_view id) {
 
 bool IsHashName(std::string_view name) {
   const size_t end = name.find('_');
-  return end != std::string_view::npos && IsPartitionId(name.substr(0, end));
+  return end != std::string_view::npos && IsPartitionNodeName(name.substr(0, end));
 }
 
 // A host id, or the name of a database's replica.
@@ -75,7 +75,7 @@ Place HashDirectory(std::string_view name) {
 }
 
 Place PartitionNodes() {
-  return Each(IsPartitionId, NoText,
+  return Each(IsPartitionNodeName, NoText,
               {Each([](std::string_view name) { return IsNumbered(name, "block-"); })});
 }
 
