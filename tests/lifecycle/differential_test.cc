@@ -9,6 +9,7 @@
 
 #include <boost/algorithm/string/replace.hpp>
 #include <cstdlib>
+#include <memory>
 #include <random>
 
 #include "base/text.h"
@@ -199,8 +200,8 @@ class RetentionCase {
 
 class RetentionTrial {
  public:
-  explicit RetentionTrial(std::string zone)
-      : zone_(std::move(zone)), engine_({.config = TtlEngineConfig(zone_)}) {
+  explicit RetentionTrial(std::string zone) : zone_(std::move(zone)), engine_(StartIn(zone_)) {
+    EXPECT_EQ(Ask("SELECT serverTimezone()"), zone_);
     Ask("SET max_threads = 1");
   }
 
@@ -264,6 +265,21 @@ class RetentionTrial {
   uint32_t tight = 0;  // Cases that fail if the TTL is four days shorter.
 
  private:
+  // chDB takes its zone from the environment, and not from its configuration.
+  static std::unique_ptr<Chdb> StartIn(const std::string& zone) {
+    const char* given = std::getenv("TZ");
+    const std::optional<std::string> before =
+        given != nullptr ? std::optional<std::string>(given) : std::nullopt;
+    setenv("TZ", zone.c_str(), 1);
+    auto engine = std::make_unique<Chdb>(ChdbOptions{.config = PromptMutationsXml()});
+    if (before) {
+      setenv("TZ", before->c_str(), 1);
+    } else {
+      unsetenv("TZ");
+    }
+    return engine;
+  }
+
   static std::string Spell(std::string sql, const std::string& rows, const std::string& columns,
                            const std::string& now, const std::string& today) {
     boost::replace_all(sql, "$rows", rows);
@@ -273,7 +289,7 @@ class RetentionTrial {
     return sql;
   }
 
-  std::string Ask(const std::string& sql) { return std::string(Trim(Must(engine_.Query(sql)))); }
+  std::string Ask(const std::string& sql) { return std::string(Trim(Must(engine_->Query(sql)))); }
   Choices Lines(const std::string& sql) {
     const std::string text = Ask(sql);
     const std::vector<std::string_view> lines = Split(text, '\n');
@@ -312,7 +328,7 @@ class RetentionTrial {
   }
 
   std::string zone_;
-  Chdb engine_;
+  std::unique_ptr<Chdb> engine_;
 };
 
 TEST(RetentionDifferential, TheAdvisedTtlDeletesNothingThatIsRead) {

@@ -113,6 +113,9 @@ TEST_F(NeverShortTest, AMaterializedViewReadsAllButTheRowsThatAreInserted) {
 TEST_F(NeverShortTest, ABoundThatMovesWithTheClockCountsOnItsWorstDay) {
   const std::pair<const char*, const char*> cases[] = {
       {"d >= addMonths(toStartOfYear(addMonths(today(), -9)), 9)", "366"},
+      {"d >= toStartOfMonth(today() - 15)", "46"},
+      {"d >= toStartOfQuarter(today() - INTERVAL 1 MONTH)", "123"},
+      {"d >= toStartOfInterval(today(), INTERVAL 2 YEAR)", "731"},
       {"d >= toStartOfInterval(today(), INTERVAL 10 YEAR)", "3653"},
       {"d >= toStartOfMonth(today()) OR d >= '2025-05-31'", "31"},
       {"d >= today() - 2 OR toDayOfMonth(today()) = 1", "unbounded-query"},
@@ -126,6 +129,8 @@ TEST_F(NeverShortTest, ABoundThatMovesWithTheClockCountsOnItsWorstDay) {
             "367");
   EXPECT_EQ(Result({.key = "intDiv(d, 100)", .type = "Int32"}, "d >= toYYYYMMDD(today()) - 100"),
             "32");
+  // After the clocks go forward, thirty times 24 hours before midnight is one day earlier.
+  EXPECT_EQ(Result({}, "d >= toDate(now() - 30 * 86400)", "America/New_York"), "32");
   EXPECT_EQ(Result({.type = "DateTime('Asia/Tokyo')"}, "toDate(d) >= today() - 5"), "7");
 }
 

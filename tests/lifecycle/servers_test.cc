@@ -46,7 +46,7 @@ class TtlOnServerTest : public ShopTest {
     return Of("db." + name);
   }
 
-  Chdb chdb_{{.config = TtlEngineConfig("UTC")}};
+  Chdb chdb_{{.config = "<timezone>UTC</timezone>" + PromptMutationsXml()}};
   std::string path_;
 };
 

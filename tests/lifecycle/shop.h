@@ -12,9 +12,9 @@
 
 namespace zkch::test {
 
-// For a server in this zone. By default it sleeps for seconds between the parts of a mutation.
-inline std::string TtlEngineConfig(std::string_view zone) {
-  std::string xml = fmt::format("<timezone>{}</timezone>", zone);
+// By default a server sleeps for seconds between the parts of a mutation.
+inline std::string PromptMutationsXml() {
+  std::string xml;
   for (const char* setting :
        {"thread_sleep_seconds_if_nothing_to_do", "thread_sleep_seconds_random_part",
         "task_sleep_seconds_when_no_work_random_part"}) {

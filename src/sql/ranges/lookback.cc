@@ -13,10 +13,16 @@ namespace {
 
 using Reach = LookbackFinder::Reach;
 
+struct Years {
+  int before;  // The start of the year in which the query ran.
+  int after;
+};
+
 // Six years hold a leap year, and one of 53 weeks. Some are in the past, where a date that the
 // query writes out cannot hide a bound that moves.
-constexpr int kYearsBefore = 2;
-constexpr int kYearsAfter = 4;
+constexpr Years kCalendarYears{.before = 2, .after = 4};
+// Enough for the clocks to change both ways.
+constexpr Years kSeasons{.before = 1, .after = 1};
 // A first day that is still the same this much later does not come from the clock.
 constexpr int kYearsUntilFixed = 31;
 // In evaluated steps; some ten seconds. A query that needs more counts as unbounded.
@@ -35,12 +41,12 @@ class Sweep {
         reaches_(logged.ranges.tables.size()),
         fixed_(reaches_.size()) {}
 
-  std::vector<Reach> OverYears(absl::CivilYear year) && {
+  std::vector<Reach> Over(absl::CivilYear year, Years years) && {
     const std::vector<DayRange> far = At(absl::CivilDay(year + kYearsUntilFixed));
     for (size_t i = 0; i < far.size(); ++i) fixed_[i] = far[i].from;
-    const absl::CivilDay end(year + kYearsAfter);
+    const absl::CivilDay end(year + years.after);
     std::vector<DayRange> last;
-    for (absl::CivilDay day(year - kYearsBefore); day < end && work_ < kMaxSweepWork; ++day)
+    for (absl::CivilDay day(year - years.before); day < end && work_ < kMaxSweepWork; ++day)
       last = Measure(day);
     // A period that has begun is followed to its end.
     const absl::CivilDay limit(year + kYearsUntilFixed);
@@ -51,11 +57,6 @@ class Sweep {
       }
     }
     for (Reach& reach : reaches_) reach.unbounded |= work_ >= kMaxSweepWork;
-    return std::move(reaches_);
-  }
-
-  std::vector<Reach> OnDay(absl::CivilDay day) && {
-    Measure(day);
     return std::move(reaches_);
   }
 
@@ -140,14 +141,14 @@ absl::StatusOr<Lookbacks> LookbackFinder::Find(std::string_view sql, const Relat
   std::optional<Walked> walked = WalkQuery(tree.root(), lookup, options);
   if (!walked) return NestedTooDeeply();
   const absl::CivilDay today = absl::ToCivilDay(options.now, options.time_zone);
-  const auto sweep = [&] { return Sweep(tree.root(), lookup, options, *walked); };
   const std::vector<TableRead>& reads = walked->ranges.tables;
+  const ClockUse& clock = walked->clock;
   std::vector<Reach> reaches;
-  if (walked->clock.used && walked->clock.uneven) {
-    reaches = Remembered(absl::HashOf(walked->clock.digest, reads.size(), today.year()),
-                         [&] { return sweep().OverYears(absl::CivilYear(today)); });
-  } else if (walked->clock.used && exact_) {
-    reaches = sweep().OnDay(today);
+  if (clock.used && (clock.uneven || exact_)) {
+    reaches = Remembered(absl::HashOf(clock.digest, clock.uneven, reads.size(), today.year()), [&] {
+      return Sweep(tree.root(), lookup, options, *walked)
+          .Over(absl::CivilYear(today), clock.uneven ? kCalendarYears : kSeasons);
+    });
   }
   Lookbacks result;
   for (size_t i = 0; i < reaches.size(); ++i) {

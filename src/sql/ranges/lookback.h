@@ -28,7 +28,8 @@ struct Lookbacks {
 // Thread-safe. Remembers the result for each shape of filters, whatever their tables.
 class LookbackFinder {
  public:
-  // A look-back can differ by a day with the time of day. `exact`: find that too.
+  // A look-back can differ by a day with the time of day, and where clocks change. `exact`: find
+  // that too.
   explicit LookbackFinder(bool exact) : exact_(exact) {}
 
   // Fails as FindRanges does.
