@@ -1,5 +1,7 @@
 #include "repair/batch.h"
 
+#include "zkch/keeper/path.h"
+
 namespace zkch {
 namespace {
 
@@ -42,8 +44,8 @@ absl::Status Batch::AddAll(const Transaction& guard, std::vector<Operation> oper
 }
 
 absl::Status Batch::Commit() {
-  if (writes_.empty()) return absl::OkStatus();
   ZKCH_RETURN_IF_ERROR(runner_.Record(std::exchange(records_, {})));
+  if (writes_.empty()) return absl::OkStatus();
   return runner_.Send(std::exchange(writes_, {}));
 }
 
@@ -63,6 +65,36 @@ absl::Status RunBatch(Runner& runner, Steps steps,
   Batch batch(runner);
   for (const Step& step : steps) ZKCH_RETURN_IF_ERROR(draft(step, reads, batch));
   return batch.Commit();
+}
+
+BySize SortBySize(TreeReader& tree, Steps steps, const Names& directories) {
+  constexpr int64_t kSmallNodes = 450;
+  constexpr int64_t kGroupNodes = 16'000;
+  Names paths;
+  for (const Step& step : steps) {
+    for (const std::string& name : directories) paths.push_back(ChildPath(step.action.path, name));
+  }
+  // What cannot be read here fails again when its subtree is read.
+  const std::vector<absl::StatusOr<Node>> nodes = tree.Read(paths);
+  auto node = nodes.begin();
+  BySize sorted;
+  int64_t gathered = kGroupNodes;
+  for (const Step& step : steps) {
+    int64_t size = 0;
+    for (size_t i = 0; i < directories.size(); ++i, ++node)
+      size += node->ok() ? (*node)->stat.num_children : 0;
+    if (size > kSmallNodes) {
+      sorted.large.push_back(step);
+      continue;
+    }
+    if (gathered >= kGroupNodes) {
+      sorted.small.emplace_back();
+      gathered = 0;
+    }
+    sorted.small.back().push_back(step);
+    gathered += size;
+  }
+  return sorted;
 }
 
 void WantWhole(const Action& action, ReadAhead& reads) {

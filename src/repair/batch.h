@@ -43,6 +43,14 @@ absl::Status RunBatch(Runner& runner, Steps steps,
                       const std::function<void(const Action&, ReadAhead&)>& want,
                       const std::function<absl::Status(const Step&, ReadAhead&, Batch&)>& draft);
 
+// Steps whose subtrees are small enough to be read whole, in groups that are too; and the others.
+struct BySize {
+  std::vector<std::vector<Step>> small;
+  std::vector<Step> large;
+};
+// Goes by the number of children that these children of each action's node have.
+BySize SortBySize(TreeReader& tree, Steps steps, const Names& directories);
+
 // For RunBatch: what ReadAhead::TakeSubtree needs.
 void WantWhole(const Action& action, ReadAhead& reads);
 

@@ -85,8 +85,12 @@ std::optional<Counter> CounterByName(const std::string& path, const Node& node) 
   return std::nullopt;
 }
 
-absl::StatusOr<int64_t> CountSteps(TreeReader& tree, const std::vector<Counter>& counters) {
-  const std::vector<absl::StatusOr<Node>> nodes = ReadCounters(tree, counters);
+absl::StatusOr<int64_t> CountSteps(TreeReader& tree, const Action& action,
+                                   const std::vector<Counter>& counters) {
+  ZKCH_ASSIGN_OR_RETURN(const bool gone, IsGone(tree, action));
+  std::vector<absl::StatusOr<Node>> nodes(counters.size(),
+                                          absl::NotFoundError("it went with its root"));
+  if (!gone) nodes = ReadCounters(tree, counters);
   int64_t steps = 0;
   for (size_t i = 0; i < counters.size(); ++i) {
     if (!absl::IsNotFound(nodes[i].status())) ZKCH_RETURN_IF_ERROR(nodes[i].status());

@@ -33,8 +33,9 @@ void AddSequence(const SavedNodes& nodes, const std::string& path, int64_t at_le
 // The count that ClickHouse would rely on in a node of this name, in a tree of unknown shape.
 std::optional<Counter> CounterByName(const std::string& path, const Node& node);
 
-// How many steps the counters are from their targets, at most.
-absl::StatusOr<int64_t> CountSteps(TreeReader& tree, const std::vector<Counter>& counters);
+// How many steps the counters in the subtree of the action are from their targets, at most.
+absl::StatusOr<int64_t> CountSteps(TreeReader& tree, const Action& action,
+                                   const std::vector<Counter>& counters);
 
 absl::Status Advance(Runner& runner, std::vector<Counter> counters);
 

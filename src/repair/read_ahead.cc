@@ -58,7 +58,7 @@ absl::Status ReadAhead::Load() {
   std::vector<absl::StatusOr<Node>> nodes = tree_.Read(paths);
   for (size_t i = 0; i < nodes.size(); ++i) {
     if (absl::IsUnavailable(nodes[i].status())) return nodes[i].status();
-    nodes_.insert_or_assign(std::move(paths[i]), std::move(nodes[i]));
+    nodes_.try_emplace(std::move(paths[i]), std::move(nodes[i]));
   }
   return absl::OkStatus();
 }

@@ -14,7 +14,8 @@ class ReadAhead : public TreeReader {
  public:
   explicit ReadAhead(TreeReader& tree) : tree_(tree) {}
 
-  // Subtrees are read first, then lists, then nodes in the order given.
+  // Subtrees are read first, then lists, then nodes in the order given. Of a node that is wanted
+  // twice, the first answer counts.
   void WantSubtree(const std::string& root) { roots_.push_back(root); }
   void Want(std::string path) { paths_.push_back(std::move(path)); }
   // Lists `directory`, and reads these children of each of its children.

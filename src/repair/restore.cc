@@ -122,7 +122,8 @@ absl::StatusOr<std::optional<Transaction>> Restorer::DraftRoot(TreeReader& tree,
     if (!replicas) return TryAgain(parent);
     create.Check(parent, replicas->stat.version);
   } else {
-    ZKCH_RETURN_IF_ERROR(EnsureParent(root));
+    ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> above, tree.Find(parent));
+    if (!above) ZKCH_RETURN_IF_ERROR(EnsureParent(root));
   }
   if (!saved.acl) {
     ZKCH_ASSIGN_OR_RETURN(outer_acl_, AclOf(runner_.tree(), parent));

@@ -150,6 +150,10 @@ bool Runner::HasRoom(const Transaction& transaction, size_t operations, size_t b
          transaction.WireSize(chroot_size_) + operations * chroot_size_ + bytes <= max_bytes_;
 }
 
+void Runner::Note(std::string note) {
+  if (std::ranges::count(outcome_.notes, note) == 0) outcome_.notes.push_back(std::move(note));
+}
+
 absl::Status Runner::Refuse(Refusal refusal) {
   absl::Status status =
       Error(absl::StatusCode::kFailedPrecondition, "{}: {}", refusal.path, refusal.reason);

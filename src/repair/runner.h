@@ -58,6 +58,9 @@ class Runner {
   // not to hold up the server.
   bool HasRoom(const Transaction& transaction, size_t operations, size_t bytes) const;
 
+  // Adds to the outcome's notes, once however often the attempt is made.
+  void Note(std::string note);
+
   // Notes the refusal, and returns FailedPrecondition.
   absl::Status Refuse(Refusal refusal);
   absl::Status Refuse(std::string_view code, std::string_view path, std::string reason) {

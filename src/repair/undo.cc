@@ -11,11 +11,13 @@ namespace {
 // The first batch of `items`. Replicas of one table are never parted.
 Restorations NextBatch(Restorations items) {
   const Action::Type type = items.front().action->type;
+  const auto same_table = [&](size_t i) {
+    return items[i].is_replica && ParentPath(items[i].root()) == ParentPath(items[i - 1].root());
+  };
   size_t size = 1;
   while (size < items.size() && items[size].action->type == type &&
          KindOf(type).batching == Batching::kMany &&
-         (size < kActionsPerBatch ||
-          ParentPath(items[size].root()) == ParentPath(items[size - 1].root()))) {
+         (size < kActionsPerBatch || same_table(size))) {
     ++size;
   }
   return items.first(size);

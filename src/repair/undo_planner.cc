@@ -181,7 +181,7 @@ Action& UndoPlanner::AcceptNodes(Restoration item, std::string_view what) {
 absl::Status UndoPlanner::AcceptWithCounters(Restoration item, std::string_view what,
                                              const std::vector<Counter>& counters,
                                              std::string_view instead) {
-  ZKCH_ASSIGN_OR_RETURN(const int64_t steps, CountSteps(reads_, counters));
+  ZKCH_ASSIGN_OR_RETURN(const int64_t steps, CountSteps(reads_, *item.action, counters));
   if (steps > kMaxCounterSteps) {
     Refuse(item, MakeRefusal(
                      refusal::kCounterTooHigh, item.root(),

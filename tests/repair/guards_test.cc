@@ -1,4 +1,5 @@
 // Each guard, beside the nearest case that it lets through.
+#include "repair/action_kind.h"
 #include "repair/fixture.h"
 
 namespace zkch::test {
@@ -128,6 +129,17 @@ TEST_F(Guards, CleanTakesOnlyWhatTheEvidenceCondemns) {
   EXPECT_THAT(ActionsOf(PlanFor(request)), ElementsAre("drop-replica " + kR2));
   request.check.paths = {kOrders2};
   EXPECT_THAT(ActionsOf(PlanFor(request)), IsEmpty());
+}
+
+TEST_F(Guards, NoActionTakesAnOrphanOfAKindThatItDoesNotKnow) {
+  AddPair(tree_, kOrders);
+  const Cluster cluster = Must(Scan(tree_));
+  Targets targets;
+  for (const Action::Type type : AllActionTypes()) {
+    EXPECT_FALSE(KindOf(type).SelectOrphan(cluster, {"a-new-kind", kR2}, targets))
+        << ToString(type);
+  }
+  EXPECT_THAT(targets.paths, IsEmpty());
 }
 
 TEST_F(Guards, ATableWithZeroCopyLocksNeedsAWaiver) {

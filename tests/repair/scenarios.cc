@@ -160,6 +160,21 @@ std::vector<Scenario> Scenarios() {
        Activates(kOrders),
        rejoins,
        3000},
+      {"ManyTables",
+       [](MemoryTree& tree) {
+         for (int i = 0; i < 6; ++i) {
+           AddTable(
+               tree,
+               i == 3 ? kOrders : fmt::format("/clickhouse/tables/01/{}{}", i < 3 ? "a" : "z", i),
+               {{"r2", "ch2"}});
+         }
+         return DropHostNamed("ch2");
+       },
+       {kOrders, "/clickhouse/tables/01/a0", "/clickhouse/tables/01/z5"},
+       6,
+       Activates(kOrders),
+       rejoins,
+       2200},
       {"HostWithItsTable",
        [](MemoryTree& tree) {
          AddTable(tree, kOrders, {{"r2", "ch2"}});

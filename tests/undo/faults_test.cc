@@ -18,6 +18,7 @@ Request Prepare(UndoScene& scene, Loss loss) {
   if (loss == Loss::kDatabase) return Dropping(Repair::kDropTable, {kDatabase});
   scene.AddLocks();
   AddTable(scene.tree, "/clickhouse/tables/solo", {{"r2", "h2", false, {"1_0_0_0"}}});
+  AddTable(scene.tree, "/clickhouse/tables/solo2", {{"r2", "h2"}});
   return DroppingHost("h2");
 }
 

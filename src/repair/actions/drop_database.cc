@@ -24,10 +24,9 @@ std::vector<Counter> DatabaseCounters(const Restoration& item) {
   return counters;
 }
 
-class DropDatabase : public ActionKind {
+class DropDatabase : public OwnerRemoval {
  public:
-  DropDatabase()
-      : ActionKind("drop-database", Phase::kDatabases, Batching::kOneAtATime, {true, ""}) {}
+  DropDatabase() : OwnerRemoval("drop-database", Phase::kDatabases, Batching::kOneAtATime) {}
 
   bool SelectOrphan(const Cluster& /*cluster*/, const Finding& /*orphan*/,
                     Targets& /*targets*/) const override {
@@ -63,25 +62,14 @@ class DropDatabase : public ActionKind {
     }
   }
 
-  absl::StatusOr<bool> IsUnderWay(TreeReader& tree, const Action& action,
-                                  bool begun) const override {
-    if (!begun) return false;
-    return LacksChild(tree, action, "replicas");
-  }
-
-  absl::StatusOr<bool> IsFinished(TreeReader& tree, const Action& action, bool /*begun*/,
-                                  const GuardContext& context) const override {
-    // If a replica has joined, the database stays.
-    const Database* database = context.cluster.FindDatabase(action.path);
-    if (database != nullptr && context.KeepsAReplica(*database)) return true;
-    return IsGone(tree, action);
-  }
-
   absl::Status Run(Runner& runner, Steps steps) const override {
     const Step& step = steps.front();
     const Action& action = step.action;
-    ZKCH_ASSIGN_OR_RETURN(const std::optional<Remains> remains, BeginRemoval(runner, step));
+    Batch records(runner);
+    ZKCH_ASSIGN_OR_RETURN(const std::optional<Remains> remains,
+                          BeginRemoval(runner, step, runner.tree(), records));
     if (!remains) return absl::OkStatus();
+    ZKCH_RETURN_IF_ERROR(records.Commit());
     // Without this directory no replica can join.
     const std::string replicas = ChildPath(action.path, "replicas");
     if (remains->replicas) {
@@ -120,7 +108,9 @@ class DropDatabase : public ActionKind {
     Batch batch(runner);
     ZKCH_RETURN_IF_ERROR(database.CreateMissing(batch, guard, {directory}));
     ZKCH_RETURN_IF_ERROR(batch.Commit());
-    ZKCH_RETURN_IF_ERROR(AdvanceGuarded(runner, DatabaseCounters(item), guard));
+    std::vector<Counter> counters = DatabaseCounters(item);
+    for (Counter& counter : counters) counter.guard = guard;
+    ZKCH_RETURN_IF_ERROR(Advance(runner, std::move(counters)));
     if (!item.nodes->contains(directory)) return absl::OkStatus();
     return runner.Commit(
         guard.Create(directory, item.nodes->at(directory).node.data, database.AclFor(directory)),

@@ -187,34 +187,10 @@ absl::Status EmptySmallReplicas(Runner& runner, Steps steps, std::vector<Step>& 
 }
 
 absl::Status EmptyReplicas(Runner& runner, Steps steps) {
-  constexpr int64_t kSmallReplicaItems = 450;
-  constexpr int64_t kItemsAtOnce = 16'000;
-  Names directories;
-  for (const Step& step : steps) {
-    directories.insert(directories.end(),
-                       {step.action.path + "/parts", step.action.path + "/queue"});
-  }
-  const std::vector<absl::StatusOr<Node>> sizes = runner.tree().Read(directories);
-  const auto size = [&](size_t i) {
-    return sizes[i].ok() ? int64_t{sizes[i]->stat.num_children} : 0;
-  };
-  std::vector<Step> small;
-  std::vector<Step> large;
-  int64_t gathered = 0;
-  for (size_t i = 0; i < steps.size(); ++i) {
-    const int64_t items = size(2 * i) + size(2 * i + 1);
-    if (items > kSmallReplicaItems) {
-      large.push_back(steps[i]);
-      continue;
-    }
-    small.push_back(steps[i]);
-    gathered += items;
-    if (gathered < kItemsAtOnce) continue;
-    ZKCH_RETURN_IF_ERROR(EmptySmallReplicas(runner, std::exchange(small, {}), large));
-    gathered = 0;
-  }
-  ZKCH_RETURN_IF_ERROR(EmptySmallReplicas(runner, small, large));
-  for (const Step& step : large) ZKCH_RETURN_IF_ERROR(EmptyLargeReplica(runner, step));
+  BySize replicas = SortBySize(runner.tree(), steps, {"parts", "queue"});
+  for (const std::vector<Step>& group : replicas.small)
+    ZKCH_RETURN_IF_ERROR(EmptySmallReplicas(runner, group, replicas.large));
+  for (const Step& step : replicas.large) ZKCH_RETURN_IF_ERROR(EmptyLargeReplica(runner, step));
   return absl::OkStatus();
 }
 

@@ -1,11 +1,13 @@
 // Removes a table that has no replica left, under `dropped/lock` as ClickHouse does. An undo holds
 // the same lock, so that no CREATE joins half a table.
 #include <algorithm>
+#include <list>
 
 #include "base/text.h"
 #include "check/leftovers.h"
 #include "check/phrases.h"
 #include "repair/action_kind.h"
+#include "repair/actions/drop_lock.h"
 #include "repair/actions/owner.h"
 #include "repair/purge.h"
 #include "repair/undo_planner.h"
@@ -48,49 +50,6 @@ void GuardZeroCopy(GuardContext& context, const Table& table) {
 
 // Running.
 
-// Marks the table as dropped and takes dropped/lock. `replicas` is its empty directory of replicas,
-// if it has one. Returns the guard that proves the lock is held.
-absl::StatusOr<Transaction> TakeDropLock(Runner& runner, const std::string& table, int64_t czxid,
-                                         const std::optional<Node>& replicas) {
-  TreeWriter& tree = runner.tree();
-  const std::string dropped_path = ChildPath(table, "dropped");
-  const std::string lock_path = dropped_path + "/lock";
-  ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> dropped, tree.Find(dropped_path));
-  ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> lock, tree.Find(lock_path));
-  if (lock && lock->stat.ephemeral_owner != runner.session()) {
-    ZKCH_ASSIGN_OR_RETURN(const bool released, runner.AwaitExpiry(lock_path));
-    if (released) return TryAgain(lock_path);
-    return runner.Refuse(refusal::kLockHeld, lock_path,
-                         "Another live session is dropping this table.");
-  }
-  if (!lock) {
-    ZKCH_ASSIGN_OR_RETURN(const Acl acl, AclOf(tree, table));
-    Transaction take;
-    if (replicas) {
-      take.Remove(ChildPath(table, "replicas"), replicas->stat.version);
-    } else {
-      take.CheckAbsent(ChildPath(table, "replicas"));
-    }
-    if (!dropped) take.Create(dropped_path, "", acl);
-    take.CreateEphemeral(lock_path, "", acl).OnlyInSession(runner.session());
-    ZKCH_RETURN_IF_ERROR(runner.Commit(take, replicas ? 1 : 0));
-  }
-  Transaction guard;
-  guard.Check(lock_path, kAnyVersion).OnlyInSession(runner.session());
-
-  // No transaction can check a czxid. Under the lock, though, the node can no longer be replaced.
-  ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> root, tree.Find(table));
-  if (root && root->stat.czxid == czxid) return guard;
-  guard.Remove(lock_path, kAnyVersion);
-  if (!dropped) guard.Remove(dropped_path, kAnyVersion);
-  if (replicas) {
-    ZKCH_ASSIGN_OR_RETURN(const Acl acl, AclOf(tree, table));
-    guard.Create(ChildPath(table, "replicas"), replicas->data, acl);
-  }
-  ZKCH_RETURN_IF_ERROR(runner.Commit(guard));
-  return TryAgain(table);
-}
-
 // `dropped` goes last, so that the next CREATE finishes the job if this run does not. So do the
 // nodes by which a scan knows a table, so that another run can too.
 absl::Status RemoveLockedTable(Runner& runner, const Step& step, Transaction guard) try {
@@ -112,6 +71,55 @@ absl::Status RemoveLockedTable(Runner& runner, const Step& step, Transaction gua
   return runner.Commit(guard, kept + 1);
 } catch (...) {
   return CaughtException();
+}
+
+// Each that fits goes in one transaction, lock and all.
+absl::Status RemoveLockedTables(Runner& runner, Steps steps,
+                                const std::vector<DropLock>& locks) try {
+  auto lock = locks.begin();
+  return RunBatch(runner, steps, WantWhole, [&](const Step& step, ReadAhead& reads, Batch& batch) {
+    const std::string& table = step.action.path;
+    const Transaction& guard = (lock++)->guard;
+    ZKCH_ASSIGN_OR_RETURN(std::vector<WalkedNode> nodes, reads.TakeSubtree(step.action));
+    if (nodes.empty()) return TryAgain(table);
+    Transaction removal = Transaction(guard).Append(RemoveAtOnce(nodes));
+    if (!runner.HasRoom({}, removal.operations().size(), removal.WireSize(0)))
+      return RemoveLockedTable(runner, step, guard);
+    std::erase_if(nodes, [&](const WalkedNode& item) {
+      return item.path == table + "/dropped" || item.path == table + "/dropped/lock";
+    });
+    for (const WalkedNode& item : nodes)
+      ZKCH_RETURN_IF_ERROR(RefuseMisfit(runner, table, TableLayout(), item));
+    const size_t count = nodes.size();
+    batch.Record(step, std::move(nodes));
+    return batch.Add(std::move(removal), count);
+  });
+} catch (...) {
+  return CaughtException();
+}
+
+absl::Status RemoveTables(Runner& runner, Steps steps, bool small) {
+  ReadAhead reads(runner.tree());
+  for (const Step& step : steps) KindOf(step.action.type).Anticipate(step.action, reads);
+  ZKCH_RETURN_IF_ERROR(reads.Load());
+  Batch batch(runner);
+  std::vector<Step> left;
+  std::vector<DropLock> locks;
+  for (const Step& step : steps) {
+    ZKCH_ASSIGN_OR_RETURN(const std::optional<Remains> remains,
+                          BeginRemoval(runner, step, reads, batch));
+    if (!remains) continue;
+    left.push_back(step);
+    locks.push_back({step.action.path, step.action.czxid, remains->replicas});
+  }
+  if (left.empty()) return absl::OkStatus();
+  absl::Status status = TakeDropLocks(runner, locks, batch);
+  if (status.ok()) {
+    status = small ? RemoveLockedTables(runner, left, locks)
+                   : RemoveLockedTable(runner, left.front(), locks.front().guard);
+  }
+  ReleaseDropLocks(runner, locks, status);
+  return status;
 }
 
 // Undoing.
@@ -165,26 +173,54 @@ std::vector<Counter> TableCounters(const Restoration& table,
   return counters;
 }
 
-absl::Status RestoreTable(Runner& runner, JournalContents& journal, const Restoration& item) {
+// Returns the locks of those that are not whole yet, and leaves only those in `tables`.
+absl::StatusOr<std::vector<DropLock>> CreateTableRoots(Runner& runner,
+                                                       std::list<Restorer>& tables) {
+  const auto want_all = [&](ReadAhead& reads) {
+    for (const Restorer& table : tables) {
+      const std::string& root = table.item().root();
+      reads.Want(std::string(ParentPath(root)));
+      reads.Want(root + "/replicas");
+      reads.Want(root);
+    }
+    return reads.Load();
+  };
+  ReadAhead before(runner.tree());
+  ZKCH_RETURN_IF_ERROR(want_all(before));
+  Batch batch(runner);
+  for (Restorer& table : tables) {
+    const std::string dropped = table.item().root() + "/dropped";
+    const auto lock = [&](Transaction& create, const Acl& acl) {
+      create.Create(dropped, "", acl).CreateEphemeral(dropped + "/lock", "", acl);
+    };
+    ZKCH_ASSIGN_OR_RETURN(std::optional<Transaction> create, table.DraftRoot(before, lock));
+    if (create) ZKCH_RETURN_IF_ERROR(batch.Add(*std::move(create), 1));
+  }
+  ZKCH_RETURN_IF_ERROR(batch.Commit());
+
+  ReadAhead after(runner.tree());
+  for (const Restorer& table : tables) after.WantEach(table.item().root(), {});
+  ZKCH_RETURN_IF_ERROR(want_all(after));
+  std::vector<DropLock> locks;
+  for (auto table = tables.begin(); table != tables.end();) {
+    ZKCH_ASSIGN_OR_RETURN(const Node root, table->ConfirmRoot(after));
+    ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> whole,
+                          after.Find(table->item().root() + "/replicas"));
+    if (!whole) locks.push_back({table->item().root(), root.stat.czxid});
+    table = whole ? tables.erase(table) : std::next(table);
+  }
+  return locks;
+}
+
+// Gives up the lock, and lets replicas join.
+Transaction OpenTable(Restorer& table, Transaction guard) {
+  const Restoration& item = table.item();
   const SavedNodes& nodes = *item.nodes;
   const std::string directory = ChildPath(item.root(), "replicas");
   const std::string dropped = ChildPath(item.root(), "dropped");
-  Restorer table(runner, journal, item);
-  ZKCH_ASSIGN_OR_RETURN(const Node root, table.EnsureRoot([&](Transaction& create, const Acl& acl) {
-    create.Create(dropped, "", acl).CreateEphemeral(dropped + "/lock", "", acl);
-  }));
-  ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> whole, runner.tree().Find(directory));
-  if (whole) return absl::OkStatus();
-  ZKCH_ASSIGN_OR_RETURN(Transaction guard,
-                        TakeDropLock(runner, item.root(), root.stat.czxid, std::nullopt));
-  Batch batch(runner);
-  ZKCH_RETURN_IF_ERROR(table.CreateMissing(batch, guard, {directory, dropped}));
-  ZKCH_RETURN_IF_ERROR(batch.Commit());
-  ZKCH_RETURN_IF_ERROR(AdvanceGuarded(runner, TableCounters(item, item.replicas), guard));
-
   guard.Remove(dropped + "/lock", kAnyVersion);
   if (!nodes.contains(dropped)) guard.Remove(dropped, kAnyVersion);
-  if (!nodes.contains(directory)) return runner.Commit(guard, 1);
+  if (!nodes.contains(directory)) return guard;
   guard.Create(directory, nodes.at(directory).node.data, table.AclFor(directory));
   // In an empty directory a newcomer would take itself for the first replica.
   for (const Restoration& replica : item.replicas) {
@@ -193,12 +229,38 @@ absl::Status RestoreTable(Runner& runner, JournalContents& journal, const Restor
                    replica, acl);
     table.NoteRecreated(replica.root(), std::nullopt);
   }
-  return runner.Commit(guard, 1);
+  return guard;
 }
 
-class DropTable : public ActionKind {
+absl::Status RestoreTables(Runner& runner, std::list<Restorer>& tables) {
+  ZKCH_ASSIGN_OR_RETURN(std::vector<DropLock> locks, CreateTableRoots(runner, tables));
+  Batch batch(runner);
+  ZKCH_RETURN_IF_ERROR(TakeDropLocks(runner, locks, batch));
+  Names roots;
+  for (const DropLock& lock : locks) roots.push_back(lock.table);
+  const std::vector<absl::StatusOr<Names>> children = runner.tree().List(roots);
+  std::vector<Counter> counters;
+  size_t i = 0;
+  for (Restorer& table : tables) {
+    const bool bare = children[i].ok() && *children[i] == Names{"dropped"};
+    ZKCH_RETURN_IF_ERROR(table.CreateMissing(
+        batch, locks[i].guard, {roots[i] + "/replicas", roots[i] + "/dropped"}, bare));
+    for (Counter& counter : TableCounters(table.item(), table.item().replicas)) {
+      counters.emplace_back(std::move(counter)).guard = locks[i].guard;
+    }
+    ++i;
+  }
+  ZKCH_RETURN_IF_ERROR(batch.Commit());
+  ZKCH_RETURN_IF_ERROR(Advance(runner, std::move(counters)));
+  auto lock = locks.begin();
+  for (Restorer& table : tables)
+    ZKCH_RETURN_IF_ERROR(batch.Add(OpenTable(table, (lock++)->guard), 1));
+  return batch.Commit();
+}
+
+class DropTable : public OwnerRemoval {
  public:
-  DropTable() : ActionKind("drop-table", Phase::kTables, Batching::kOneAtATime, {true, ""}) {}
+  DropTable() : OwnerRemoval("drop-table", Phase::kTables, Batching::kMany) {}
 
   bool SelectOrphan(const Cluster& cluster, const Finding& orphan,
                     Targets& targets) const override {
@@ -234,33 +296,15 @@ class DropTable : public ActionKind {
     }
   }
 
-  absl::StatusOr<bool> IsUnderWay(TreeReader& tree, const Action& action,
-                                  bool begun) const override {
-    if (!begun) return false;
-    return LacksChild(tree, action, "replicas");
-  }
-
-  absl::StatusOr<bool> IsFinished(TreeReader& tree, const Action& action, bool /*begun*/,
-                                  const GuardContext& context) const override {
-    // If a replica has joined, the table stays.
-    const Table* table = context.cluster.FindTable(action.path);
-    if (table != nullptr && context.KeepsAReplica(*table)) return true;
-    return IsGone(tree, action);
-  }
-
   absl::Status Run(Runner& runner, Steps steps) const override {
-    const Step& step = steps.front();
-    const Action& action = step.action;
-    ZKCH_ASSIGN_OR_RETURN(const std::optional<Remains> remains, BeginRemoval(runner, step));
-    if (!remains) return absl::OkStatus();
-    ZKCH_ASSIGN_OR_RETURN(Transaction guard,
-                          TakeDropLock(runner, action.path, action.czxid, remains->replicas));
-    absl::Status status = RemoveLockedTable(runner, step, guard);
-    // A caller may keep its session for long, and the lock would block CREATE meanwhile.
-    if (!status.ok() && !absl::IsAborted(status) && !absl::IsUnavailable(status)) {
-      runner.tree().CommitOne(guard.Remove(action.path + "/dropped/lock", kAnyVersion));
-    }
-    return status;
+    const BySize tables = SortBySize(runner.tree(), steps,
+                                     {"log", "blocks", "async_blocks", "deduplication_hashes",
+                                      "mutations", "block_numbers", "zero_copy_s3/shared"});
+    for (const std::vector<Step>& group : tables.small)
+      ZKCH_RETURN_IF_ERROR(RemoveTables(runner, group, /*small=*/true));
+    for (const Step& step : tables.large)
+      ZKCH_RETURN_IF_ERROR(RemoveTables(runner, {step}, /*small=*/false));
+    return absl::OkStatus();
   }
 
   absl::Status PlanUndo(UndoPlanner& planner, Restoration item) const override {
@@ -273,12 +317,15 @@ class DropTable : public ActionKind {
   }
 
   absl::Status Undo(Runner& runner, JournalContents& journal, Restorations items) const override {
-    return RestoreTable(runner, journal, items.front());
-  }
-
-  void Anticipate(const Action& action, ReadAhead& reads) const override {
-    reads.Want(action.path + "/replicas");
-    reads.Want(action.path);
+    std::list<Restorer> tables;
+    std::vector<DropLock> locks;
+    for (const Restoration& item : items) {
+      tables.emplace_back(runner, journal, item);
+      locks.push_back({item.root()});
+    }
+    absl::Status status = RestoreTables(runner, tables);
+    ReleaseDropLocks(runner, locks, status);
+    return status;
   }
 
   void CarryOver(const Action& saved, Action& fresh) const override {

@@ -4,19 +4,39 @@
 
 namespace zkch {
 
-absl::StatusOr<std::optional<Remains>> BeginRemoval(Runner& runner, const Step& step) {
+absl::StatusOr<bool> OwnerRemoval::IsUnderWay(TreeReader& tree, const Action& action,
+                                              bool begun) const {
+  if (!begun) return false;
+  return LacksChild(tree, action, "replicas");
+}
+
+absl::StatusOr<bool> OwnerRemoval::IsFinished(TreeReader& tree, const Action& action,
+                                              bool /*begun*/, const GuardContext& context) const {
+  // If a replica has joined, it stays.
+  const Table* table = context.cluster.FindTable(action.path);
+  const Database* database = context.cluster.FindDatabase(action.path);
+  if (table != nullptr && context.KeepsAReplica(*table)) return true;
+  if (database != nullptr && context.KeepsAReplica(*database)) return true;
+  return IsGone(tree, action);
+}
+
+void OwnerRemoval::Anticipate(const Action& action, ReadAhead& reads) const {
+  for (const char* child : {"/replicas", "/dropped", ""}) reads.Want(action.path + child);
+}
+
+absl::StatusOr<std::optional<Remains>> BeginRemoval(Runner& runner, const Step& step,
+                                                    TreeReader& tree, Batch& batch) {
   const Action& action = step.action;
   const std::string replicas_path = ChildPath(action.path, "replicas");
   const std::string dropped_path = ChildPath(action.path, "dropped");
-  ZKCH_ASSIGN_OR_RETURN(std::optional<Node> replicas, runner.tree().Find(replicas_path));
-  ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> dropped, runner.tree().Find(dropped_path));
-  ZKCH_ASSIGN_OR_RETURN(std::optional<Node> root, FindOriginal(runner.tree(), action));
+  ZKCH_ASSIGN_OR_RETURN(std::optional<Node> replicas, tree.Find(replicas_path));
+  ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> dropped, tree.Find(dropped_path));
+  ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> root, FindOriginal(tree, action));
   if (!root) return std::nullopt;
   if (replicas && replicas->stat.num_children > 0) {
-    runner.outcome().notes.push_back(
-        action.path +
-        " is kept, because a replica has joined it. If that replica is marked lost, "
-        "it has nothing to clone from: drop it and create it again.");
+    runner.Note(action.path +
+                " is kept, because a replica has joined it. If that replica is marked lost, "
+                "it has nothing to clone from: drop it and create it again.");
     return std::nullopt;
   }
   std::vector<WalkedNode> before{{action.path, *root}};
@@ -26,14 +46,8 @@ absl::StatusOr<std::optional<Remains>> BeginRemoval(Runner& runner, const Step& 
     before.push_back({dropped_path, *dropped});
     before.back().node.stat.num_children = 0;
   }
-  ZKCH_RETURN_IF_ERROR(runner.Record(step, std::move(before)));
-  return Remains{*std::move(root), std::move(replicas)};
-}
-
-absl::Status AdvanceGuarded(Runner& runner, std::vector<Counter> counters,
-                            const Transaction& guard) {
-  for (Counter& counter : counters) counter.guard = guard;
-  return Advance(runner, std::move(counters));
+  batch.Record(step, std::move(before));
+  return Remains{std::move(replicas)};
 }
 
 }  // namespace zkch

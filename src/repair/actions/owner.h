@@ -2,7 +2,6 @@
 #pragma once
 
 #include "repair/action_kind.h"
-#include "repair/counters.h"
 
 namespace zkch {
 
@@ -15,17 +14,26 @@ bool TakesWhole(const GuardContext& context, const Owner& owner, Action::Type ow
          !context.KeepsAReplica(owner);
 }
 
+// Without its directory of replicas, no replica can join a table or database. So that goes first.
+class OwnerRemoval : public ActionKind {
+ public:
+  OwnerRemoval(std::string_view name, Phase phase, Batching batching)
+      : ActionKind(name, phase, batching, {true, ""}) {}
+
+  absl::StatusOr<bool> IsUnderWay(TreeReader& tree, const Action& action,
+                                  bool begun) const override;
+  absl::StatusOr<bool> IsFinished(TreeReader& tree, const Action& action, bool begun,
+                                  const GuardContext& context) const override;
+  void Anticipate(const Action& action, ReadAhead& reads) const override;
+};
+
 // The first look at a table or database that is to go.
 struct Remains {
-  Node root;
   std::optional<Node> replicas;
 };
 
 // Records what the first step changes. Nothing if there is nothing to remove.
-absl::StatusOr<std::optional<Remains>> BeginRemoval(Runner& runner, const Step& step);
-
-// Gives each counter the guard, and advances it.
-absl::Status AdvanceGuarded(Runner& runner, std::vector<Counter> counters,
-                            const Transaction& guard);
+absl::StatusOr<std::optional<Remains>> BeginRemoval(Runner& runner, const Step& step,
+                                                    TreeReader& tree, Batch& batch);
 
 }  // namespace zkch

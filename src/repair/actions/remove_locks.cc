@@ -63,10 +63,8 @@ absl::Status DraftLockRemoval(Runner& runner, const Step& step, TreeReader& tree
   for (const std::string& path : PossibleHolders(action)) {
     ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> holder, tree.Find(path));
     if (!holder) continue;
-    Names& notes = runner.outcome().notes;
-    std::string note = fmt::format("The locks below {} are kept, because {} bears their name now.",
-                                   action.path, path);
-    if (std::ranges::count(notes, note) == 0) notes.push_back(std::move(note));
+    runner.Note(fmt::format("The locks below {} are kept, because {} bears their name now.",
+                            action.path, path));
     return absl::OkStatus();
   }
   return RemoveListed(runner, step, tree, guard, batch);
