@@ -50,12 +50,6 @@ inline constexpr std::string_view kDdlHeading = "ON CLUSTER queries";
 inline constexpr std::string_view kReplicationHeading = "Replication";
 inline constexpr std::string_view kLimitsHeading = "Counters and sizes";
 
-// Goes with all advice to run SYSTEM RESTORE REPLICA.
-inline constexpr std::string_view kRestoreReplicaRisks =
-    "With SYSTEM RESTORE REPLICA, the first replica restored defines the data; rows that only a "
-    "later one has stay in its `detached` folder. It can also make every replica's ALTERs fail "
-    "with error 517, so run zkch doctor afterwards, and mend any metadata-mismatch.";
-
 // "`db`.`table`" as the replica's server calls it.
 std::string SqlNameOf(const Replica& replica);
 

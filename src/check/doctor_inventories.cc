@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "check/doctor_checks.h"
+#include "check/phrases.h"
 #include "zkch/keeper/path.h"
 #include "zkch/model/duration.h"
 

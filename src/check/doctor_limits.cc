@@ -27,10 +27,8 @@ void CheckNearLimit(DoctorFindings& findings, const std::string& path, int64_t n
       fmt::format("At the limit {}. Recent releases of ClickHouse Keeper count further.", effect)};
   finding.remedy = {
       "A counter cannot be reset in place. Move to a new path before it runs out: for a table, "
-      "create "
-      "another there, and fill it with ATTACH PARTITION ... FROM. Never copy the nodes: that "
-      "resets "
-      "counters and versions, and inserts then fail or vanish."};
+      "create another there, and fill it with ATTACH PARTITION ... FROM. Never copy the nodes: "
+      "that resets counters and versions, and inserts then fail or vanish."};
 }
 
 // A restored or copied directory counts from zero, but its children's names still tell.

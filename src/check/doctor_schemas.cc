@@ -37,9 +37,11 @@ bool HasAlterPending(const DoctorFindings& findings, const Table& table, const R
 std::vector<std::string> SetSchemaVersion(const DoctorFindings& findings, const Table& table,
                                           const Replica& replica) {
   return {
-      fmt::format("The schemas are equal, so no data has to move. Set {}/metadata_version to {}. "
-                  "Never set the table's `metadata` node, and do not drop the table.",
-                  replica.path, table.schema->metadata.stat.version),
+      "The schemas are equal, so no data has to move. Do not drop the table. Give the replica the "
+      "table's schema version (a dry run until you add --apply):",
+      Command(findings.options(), "zkch",
+              {"set", replica.path + "/metadata_version",
+               std::to_string(table.schema->metadata.stat.version), "--accept", "raw-edit"}),
       fmt::format("Then, on {}, run:", findings.ServerLabel(replica)),
       "SYSTEM RESTART REPLICA " + SqlNameOf(replica)};
 }

@@ -5,6 +5,12 @@
 
 namespace zkch {
 
+// Goes with all advice to run SYSTEM RESTORE REPLICA.
+inline constexpr std::string_view kRestoreReplicaRisks =
+    "With SYSTEM RESTORE REPLICA, the first replica restored defines the data; rows that only a "
+    "later one has stay in its `detached` folder. It can also make every replica's ALTERs fail "
+    "with error 517, so run zkch doctor afterwards, and mend any metadata-mismatch.";
+
 // `program`, then the words quoted for a shell, then the flags that name the source.
 std::string Command(const CheckOptions& options, std::string_view program,
                     const std::vector<std::string>& words);

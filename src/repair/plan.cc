@@ -38,7 +38,7 @@ absl::Status Plan::status() const try {
 std::string PlanToJson(const Plan& plan) { return PrettyJson(EncodePlan(plan)); }
 
 absl::StatusOr<Plan> PlanFromJson(std::string_view text) try {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  ZKCH_ASSIGN_OR_RETURN(text, WithoutByteOrderMark(text));
   const absl::StatusOr<json::object> object = ParseJsonObject(text);
   if (!object.ok()) return Annotate(object.status(), "this is not a whole zkch plan");
   return DecodePlan(*object);

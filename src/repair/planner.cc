@@ -29,8 +29,6 @@ absl::Status CheckNothingIsIgnored(const Request& request) {
     return BadInput("{} takes no value", ToString(repair));
   if (request.recursive && repair != Repair::kCreate && repair != Repair::kRemove)
     return BadInput("{} is never recursive", ToString(repair));
-  if (IsEdit(repair) && (request.scan.root != "/" || !request.scan.exclude.empty()))
-    return BadInput("{} takes no root and no exclusions", ToString(repair));
   return absl::OkStatus();
 }
 

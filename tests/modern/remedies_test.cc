@@ -1,4 +1,5 @@
 // The doctor's advice, followed on real servers. Every test ends by counting the rows.
+#include "base/text.h"
 #include "doctor/patient.h"
 #include "modern/drill.h"
 #include "zkch/config/inventory.h"
@@ -37,11 +38,9 @@ class RemedyDrill : public DrillTest {
 
   void MendSchemaVersions() {
     for (const Finding& finding : OfKind(Examine(tree()), "metadata-mismatch")) {
-      const std::string node = finding.path + "/metadata_version";
-      const std::string version =
-          std::to_string(Must(tree().ReadOne("/tables/t/metadata")).stat.version);
-      ASSERT_THAT(TextOf(finding), HasSubstr(fmt::format("Set {} to {}.", node, version)));
-      Put(tree(), node, version);
+      const std::vector<std::string_view> words = Split(finding.remedy.at(1), ' ');
+      ASSERT_EQ(words.at(0), "zkch");
+      Change({words.begin() + 1, words.end()});
       Follow(finding, finding.path.ends_with("r1") ? 0 : 1, "SYSTEM RESTART REPLICA");
     }
   }

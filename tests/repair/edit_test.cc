@@ -161,6 +161,9 @@ TEST_F(Edits, SomeAreRefusedWhateverIsAccepted) {
       {Creating("/app/a\tb"), "unwritable-name"}};
   for (const auto& [request, code] : cases)
     EXPECT_THAT(Refused(Raw(request)), RefusesWith(code)) << request.targets[0];
+  Request narrowed = Removing("/app/jobs/1");
+  narrowed.scan.exclude = {"/app/jobs/1/state"};
+  EXPECT_THAT(Refused(narrowed), RefusesWith("excluded"));
   tree_.SetUnreadable("/app/jobs/4/state", absl::PermissionDeniedError("denied"));
   EXPECT_TRUE(absl::IsUnavailable(PlanFor(Raw(Removing("/app/jobs/4"))).status()));
 }

@@ -65,6 +65,8 @@ TEST_F(LiveRepair, ResumeFinishesAKilledRun) {
 TEST_F(LiveRepair, ResumeWaitsForTheLockOfAKilledRun) {
   LiveTree live;
   AddTable(*live, kOrders, {{"r2", "ch2"}});
+  // Too much for one transaction, so that the one in flight at the kill does not finish the job.
+  for (int i = 0; i < 600; ++i) AddEntry(*live, kOrders + "/log/log-", i, "get\n1_1_1_0\n");
   // After the fence, the replica and the taking of the lock.
   EXPECT_EQ(Interrupt(live, 4, SIGKILL, "5s").exit_code, 128 + SIGKILL);
   ASSERT_TRUE(Exists(*live, kOrders + "/dropped/lock"));

@@ -269,6 +269,8 @@ TEST(UndoJournalTest, AJournalCutShortNeverRestoresLessInSilence) {
 TEST_F(UndoTest, NamesWhatTheJournalHasLost) {
   AddTable(tree, kTable, {});
   AddTable(tree, kTable + "2", {});
+  // A table this large is not in the batch of the other.
+  for (int i = 0; i < 500; ++i) Put(tree, fmt::format("{}2/blocks/1_{}_0", kTable, i));
   Must(Remove(Dropping(Repair::kClean)).status);
   const std::string text = ReadText(journal);
   WriteText(journal, text.substr(0, text.rfind("{\"action\"")));

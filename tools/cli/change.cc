@@ -32,11 +32,11 @@ void Change::DeclarePlan(Command& command, const std::string& risks) {
                  "Save the plan, for zkch apply");
   command.Option("--accept", "RISK[=PATH]", Times::kAny, Parsed(request.waivers, ParseWaiver),
                  risks);
+  common.DeclareScope(command);
 }
 
 void Change::Declare(Command& command) {
   DeclarePlan(command, "data-loss, owner-alive, zero-copy, skipped-ddl or divergence");
-  common.DeclareScope(command);
   common.DeclareAges(command);
   common.DeclareEvidence(command);
 }

@@ -92,9 +92,8 @@ class DropDatabase : public OwnerRemoval {
     ZKCH_ASSIGN_OR_RETURN(const bool restorable, planner.IsRestorable(item, "replicas"));
     if (!restorable) return absl::OkStatus();
     const std::vector<Counter> counters = DatabaseCounters(item);
-    return planner.AcceptWithCounters(
-        std::move(item), "the database", counters,
-        "Run SYSTEM RESTORE DATABASE REPLICA for the database on its server instead.");
+    return planner.AcceptWithCounters(std::move(item), "the database", counters,
+                                      "The journal still holds the definitions of its tables.");
   }
 
   absl::Status Undo(Runner& runner, JournalContents& journal, Restorations items) const override {

@@ -311,9 +311,9 @@ class DropTable : public OwnerRemoval {
     ZKCH_ASSIGN_OR_RETURN(const bool restorable, planner.IsRestorable(item, "replicas"));
     if (!restorable) return absl::OkStatus();
     const std::vector<Counter> counters = TableCounters(item, planner.ReplicasOf(item.root()));
-    return planner.AcceptWithCounters(
-        std::move(item), "the table", counters,
-        "Run SYSTEM RESTORE REPLICA for the table on its server instead.");
+    return planner.AcceptWithCounters(std::move(item), "the table", counters,
+                                      "What is left is SYSTEM RESTORE REPLICA on its servers. " +
+                                          std::string(kRestoreReplicaRisks));
   }
 
   absl::Status Undo(Runner& runner, JournalContents& journal, Restorations items) const override {

@@ -81,6 +81,11 @@ std::optional<Refusal> FindEditObstacle(const GuardContext& context, const std::
     return MakeRefusal(refusal::kUnwritableName, path,
                        "Its name has control characters or is not UTF-8.");
   }
+  for (const std::string& excluded : context.plan.request.scan.exclude) {
+    if (repair != Repair::kRemove || !IsAtOrUnder(excluded, path)) continue;
+    return MakeRefusal(refusal::kExcluded, path,
+                       fmt::format("It overlaps --exclude {}.", excluded));
+  }
   if (!node) return std::nullopt;
   if (repair == Repair::kCreate) {
     return MakeRefusal(refusal::kNodeExists, path, "It exists. zkch set changes its value.");

@@ -35,8 +35,8 @@ absl::StatusOr<std::optional<Remains>> BeginRemoval(Runner& runner, const Step& 
   if (!root) return std::nullopt;
   if (replicas && replicas->stat.num_children > 0) {
     runner.Note(action.path +
-                " is kept, because a replica has joined it. If that replica is marked lost, "
-                "it has nothing to clone from: drop it and create it again.");
+                " is kept, because a replica has joined it. Run zkch doctor: if that replica is "
+                "marked lost, it has nothing to clone from.");
     return std::nullopt;
   }
   std::vector<WalkedNode> before{{action.path, *root}};
