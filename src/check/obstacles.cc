@@ -22,7 +22,7 @@ Refusal ExplainMisfit(const Misfit& misfit, std::string_view root) {
     case Misfit::Kind::kForeign:
       return explain(refusal::kForeignNode,
                      "is not what ClickHouse puts there, and may be another table or another "
-                     "program's data");
+                     "program's data. If nothing needs it, zkch rm removes it");
     case Misfit::Kind::kEphemeral:
       return explain(refusal::kEphemeralNode,
                      "is ephemeral, so a live session owns it. No waiver covers that");

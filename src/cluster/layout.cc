@@ -79,6 +79,14 @@ Place PartitionNodes() {
               {Each([](std::string_view name) { return IsNumbered(name, "block-"); })});
 }
 
+// DROP PARTITION ID makes a node for any id, a mistyped one too, and draws a number from it.
+Place MistypedPartitionNodes() {
+  Place place = PartitionNodes();
+  place.name_fits = AnyText;
+  place.only_if_used = true;
+  return place;
+}
+
 Place OldLocks() {
   const Place object = Each(AnyText, NoText, {Each(AnyText, NoText)});
   const Place part = Each(IsPartName, AnyText, {Leaf("part_exclusive_lock"), object});
@@ -126,7 +134,8 @@ const Place& TableLayout() {
               "log", {Each([](std::string_view name) { return IsNumbered(name, "log-"); })})),
           Counting(Directory("mutations",
                              {Each([](std::string_view name) { return IsNumbered(name, ""); })})),
-          Directory("block_numbers", {Counting(PartitionNodes())}),
+          Directory("block_numbers",
+                    {Counting(PartitionNodes()), Counting(MistypedPartitionNodes())}),
           Directory("nonincrement_block_numbers", {PartitionNodes()}),
           HashDirectory("blocks"),
           HashDirectory("async_blocks"),
@@ -199,7 +208,8 @@ const Place* FindPlace(const Place& layout, std::string_view root, std::string_v
     place = place->FindChild(name);
     rest.remove_prefix(name.size());
   }
-  return place != nullptr && place->value_fits(node.data) ? place : nullptr;
+  if (place == nullptr || !place->value_fits(node.data)) return nullptr;
+  return place->only_if_used && node.stat.cversion <= node.stat.num_children ? nullptr : place;
 }
 
 bool IsOldLockDirectory(std::string_view table_child) {

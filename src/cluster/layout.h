@@ -16,7 +16,8 @@ struct Place {
   Test name_fits = nullptr;
   Test value_fits = nullptr;
   std::vector<Place> children;
-  bool counter = false;  // ClickHouse relies on the numbers that its sequential children get.
+  bool counter = false;       // ClickHouse relies on the numbers that its sequential children get.
+  bool only_if_used = false;  // It fits only if it has ever had a child.
 
   // Null if ClickHouse makes no child of that name here.
   const Place* FindChild(std::string_view child) const;

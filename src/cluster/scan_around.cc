@@ -6,7 +6,7 @@
 namespace zkch {
 namespace {
 
-// Shows one subtree, the nodes above it, and those of their children that tell their shape. All
+// Shows one subtree, the nodes above it, and what tells their shape and their replicas' state. All
 // else looks absent, and costs no request.
 class NarrowView : public TreeReader {
  public:
@@ -24,6 +24,10 @@ class NarrowView : public TreeReader {
  private:
   bool Shows(const std::string& path) {
     if (IsAtOrUnder(path, path_) || IsAtOrUnder(path_, path)) return true;
+    std::string_view above = path;
+    for (int level = 0; level < 3; ++level, above = ParentPath(above)) {
+      if (BaseName(above) == "replicas" && IsAtOrUnder(path_, ParentPath(above))) return true;
+    }
     if (!IsAtOrUnder(path_, ParentPath(path))) return false;
     if (!IsTaskName(BaseName(path))) return BaseName(path) == "metadata";
     // One task shows a queue.

@@ -5,7 +5,7 @@
 namespace zkch {
 
 // Finds the trees that `path` is in or above, and reads little else. Of a tree that it is in, only
-// the path and what lies on the way to `path` are right.
+// the path, the replicas and what lies on the way to `path` are right.
 absl::StatusOr<Cluster> ScanAround(TreeReader& tree, const std::string& path,
                                    const Control& control);
 

@@ -25,15 +25,9 @@ Transaction NextSteps(const Counter& counter, const Node& node) {
   const int64_t now = version ? node.stat.version : node.stat.next_sequence();
   Transaction steps;
   if (node.stat.czxid == counter.original_czxid) return steps;
-  for (int64_t step = now; step < std::min(counter.target, now + kStepsAtOnce); ++step) {
-    if (version) {
-      steps.Set(counter.path, node.data, static_cast<int32_t>(step));
-    } else {
-      // Each child ever created spends a sequence number.
-      steps.CheckAbsent(counter.path + "/zkch");
-    }
-    if (steps.WireSize(0) > kBytesAtOnce) break;
-  }
+  const auto most = static_cast<int64_t>(kBytesAtOnce / (node.data.size() + 1)) + 1;
+  AddSteps(counter, node.data, now, std::min(counter.target, now + std::min(kStepsAtOnce, most)),
+           steps);
   return steps;
 }
 
@@ -98,6 +92,18 @@ absl::StatusOr<int64_t> CountSteps(TreeReader& tree, const Action& action,
     steps += std::clamp<int64_t>(counters[i].target, 0, INT32_MAX);
   }
   return steps;
+}
+
+void AddSteps(const Counter& counter, const std::string& value, int64_t from, int64_t to,
+              Transaction& steps) {
+  for (int64_t step = from; step < to; ++step) {
+    if (counter.kind == Counter::Kind::kVersion) {
+      steps.Set(counter.path, value, static_cast<int32_t>(step));
+    } else {
+      // Each child ever created spends a sequence number.
+      steps.CheckAbsent(counter.path + "/zkch");
+    }
+  }
 }
 
 absl::Status Advance(Runner& runner, std::vector<Counter> counters) {

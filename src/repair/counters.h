@@ -37,6 +37,10 @@ std::optional<Counter> CounterByName(const std::string& path, const Node& node);
 absl::StatusOr<int64_t> CountSteps(TreeReader& tree, const Action& action,
                                    const std::vector<Counter>& counters);
 
+// Adds what takes the counter from `from` to `to`. `value` is its node's.
+void AddSteps(const Counter& counter, const std::string& value, int64_t from, int64_t to,
+              Transaction& steps);
+
 absl::Status Advance(Runner& runner, std::vector<Counter> counters);
 
 // For a plan, if an undo of the removal of `path` would be refused for its counters.

@@ -132,13 +132,13 @@ absl::StatusOr<std::optional<Transaction>> Restorer::DraftRoot(TreeReader& tree,
   if (present) return std::nullopt;
 
   create.Create(root, saved.node.data, AclFor(root));
-  if (extend) extend(create, AclFor(root));
   if (item_.at_once) {
     for (const auto& [path, below] : *item_.nodes) {
       if (path != root && !below.node.stat.ephemeral())
         create.Create(path, below.node.data, AclFor(path));
     }
   }
+  if (extend) extend(create, AclFor(root));
   for (const Operation& operation : create.operations()) {
     if (operation.type == Operation::Type::kCreate) drafted_.push_back(operation.path);
   }

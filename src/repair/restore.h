@@ -57,7 +57,7 @@ void CreateLostMark(Transaction& create, const Restoration& replica, const Acl& 
 // Puts back one subtree, in stages that each may share a batch with those of others.
 class Restorer {
  public:
-  // Adds to the transaction that creates the root. It is given the root's ACL.
+  // Adds to the end of the transaction that creates the root. It is given the root's ACL.
   using Extension = std::function<void(Transaction&, const Acl&)>;
 
   Restorer(Runner& runner, JournalContents& journal, const Restoration& item)

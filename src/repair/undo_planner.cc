@@ -84,6 +84,12 @@ absl::Status UndoPlanner::Run() {
     // What belongs to tables elsewhere goes by their paths, and its kind sees to that.
     if (!InScope(action.path) && action.tables.empty()) {
       NoteLeftOut();
+      if (IsAccepted(std::string(OwnerPath(action.path)))) {
+        Note(fmt::format(
+            "{} is left out. Once its peers are back, it can only return marked lost, and "
+            "rows that only it holds never reach them.",
+            action.path));
+      }
       continue;
     }
     ZKCH_RETURN_IF_ERROR(

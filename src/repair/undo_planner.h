@@ -34,6 +34,7 @@ class UndoPlanner {
   Action& Accept(Restoration item, std::string summary);
   Action& AcceptNodes(Restoration item, std::string_view what);
   bool IsAccepted(const std::string& path) const { return accepted_.contains(path); }
+  void Note(std::string note) { work_.plan.notes.push_back(std::move(note)); }
   void Skip(std::string_view code, std::string_view path, std::string reason);
   void Refuse(const Restoration& item, Refusal refusal);
 

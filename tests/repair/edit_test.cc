@@ -206,6 +206,33 @@ TEST_F(Edits, TheUndoOfAnRmKeepsWhatClickHouseReliesOn) {
   EXPECT_FALSE(Exists(tree_, task));
 }
 
+TEST_F(Edits, NoActiveReplicaEverSeesACounterOnItsWayBack) {
+  AddPair(tree_, kOrders);
+  const std::string counter = kOrders + "/block_numbers/1";
+  for (const int32_t next : {40, 5000}) {
+    SCOPED_TRACE(next);
+    RemoveAll(tree_, counter);
+    Must(tree_.Insert(counter, {"", {.czxid = 1, .cversion = 2 * next}}));
+    const Request request = Removing(kOrders + "/block_numbers");
+    EXPECT_THAT(Refused(request), AllOf(Mentions("active: r1"), Mentions("counters")));
+    const std::string journal = Done(Raw(request));
+    const auto expect_hidden_or_right = [&] {
+      if (!Exists(tree_, counter) || !Exists(tree_, kR1 + "/is_active")) return;
+      EXPECT_GE(Must(tree_.ReadOne(counter)).stat.next_sequence(), next);
+    };
+    FaultyTree watched(tree_, [&](size_t, const Transaction&) {
+      expect_hidden_or_right();
+      return Fault::kNone;
+    });
+    if (next > 100) {
+      EXPECT_THAT(Undo(watched, journal), Refuses(kR1 + "/is_active", "replica-active"));
+      RemoveAll(tree_, kR1 + "/is_active");
+    }
+    Must(Undo(watched, journal).status);
+    EXPECT_EQ(Must(tree_.ReadOne(counter)).stat.next_sequence(), next);
+  }
+}
+
 TEST_F(Edits, ItsReadsDoNotGrowWithTheCluster) {
   const auto reads = [&] {
     FaultyTree counted(tree_);

@@ -193,6 +193,16 @@ TEST_F(Guards, ANestedTableStopsThePlanBeforeTheFence) {
   EXPECT_FALSE(Exists(tree_, kOrders));
 }
 
+TEST_F(Guards, TheNodeOfAMistypedPartitionIsClickHousesOwn) {
+  AddTable(tree_, kOrders, {{"r2", "ch2"}});
+  const std::string partition = kOrders + "/block_numbers/2024x";
+  Put(tree_, partition);
+  EXPECT_THAT(Refused(DropTables({kOrders})), Refuses(partition, "foreign-node"));
+  ASSERT_TRUE(
+      tree_.CommitOne(Transaction().CheckAbsent(partition + "/block-0000000000")).applied());
+  Do(DropTables({kOrders}));
+}
+
 TEST_F(Guards, ALiveSessionsNodeStopsThePlanBeforeTheFence) {
   AddTable(tree_, kOrders, {{"r2", "ch2"}});
   for (const char* name : {"/leader_election/leader_election-1", "/block_numbers/1/block-1",

@@ -7,10 +7,10 @@
 #include "check/phrases.h"
 #include "cluster/inspect.h"
 #include "repair/action_kind.h"
+#include "repair/actions/edit_subtree.h"
 #include "repair/purge.h"
 #include "repair/undo_planner.h"
 #include "zkch/keeper/path.h"
-#include "zkch/model/sequence.h"
 #include "zkch/sql/secrets.h"
 
 namespace zkch {
@@ -68,6 +68,25 @@ std::string ProperRemoval(const Cluster& cluster, const Request& request) {
   if (cluster.FindReplica(path) != nullptr || cluster.FindDatabaseReplica(path) != nullptr)
     return command("zkch", {"drop-replica", path});
   return cluster.FindTask(path) != nullptr ? command("zkch-rmtask", {path}) : "";
+}
+
+// What makes this edit more dangerous than most, as sentences.
+std::string EditDangers(const GuardContext& context) {
+  const std::string& path = context.plan.request.targets.front();
+  Names active;
+  for (const ReplicaAround& replica : ReplicasAround(context.cluster, path)) {
+    if (replica.active) active.emplace_back(BaseName(ParentPath(replica.sign)));
+  }
+  std::string dangers;
+  if (!active.empty())
+    dangers = fmt::format(" Servers are using it now (active: {}).", JoinSome(active));
+  const auto summary = context.plain.summaries.find(path);
+  if (summary != context.plain.summaries.end() && summary->second.counter_steps > 0) {
+    dangers +=
+        " It holds counters. If ClickHouse creates them again, they start from zero, and inserts "
+        "or queries can then vanish without an error.";
+  }
+  return dangers;
 }
 
 std::optional<Refusal> FindEditObstacle(const GuardContext& context, const std::string& path) {
@@ -264,9 +283,14 @@ absl::Status RemoveSubtree(Runner& runner, const Step& step) {
 
 // Undoing.
 
-Refusal WrittenSince(const std::string& path) {
-  return MakeRefusal(refusal::kWrittenSince, path,
-                     "Someone has written to it since this run, and an undo would destroy that.");
+Refusal WrittenSince(const Restoration& item) {
+  const auto saved = item.nodes->find(item.root());
+  const bool was_set = item.action->edit->type == Edit::Type::kSet && saved != item.nodes->end();
+  return MakeRefusal(refusal::kWrittenSince, item.root(),
+                     "It has been written since this run, perhaps by a later run or its undo. " +
+                         (was_set ? "If you are sure, use zkch set. Its value before this run: " +
+                                        Preview(saved->second.node.data)
+                                  : std::string("If you are sure, use zkch rm.")));
 }
 
 // The inverse of a create or a set. Empty if nothing is to be taken back; nothing if someone has
@@ -308,7 +332,7 @@ absl::Status PlanInverse(UndoPlanner& planner, Restoration item) {
     if (!std::ranges::all_of(children, goes_too)) inverse.reset();
   }
   if (!inverse) {
-    planner.Refuse(item, WrittenSince(item.root()));
+    planner.Refuse(item, WrittenSince(item));
   } else if (created) {
     planner.Accept(std::move(item), "Remove the node that the run created.");
   } else {
@@ -318,89 +342,12 @@ absl::Status PlanInverse(UndoPlanner& planner, Restoration item) {
   return absl::OkStatus();
 }
 
-std::vector<Counter> CountersByName(const SavedNodes& nodes) {
-  std::map<std::string, Counter> counters;
-  for (const auto& [path, saved] : nodes) {
-    std::optional<Counter> counter = CounterByName(path, saved.node);
-    // Any directory of sequential nodes would hand out their numbers again.
-    const std::string above(ParentPath(path));
-    const bool numbered = SequenceNumber(BaseName(path)) && nodes.contains(above);
-    if (numbered) {
-      const NodeStat& stat = nodes.at(above).node.stat;
-      counters.try_emplace(
-          above, Counter{Counter::Kind::kSequence, above, stat.next_sequence(), stat.czxid});
-    }
-    if (counter) counters.try_emplace(path, *std::move(counter));
-  }
-  std::vector<Counter> list;
-  list.reserve(counters.size());
-  for (auto& [path, counter] : counters) list.push_back(std::move(counter));
-  return list;
-}
-
-void LeaveOutTasks(UndoPlanner& planner, SavedNodes& nodes) {
-  Names tasks;
-  for (const auto& [path, saved] : nodes) {
-    // A database's replicas know how far they are in its log.
-    const bool task = IsTaskName(BaseName(path)) && ParseDdlEntry(saved.node.data).ok() &&
-                      !nodes.contains(path + "/committed");
-    if (task) tasks.push_back(path);
-  }
-  for (const std::string& task : tasks) {
-    planner.Skip(refusal::kNeverUndone, task, "A restored task would run again.");
-    nodes.erase(task);
-    nodes.erase(nodes.lower_bound(task + "/"), nodes.lower_bound(task + "0"));
-  }
-}
-
-absl::Status PlanSubtreeRestore(UndoPlanner& planner, Restoration item) {
-  std::vector<Premise> parent = item.action->premises;
-  std::erase_if(parent,
-                [&](const Premise& premise) { return IsAtOrUnder(premise.path, item.root()); });
-  ZKCH_ASSIGN_OR_RETURN(const std::vector<Refusal> broken, BrokenPremises(planner.tree(), parent));
-  if (!broken.empty()) {
-    planner.Refuse(item, broken.front());
-    return absl::OkStatus();
-  }
-  ZKCH_ASSIGN_OR_RETURN(const bool restorable, planner.IsRestorable(item, nullptr));
-  if (!restorable) return absl::OkStatus();
-  LeaveOutTasks(planner, *item.nodes);
-  if (item.nodes->empty()) return absl::OkStatus();
-  const std::vector<Counter> counters = CountersByName(*item.nodes);
-  return planner.AcceptWithCounters(std::move(item), "what was removed", counters,
-                                    "The journal still holds every value.");
-}
-
-// Replicas get their `host` last, and one beside a healthy peer comes back marked lost.
-absl::Status RestoreSubtree(Runner& runner, JournalContents& journal, const Restoration& item) {
-  const auto is_host = [](std::string_view path) {
-    return BaseName(path) == "host" && BaseName(ParentPath(ParentPath(path))) == "replicas";
-  };
-  PathSet hosts;
-  for (const auto& [path, saved] : *item.nodes) {
-    if (is_host(path)) hosts.insert(path);
-  }
-  const auto lost = item.nodes->find(item.root() + "/is_lost");
-  if (hosts.contains(item.root() + "/host") && lost != item.nodes->end()) {
-    ZKCH_ASSIGN_OR_RETURN(const PeerState peers,
-                          ReadPeers(runner.tree(), std::string(ParentPath(item.root()))));
-    if (peers.healthy_peer) lost->second.node.data = "1";
-  }
-  Restorer subtree(runner, journal, item);
-  ZKCH_RETURN_IF_ERROR(subtree.EnsureRoot().status());
-  Batch batch(runner);
-  ZKCH_RETURN_IF_ERROR(subtree.CreateMissing(batch, {}, hosts));
-  ZKCH_RETURN_IF_ERROR(batch.Commit());
-  ZKCH_RETURN_IF_ERROR(Advance(runner, CountersByName(*item.nodes)));
-  if (!hosts.empty()) ZKCH_RETURN_IF_ERROR(subtree.CreateMissing(batch, {}, {}));
-  return batch.Commit();
-}
-
 class EditNode : public ActionKind {
  public:
   EditNode()
-      : ActionKind("edit", Phase::kEdits, Batching::kOneAtATime,
-                   {true, "Undo restores nodes and values. Counters and versions never go back."}) {
+      : ActionKind(
+            "edit", Phase::kEdits, Batching::kOneAtATime,
+            {true, "Undo restores nodes and values. It never takes a counter or a version back."}) {
   }
 
   bool SelectOrphan(const Cluster& /*cluster*/, const Finding& /*orphan*/,
@@ -425,10 +372,12 @@ class EditNode : public ActionKind {
     const std::optional<std::string> place = PlaceAmongTrees(context.cluster, request);
     if (!place || !context.plan.status().ok()) return;
     const std::string& path = request.targets.front();
+    const std::string risk =
+        fmt::format("{}, and zkch cannot tell whether ClickHouse survives this edit.{}", *place,
+                    EditDangers(context));
+    if (!context.plan.actions.empty()) context.plan.actions.back().details.push_back(risk);
     context.needs.push_back(
-        {Risk::kRawEdit, path, path,
-         fmt::format("{}, and zkch cannot tell whether ClickHouse survives this edit.{}", *place,
-                     ProperRemoval(context.cluster, request))});
+        {Risk::kRawEdit, path, path, risk + ProperRemoval(context.cluster, request)});
   }
 
   absl::StatusOr<bool> IsUnderWay(TreeReader& tree, const Action& action,
@@ -463,7 +412,7 @@ class EditNode : public ActionKind {
       return RestoreSubtree(runner, journal, item);
     ZKCH_ASSIGN_OR_RETURN(std::optional<Transaction> inverse,
                           DraftInverse(runner.tree(), journal, item));
-    if (!inverse) return runner.Refuse(WrittenSince(item.root()));
+    if (!inverse) return runner.Refuse(WrittenSince(item));
     return inverse->operations().empty() ? absl::OkStatus() : runner.Commit(*std::move(inverse), 1);
   }
 };
