@@ -73,7 +73,7 @@ bool SpellsOut(const Claimant& claimant, std::string_view replica_path) {
          PathMayBe(claimant, OwnerPath(replica_path));
 }
 
-Ruling Claimed(const std::string& whose, const InventoryItem& item) {
+OwnerVerdict Claimed(const std::string& whose, const InventoryItem& item) {
   return {Verdict::kOwned,
           fmt::format("{} claims it for {}{}{}, which is {}.", whose, item.database,
                       item.table.empty() ? "" : ".", item.table, ToString(item.state))};
@@ -128,11 +128,12 @@ Claims::Claims(const Cluster& cluster, const Servers& servers, const Evidence& e
   }
 }
 
-void Claims::Decide(const Subject& subject, Ruling ruling) {
+void Claims::Decide(const Subject& subject, OwnerVerdict owner_verdict) {
   // Of several inventories, the most careful one counts.
-  const auto [found, added] = rulings_.try_emplace(std::string(subject.path), ruling);
-  if (!added && found->second.verdict != Verdict::kOwned && ruling.verdict != Verdict::kOrphan) {
-    found->second = std::move(ruling);
+  const auto [found, added] = verdicts_.try_emplace(std::string(subject.path), owner_verdict);
+  if (!added && found->second.verdict != Verdict::kOwned &&
+      owner_verdict.verdict != Verdict::kOrphan) {
+    found->second = std::move(owner_verdict);
   }
 }
 
@@ -283,9 +284,9 @@ bool Claims::HasInventory(const ServerName& address) const {
   });
 }
 
-const Ruling* Claims::Find(std::string_view path) const {
-  const auto found = rulings_.find(path);
-  return found == rulings_.end() ? nullptr : &found->second;
+const OwnerVerdict* Claims::Find(std::string_view path) const {
+  const auto found = verdicts_.find(path);
+  return found == verdicts_.end() ? nullptr : &found->second;
 }
 
 }  // namespace zkch

@@ -8,7 +8,7 @@
 
 namespace zkch {
 
-struct Ruling {
+struct OwnerVerdict {
   Verdict verdict = Verdict::kSuspect;
   std::string reason;    // A sentence.
   bool cleared = false;  // It is an orphan because its server's inventory lacks it.
@@ -30,7 +30,7 @@ class Claims {
   const absl::Status& status() const { return status_; }
 
   // What the inventories say of the inactive replica at `path`. Null if nothing.
-  const Ruling* Find(std::string_view path) const;
+  const OwnerVerdict* Find(std::string_view path) const;
 
   // Attached tables whose replicas are not in Keeper.
   const std::vector<MissingReplica>& missing() const { return missing_; }
@@ -39,7 +39,7 @@ class Claims {
   struct Subject;
   void Weigh(const ServerInventory& owner, const Server* server,
              const std::vector<Subject>& subjects);
-  void Decide(const Subject& subject, Ruling ruling);
+  void Decide(const Subject& subject, OwnerVerdict owner_verdict);
   bool HasInventory(const ServerName& address) const;
 
   const Cluster& cluster_;
@@ -47,7 +47,7 @@ class Claims {
   const std::vector<HostAlias>& aliases_;
   const std::vector<ServerInventory>& inventories_;
   absl::Status status_;
-  std::map<std::string, Ruling, std::less<>> rulings_;
+  std::map<std::string, OwnerVerdict, std::less<>> verdicts_;
   std::vector<MissingReplica> missing_;
 };
 

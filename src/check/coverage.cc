@@ -68,14 +68,15 @@ std::string SomeParts(const std::vector<std::string_view>& parts, size_t limit) 
              : text + " and " + std::to_string(parts.size() - limit) + " more";
 }
 
-Coverage CoverageWithout(const Judge& judge, const Table& table, const ReplicaList& removed) {
+Coverage CoverageWithout(const Ownership& ownership, const Table& table,
+                         const ReplicaList& removed) {
   ReplicaList healthy;
   bool others_remain = false;
   for (const Replica& replica : table.replicas) {
     if (std::ranges::count(removed, &replica) > 0 || !replica.host) continue;
     others_remain |= replica.lost;
     if (replica.lost) continue;
-    if (replica.active || judge.Rule(replica).verdict != Verdict::kOrphan)
+    if (replica.active || ownership.VerdictOn(replica).verdict != Verdict::kOrphan)
       healthy.push_back(&replica);
   }
   std::ranges::stable_partition(healthy, &Replica::active);

@@ -1,7 +1,7 @@
 // What data a table would lose with some of its replicas.
 #pragma once
 
-#include "check/judge.h"
+#include "check/ownership.h"
 #include "zkch/cluster/scan.h"
 
 namespace zkch {
@@ -23,6 +23,7 @@ struct Coverage {
 std::string SomeParts(const std::vector<std::string_view>& parts, size_t limit);
 
 // A replica that is lost, or is an orphan itself, does not count as holding anything.
-Coverage CoverageWithout(const Judge& judge, const Table& table, const ReplicaList& removed);
+Coverage CoverageWithout(const Ownership& ownership, const Table& table,
+                         const ReplicaList& removed);
 
 }  // namespace zkch

@@ -113,16 +113,16 @@ std::vector<DetailRequest> DetailsForDoctor(const Cluster& cluster, const CheckO
 
 Report Diagnose(const Cluster& cluster, const CheckOptions& options,
                 const MemberComparison& members) {
-  const Judge judge(cluster, options);
+  const Ownership ownership(cluster, options);
   // A cause may lie outside the paths that were asked about.
   std::vector<Finding> leftovers;
-  Report report = ReportLeftovers(judge, &leftovers);
+  Report report = ReportLeftovers(ownership, &leftovers);
   for (const std::string& reason : members.unreachable) {
     report.warnings.push_back("One server was not compared with the others: " + reason);
   }
   if (!report.contradictions.empty()) return report;
 
-  DoctorFindings findings(judge, std::move(leftovers));
+  DoctorFindings findings(ownership, std::move(leftovers));
   CheckMembers(findings, members);
   for (const Table& table : cluster.tables) CheckTable(findings, table);
   for (const Database& database : cluster.databases) CheckDatabaseLag(findings, database);

@@ -4,7 +4,7 @@
 
 #include <deque>
 
-#include "check/judge.h"
+#include "check/ownership.h"
 #include "check/part_index.h"
 #include "zkch/keeper/reader.h"
 
@@ -13,11 +13,11 @@ namespace zkch {
 // The findings so far.
 class DoctorFindings {
  public:
-  DoctorFindings(const Judge& judge, std::vector<Finding> leftovers);
+  DoctorFindings(const Ownership& ownership, std::vector<Finding> leftovers);
 
-  const Judge& judge() const { return judge_; }
-  const Cluster& cluster() const { return judge_.cluster(); }
-  const CheckOptions& options() const { return judge_.options(); }
+  const Ownership& ownership() const { return ownership_; }
+  const Cluster& cluster() const { return ownership_.cluster(); }
+  const CheckOptions& options() const { return ownership_.options(); }
 
   bool Stuck(int64_t since_ms) const { return cluster().Age(since_ms) >= options().stuck_after; }
   // "3m20s"
@@ -41,7 +41,7 @@ class DoctorFindings {
   std::vector<Finding> Take();
 
  private:
-  const Judge& judge_;
+  const Ownership& ownership_;
   std::deque<Finding> findings_;
   std::set<FindingId> ids_;
 };

@@ -129,7 +129,8 @@ void AddBlocked(DoctorFindings& findings, const DdlTask& task,
 std::optional<FindingId> AbsenceOfServer(const DoctorFindings& findings, const Server* server) {
   for (const Table& table : findings.cluster().tables) {
     for (const Replica& replica : table.replicas) {
-      if (server == nullptr || replica.active || findings.judge().servers().Of(replica) != server)
+      if (server == nullptr || replica.active ||
+          findings.ownership().servers().Of(replica) != server)
         continue;
       if (auto id = findings.AbsenceOf(replica)) return id;
     }
@@ -146,7 +147,7 @@ void AddUnclaimed(DoctorFindings& findings, const DdlTask& task,
                                QueryOf(task)));
   std::vector<const Server*> silent;
   for (const HostPosition& position : positions) {
-    const Server* server = findings.judge().servers().OfTaskHost(position.host);
+    const Server* server = findings.ownership().servers().OfTaskHost(position.host);
     const bool alive = server != nullptr && server->alive();
     if (!alive) silent.push_back(server);
     if (finding.evidence.size() == 5) continue;
@@ -168,7 +169,7 @@ void AddUnclaimed(DoctorFindings& findings, const DdlTask& task,
   finding.remedy.emplace_back(
       "Only then a dead host. It blocks no other, but every client waits for it until its "
       "timeout.");
-  finding.group = ServerHeading(findings.judge(), silent);
+  finding.group = ServerHeading(findings.ownership(), silent);
   finding.cause = findings.Find(task.path, {kAbandonedTask});
   if (!finding.cause) finding.cause = AbsenceOfServer(findings, silent.front());
 }
@@ -200,7 +201,7 @@ void CheckDdlProgress(DoctorFindings& findings, const DdlQueue& queue) {
   std::map<const DdlTask*, std::vector<HostPosition>> blocked;
   std::map<const DdlTask*, std::vector<HostPosition>> unclaimed;
   for (const HostPosition& position : positions) {
-    const Server* server = findings.judge().servers().OfTaskHost(position.host);
+    const Server* server = findings.ownership().servers().OfTaskHost(position.host);
     const bool tombstone = position.first->tombstone();
     if (position.executing || (tombstone && server != nullptr && server->alive())) {
       if (findings.Stuck(position.since_ms)) blocked[position.first].push_back(position);

@@ -9,7 +9,8 @@
 
 namespace zkch {
 
-DoctorFindings::DoctorFindings(const Judge& judge, std::vector<Finding> leftovers) : judge_(judge) {
+DoctorFindings::DoctorFindings(const Ownership& ownership, std::vector<Finding> leftovers)
+    : ownership_(ownership) {
   for (Finding& finding : leftovers) {
     ids_.insert({finding.kind, finding.path});
     findings_.push_back(std::move(finding));
@@ -44,7 +45,7 @@ std::optional<FindingId> DoctorFindings::AbsenceOf(const Replica& replica) const
 }
 
 std::string DoctorFindings::ServerLabel(const Replica& replica) const {
-  const Server* server = judge_.servers().Of(replica);
+  const Server* server = ownership_.servers().Of(replica);
   return server != nullptr ? server->label() : "the server of " + replica.name;
 }
 

@@ -12,7 +12,7 @@ namespace zkch {
 void CheckMissingReplicas(DoctorFindings& findings) {
   // It may be in what was not read.
   if (findings.cluster().FindGapHidingLife() != nullptr) return;
-  for (const MissingReplica& missing : findings.judge().claims().missing()) {
+  for (const MissingReplica& missing : findings.ownership().claims().missing()) {
     const InventoryItem& item = *missing.item;
     const std::string path = ChildPath(missing.path, "replicas/" + item.replica);
     if (!findings.cluster().Scanned(missing.path) || findings.Find(path, {"missing-in-keeper"}))

@@ -146,7 +146,7 @@ void CheckDatabaseLag(DoctorFindings& findings, const Database& database) {
     const int64_t since =
         replica.next_entry ? replica.next_entry->ctime_ms : replica.log_ptr_mtime_ms;
     if (*replica.log_ptr >= *database.max_log_ptr || !findings.Stuck(since)) continue;
-    const Server* server = findings.judge().servers().Of(replica);
+    const Server* server = findings.ownership().servers().Of(replica);
     Finding& finding =
         findings.Add("replica-lag", replica.path, Severity::kWarning, kReplicationHeading,
                      fmt::format("Replica {} of a Replicated database is live, but {} behind.",

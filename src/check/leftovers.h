@@ -27,24 +27,25 @@ struct Leftovers {
 };
 
 // Makes an orphan a suspect if there is an obstacle, and says whether it did.
-bool HoldBack(const Judge& judge, const std::optional<Refusal>& obstacle, Finding& finding,
+bool HoldBack(const Ownership& ownership, const std::optional<Refusal>& obstacle, Finding& finding,
               Leftovers& out);
 
 // What must be loaded before the verdicts of FindLeftovers are final. Repeat until it is empty.
-std::vector<DetailRequest> DetailsForLeftovers(const Judge& judge);
+std::vector<DetailRequest> DetailsForLeftovers(const Ownership& ownership);
 
-void FindReplicaLeftovers(const Judge& judge, Leftovers& out);
-void FindTaskLeftovers(const Judge& judge, Leftovers& out);
-void FindNodeLeftovers(const Judge& judge, Leftovers& out);
+void FindReplicaLeftovers(const Ownership& ownership, Leftovers& out);
+void FindTaskLeftovers(const Ownership& ownership, Leftovers& out);
+void FindNodeLeftovers(const Ownership& ownership, Leftovers& out);
 
 // All of them, sorted, and only those at or under the options' paths.
-Leftovers FindLeftovers(const Judge& judge);
+Leftovers FindLeftovers(const Ownership& ownership);
 
 // The report of FindOrphans. `all` also gets the leftovers that were not asked about.
-Report ReportLeftovers(const Judge& judge, std::vector<Finding>* all = nullptr);
+Report ReportLeftovers(const Ownership& ownership, std::vector<Finding>* all = nullptr);
 
 // The inactive replicas that the evidence makes orphans.
-ReplicaList OrphanReplicas(const Judge& judge, const Table& table);
-std::vector<const DatabaseReplica*> OrphanReplicas(const Judge& judge, const Database& database);
+ReplicaList OrphanReplicas(const Ownership& ownership, const Table& table);
+std::vector<const DatabaseReplica*> OrphanReplicas(const Ownership& ownership,
+                                                   const Database& database);
 
 }  // namespace zkch

@@ -11,10 +11,11 @@
 namespace zkch {
 namespace {
 
-void AddEmptyParents(const Judge& judge, Leftovers& out) {
-  for (const NodeRef& node : judge.cluster().empty_uuid_nodes) {
-    const absl::Duration age = judge.cluster().Age(node.stat.ctime_ms);
-    if (ParentPath(node.path) != judge.options().tables_root || age < judge.options().min_age) {
+void AddEmptyParents(const Ownership& ownership, Leftovers& out) {
+  for (const NodeRef& node : ownership.cluster().empty_uuid_nodes) {
+    const absl::Duration age = ownership.cluster().Age(node.stat.ctime_ms);
+    if (ParentPath(node.path) != ownership.options().tables_root ||
+        age < ownership.options().min_age) {
       continue;
     }
     Finding finding{
@@ -24,34 +25,36 @@ void AddEmptyParents(const Judge& judge, Leftovers& out) {
         Verdict::kOrphan,
         "The tables that were below this node are gone.",
         {fmt::format("It has no children and no value, and is {} old.", FormatAge(age))},
-        {CommandWithEvidence(judge.options(), "zkch", {"drop-table", node.path})},
+        {CommandWithEvidence(ownership.options(), "zkch", {"drop-table", node.path})},
         std::string(kUnfinishedHeading)};
-    HoldBack(judge, FindEmptyNodeObstacle(judge.cluster(), node.path, {"", node.stat}), finding,
-             out);
+    HoldBack(ownership, FindEmptyNodeObstacle(ownership.cluster(), node.path, {"", node.stat}),
+             finding, out);
     out.findings.push_back(std::move(finding));
   }
 }
 
-void AddStaleLocks(const Judge& judge, Leftovers& out) {
-  for (const ZeroCopyLock& lock : judge.cluster().idle_locks) {
+void AddStaleLocks(const Ownership& ownership, Leftovers& out) {
+  for (const ZeroCopyLock& lock : ownership.cluster().idle_locks) {
     const auto partly_read = [&](const Table* table) {
-      return judge.cluster().FindGapIn(table->path + "/replicas") != nullptr;
+      return ownership.cluster().FindGapIn(table->path + "/replicas") != nullptr;
     };
-    if (!judge.Holders(lock).empty() || std::ranges::any_of(judge.TablesOf(lock), partly_read)) {
+    if (!ownership.Holders(lock).empty() ||
+        std::ranges::any_of(ownership.TablesOf(lock), partly_read)) {
       continue;
     }
-    const Ruling ruling = judge.Rule(lock);
-    Finding finding{std::string(kStaleLock), lock.path, Severity::kInfo, ruling.verdict,
+    const OwnerVerdict owner_verdict = ownership.VerdictOn(lock);
+    Finding finding{std::string(kStaleLock), lock.path, Severity::kInfo, owner_verdict.verdict,
                     fmt::format("This lock keeps data in object storage for {}, which is not a "
                                 "replica of any table that shares it.",
                                 lock.replica)};
-    finding.evidence = {fmt::format("Tables with this shared id: {}.", judge.TablesOf(lock).size()),
-                        ruling.reason};
-    if (const Gap* gap = judge.cluster().FindGapHidingLife()) {
+    finding.evidence = {
+        fmt::format("Tables with this shared id: {}.", ownership.TablesOf(lock).size()),
+        owner_verdict.reason};
+    if (const Gap* gap = ownership.cluster().FindGapHidingLife()) {
       finding.evidence.push_back(
           fmt::format("Its replica may be in {}: {}.", gap->path, gap->reason));
-    } else if (ruling.verdict == Verdict::kOrphan) {
-      finding.remedy = {CommandWithEvidence(judge.options(), "zkch", {"clean", lock.path})};
+    } else if (owner_verdict.verdict == Verdict::kOrphan) {
+      finding.remedy = {CommandWithEvidence(ownership.options(), "zkch", {"clean", lock.path})};
     } else {
       finding.remedy = {
           "Detached parts, frozen backups and tables in another Keeper hold locks too. If the "
@@ -59,7 +62,7 @@ void AddStaleLocks(const Judge& judge, Leftovers& out) {
           ShellQuote(lock.replica)};
       out.wanted.insert({lock.path, {"--gone-replica", lock.replica}});
     }
-    HoldBack(judge, FindObstacle(judge.cluster(), lock.path), finding, out);
+    HoldBack(ownership, FindObstacle(ownership.cluster(), lock.path), finding, out);
     finding.group = "Zero-copy locks of a replica named " + lock.replica;
     out.findings.push_back(std::move(finding));
   }
@@ -67,9 +70,9 @@ void AddStaleLocks(const Judge& judge, Leftovers& out) {
 
 }  // namespace
 
-void FindNodeLeftovers(const Judge& judge, Leftovers& out) {
-  AddEmptyParents(judge, out);
-  AddStaleLocks(judge, out);
+void FindNodeLeftovers(const Ownership& ownership, Leftovers& out) {
+  AddEmptyParents(ownership, out);
+  AddStaleLocks(ownership, out);
 }
 
 }  // namespace zkch

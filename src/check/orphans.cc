@@ -51,18 +51,18 @@ std::vector<NextStep> NextSteps(const CheckOptions& options, const Leftovers& le
   return steps;
 }
 
-Leftovers AllLeftovers(const Judge& judge) {
+Leftovers AllLeftovers(const Ownership& ownership) {
   Leftovers leftovers;
-  FindReplicaLeftovers(judge, leftovers);
-  FindTaskLeftovers(judge, leftovers);
-  FindNodeLeftovers(judge, leftovers);
+  FindReplicaLeftovers(ownership, leftovers);
+  FindTaskLeftovers(ownership, leftovers);
+  FindNodeLeftovers(ownership, leftovers);
   return leftovers;
 }
 
-Leftovers AskedAbout(const Judge& judge, Leftovers leftovers) {
+Leftovers AskedAbout(const Ownership& ownership, Leftovers leftovers) {
   std::erase_if(leftovers.findings, [&](const Finding& f) {
-    return !judge.options().AsksAbout(f.path) ||
-           (f.verdict == Verdict::kOwned && !judge.options().include_owned);
+    return !ownership.options().AsksAbout(f.path) ||
+           (f.verdict == Verdict::kOwned && !ownership.options().include_owned);
   });
   std::ranges::sort(leftovers.findings, {},
                     [](const Finding& f) { return std::tie(f.path, f.kind); });
@@ -71,7 +71,7 @@ Leftovers AskedAbout(const Judge& judge, Leftovers leftovers) {
 
 }  // namespace
 
-bool HoldBack(const Judge& judge, const std::optional<Refusal>& obstacle, Finding& finding,
+bool HoldBack(const Ownership& ownership, const std::optional<Refusal>& obstacle, Finding& finding,
               Leftovers& out) {
   if (!obstacle || finding.verdict != Verdict::kOrphan) return false;
   finding.verdict = Verdict::kSuspect;
@@ -80,26 +80,28 @@ bool HoldBack(const Judge& judge, const std::optional<Refusal>& obstacle, Findin
     finding.remedy = {"Look again later: a CREATE may be under way."};
   } else {
     finding.remedy = {"Find out whose this is. zkch removes nothing around it while it is there:",
-                      Command(judge.options(), "zkch", {"show", obstacle->path})};
+                      Command(ownership.options(), "zkch", {"show", obstacle->path})};
   }
   out.obstacles.emplace(finding.path, MakeRefusal(obstacle->code, finding.path, obstacle->reason));
   return true;
 }
 
-Leftovers FindLeftovers(const Judge& judge) { return AskedAbout(judge, AllLeftovers(judge)); }
+Leftovers FindLeftovers(const Ownership& ownership) {
+  return AskedAbout(ownership, AllLeftovers(ownership));
+}
 
 absl::Status CheckInventories(const Cluster& cluster, const CheckOptions& options) try {
   return options.evidence.inventories.empty() ? absl::OkStatus()
-                                              : Judge(cluster, options).claims().status();
+                                              : Ownership(cluster, options).claims().status();
 } catch (...) {
   return CaughtException();
 }
 
-Report ReportLeftovers(const Judge& judge, std::vector<Finding>* all) {
-  const Cluster& cluster = judge.cluster();
+Report ReportLeftovers(const Ownership& ownership, std::vector<Finding>* all) {
+  const Cluster& cluster = ownership.cluster();
   Report report;
   report.gaps = cluster.gaps;
-  report.warnings = judge.Warnings();
+  report.warnings = ownership.Warnings();
   for (const Gap& gap : cluster.not_understood) {
     report.warnings.push_back(
         fmt::format("{} is not understood in full: it {}.", gap.path, gap.reason));
@@ -109,30 +111,30 @@ Report ReportLeftovers(const Judge& judge, std::vector<Finding>* all) {
   for (const Table& table : cluster.tables) report.replicas += table.replicas.size();
   for (const DdlQueue& queue : cluster.queues) report.tasks += queue.tasks.size();
 
-  report.contradictions = judge.Contradictions();
+  report.contradictions = ownership.Contradictions();
   if (!report.contradictions.empty()) return report;
-  Leftovers leftovers = AllLeftovers(judge);
+  Leftovers leftovers = AllLeftovers(ownership);
   if (all != nullptr) *all = leftovers.findings;
-  leftovers = AskedAbout(judge, std::move(leftovers));
-  report.next = NextSteps(judge.options(), leftovers);
+  leftovers = AskedAbout(ownership, std::move(leftovers));
+  report.next = NextSteps(ownership.options(), leftovers);
   report.findings = std::move(leftovers.findings);
   return report;
 }
 
 Report FindOrphans(const Cluster& cluster, const CheckOptions& options) {
-  return ReportLeftovers(Judge(cluster, options));
+  return ReportLeftovers(Ownership(cluster, options));
 }
 
-std::vector<DetailRequest> DetailsForLeftovers(const Judge& judge) {
-  const Cluster& cluster = judge.cluster();
-  const CheckOptions& options = judge.options();
+std::vector<DetailRequest> DetailsForLeftovers(const Ownership& ownership) {
+  const Cluster& cluster = ownership.cluster();
+  const CheckOptions& options = ownership.options();
   std::vector<DetailRequest> requests;
   DetailRequest whole;
   const auto inspect = [&](const std::string& path) {
     if (!cluster.inspections.contains(path)) whole.inspect.push_back(path);
   };
   for (const Table& table : cluster.tables) {
-    const ReplicaList orphans = OrphanReplicas(judge, table);
+    const ReplicaList orphans = OrphanReplicas(ownership, table);
     const bool goes = orphans.size() == table.replicas.size();
     const auto reported = [&](const Replica* replica) {
       return options.AsksAbout(table.active_replicas() == 0 ? table.path : replica->path);
@@ -143,11 +145,11 @@ std::vector<DetailRequest> DetailsForLeftovers(const Judge& judge) {
     whole.locks_outside_root |= goes && !cluster.lock_search_gaps;
     for (const Replica* replica : orphans) inspect(replica->path);
     if (orphans.empty()) continue;
-    if (auto needs = CoverageWithout(judge, table, orphans).needs) requests.push_back(*needs);
+    if (auto needs = CoverageWithout(ownership, table, orphans).needs) requests.push_back(*needs);
   }
   for (const Database& database : cluster.databases) {
     if (!options.AsksAbout(database.path)) continue;
-    const std::vector<const DatabaseReplica*> orphans = OrphanReplicas(judge, database);
+    const std::vector<const DatabaseReplica*> orphans = OrphanReplicas(ownership, database);
     if (!orphans.empty() && orphans.size() == database.replicas.size()) inspect(database.path);
     for (const DatabaseReplica* replica : orphans) inspect(replica->path);
   }
@@ -155,8 +157,8 @@ std::vector<DetailRequest> DetailsForLeftovers(const Judge& judge) {
     for (const DdlTask& task : queue.tasks) {
       if (queue.database_log || !options.AsksAbout(task.path)) continue;
       if (task.tombstone() ||
-          (!options.evidence.gone_hosts.empty() && judge.OwedOnlyByTheSilent(task) &&
-           judge.OwedByOthers(task).empty())) {
+          (!options.evidence.gone_hosts.empty() && ownership.OwedOnlyBySilentHosts(task) &&
+           ownership.OwedByOthers(task).empty())) {
         inspect(task.path);
       }
     }
@@ -166,7 +168,7 @@ std::vector<DetailRequest> DetailsForLeftovers(const Judge& judge) {
 }
 
 std::vector<DetailRequest> DetailsForOrphans(const Cluster& cluster, const CheckOptions& options) {
-  return DetailsForLeftovers(Judge(cluster, options));
+  return DetailsForLeftovers(Ownership(cluster, options));
 }
 
 }  // namespace zkch

@@ -75,7 +75,7 @@ std::string HostStates(const DdlTask& task) {
   return Join(parts, "; ");
 }
 
-std::string ServerHeading(const Judge& judge, std::vector<const Server*> servers) {
+std::string ServerHeading(const Ownership& ownership, std::vector<const Server*> servers) {
   std::erase(servers, nullptr);
   std::ranges::sort(servers);
   servers.erase(std::ranges::unique(servers).begin(), servers.end());
@@ -94,11 +94,11 @@ std::string ServerHeading(const Judge& judge, std::vector<const Server*> servers
            " not use these";
   }
   if (std::ranges::all_of(servers,
-                          [&](const Server* server) { return judge.StatedGone(server); })) {
+                          [&](const Server* server) { return ownership.StatedGone(server); })) {
     state = one ? "is stated gone" : "are stated gone";
   }
   return fmt::format("{} {}{}", JoinSome(labels), state,
-                     one ? " (" + judge.LastSeen(*servers.front()) + ")" : "");
+                     one ? " (" + ownership.LastSeen(*servers.front()) + ")" : "");
 }
 
 }  // namespace zkch

@@ -1,7 +1,7 @@
 // Wording that findings and plans share.
 #pragma once
 
-#include "check/judge.h"
+#include "check/ownership.h"
 
 namespace zkch {
 
@@ -29,6 +29,6 @@ std::string QueryOf(const DdlTask& task);
 std::string HostStates(const DdlTask& task);
 
 // A heading for findings that come down to these servers. Null stands for an unknown one.
-std::string ServerHeading(const Judge& judge, std::vector<const Server*> servers);
+std::string ServerHeading(const Ownership& ownership, std::vector<const Server*> servers);
 
 }  // namespace zkch

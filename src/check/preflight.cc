@@ -63,14 +63,14 @@ void ObjectToInactive(Objections& out, const Statement& statement, const Table& 
         {.kind = std::string(kInactiveReplica),
          .path = replica.path,
          .summary = fmt::format("Replica {} of {}{} is inactive.", replica.name, TableLabel(table),
-                                Objections::On(out.judge().servers().Of(replica))),
+                                Objections::On(out.ownership().servers().Of(replica))),
          .evidence = {statement.verb == "DROP" ? "Unless its server runs the DROP too, it stays in "
                                                  "Keeper and keeps the table's path in use."
                                                : "It cannot take part, and a statement that waits "
                                                  "for all replicas waits for it."},
          .remedy =
              {"Bring it back, or remove it if its server is gone for good. For the details, run:",
-              Command(out.judge().options(), "zkch", {"doctor", table.path})},
+              Command(out.ownership().options(), "zkch", {"doctor", table.path})},
          .group = kTargetsHeading});
   }
 }
@@ -93,7 +93,7 @@ void ObjectToMutations(Objections& out, const Table& table) {
          .evidence = {fmt::format("Not finished on {}.", JoinSome(waiting)),
                       "Mutations run in order, so an ALTER that rewrites data waits behind it."},
          .remedy = {"Let it finish first. To see what it waits for, run:",
-                    Command(out.judge().options(), "zkch", {"mutations", table.path})},
+                    Command(out.ownership().options(), "zkch", {"mutations", table.path})},
          .group = kTargetsHeading});
   }
 }
@@ -109,14 +109,14 @@ void ObjectToDatabaseReplicas(Objections& out, const ObjectName& name) {
     if (database.name.empty() || database.name != name.database) continue;
     for (const DatabaseReplica& replica : database.replicas) {
       if (replica.active || out.cluster().FindGapIn(replica.path) != nullptr) continue;
-      out.Add(
-          {.kind = std::string(kInactiveDatabaseReplica),
-           .path = replica.path,
-           .summary = fmt::format("Replica {} of database {}{} is inactive.", replica.name,
-                                  database.name, Objections::On(out.judge().servers().Of(replica))),
-           .evidence = {"By default the client waits for every replica of the database."},
-           .remedy = {Command(out.judge().options(), "zkch", {"doctor", database.path})},
-           .group = kTargetsHeading});
+      out.Add({.kind = std::string(kInactiveDatabaseReplica),
+               .path = replica.path,
+               .summary = fmt::format("Replica {} of database {}{} is inactive.", replica.name,
+                                      database.name,
+                                      Objections::On(out.ownership().servers().Of(replica))),
+               .evidence = {"By default the client waits for every replica of the database."},
+               .remedy = {Command(out.ownership().options(), "zkch", {"doctor", database.path})},
+               .group = kTargetsHeading});
     }
   }
 }
@@ -183,7 +183,7 @@ void Objections::Unseen(std::string sentence) {
 
 Preflight Objections::Take() && {
   // For its counts, gaps and contradictions. Leftovers elsewhere are no reason.
-  Preflight result{FindOrphans(cluster(), judge_.options()), std::move(unseen_)};
+  Preflight result{FindOrphans(cluster(), ownership_.options()), std::move(unseen_)};
   result.report.findings.clear();
   result.report.next.clear();
   if (!result.report.contradictions.empty()) return result;
@@ -208,8 +208,8 @@ std::vector<DetailRequest> DetailsForPreflight(const Cluster& cluster,
 
 Preflight CheckStatements(const Cluster& cluster, const std::vector<Statement>& statements,
                           const std::vector<NodeRef>& existing, const PreflightOptions& options) {
-  const Judge judge(cluster, options.check);
-  Objections out(judge);
+  const Ownership ownership(cluster, options.check);
+  Objections out(ownership);
   Catalog catalog(cluster);
   std::set<std::string> clusters;
   for (const Statement& statement : statements) {

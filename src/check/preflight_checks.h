@@ -1,7 +1,7 @@
 // The families of preflight's reasons.
 #pragma once
 
-#include "check/judge.h"
+#include "check/ownership.h"
 #include "check/statement_checks.h"
 
 namespace zkch {
@@ -9,10 +9,10 @@ namespace zkch {
 // What has been found so far. Several statements may share a reason, which is then given once.
 class Objections {
  public:
-  explicit Objections(const Judge& judge) : judge_(judge) {}
+  explicit Objections(const Ownership& ownership) : ownership_(ownership) {}
 
-  const Judge& judge() const { return judge_; }
-  const Cluster& cluster() const { return judge_.cluster(); }
+  const Ownership& ownership() const { return ownership_; }
+  const Cluster& cluster() const { return ownership_.cluster(); }
 
   void Add(Finding finding);
   void Unseen(std::string sentence);
@@ -25,7 +25,7 @@ class Objections {
   Preflight Take() &&;
 
  private:
-  const Judge& judge_;
+  const Ownership& ownership_;
   std::map<std::pair<std::string, std::string>, Finding> findings_;  // By path and kind.
   std::vector<std::string> unseen_;
 };

@@ -57,28 +57,29 @@ ClusterHosts HostsOfCluster(Objections& out, const std::string& name,
 
 // A server without replicated tables has no ephemeral node while it is idle, so silence alone does
 // not show it to be down. These do: places where it would have one.
-std::map<const Server*, std::string> MissingSigns(const Judge& judge) {
+std::map<const Server*, std::string> MissingSigns(const Ownership& ownership) {
   std::map<const Server*, std::string> missing;
   const auto add = [&](const Server* server, const std::string& path) {
     if (server != nullptr && !server->alive()) missing.emplace(server, path);
   };
-  for (const HostRegistration& node : judge.cluster().registrations)
-    add(judge.servers().OfTaskHost(node.host), node.path);
-  for (const Table& table : judge.cluster().tables) {
-    for (const Replica& replica : table.replicas) add(judge.servers().Of(replica), replica.path);
+  for (const HostRegistration& node : ownership.cluster().registrations)
+    add(ownership.servers().OfTaskHost(node.host), node.path);
+  for (const Table& table : ownership.cluster().tables) {
+    for (const Replica& replica : table.replicas)
+      add(ownership.servers().Of(replica), replica.path);
   }
-  for (const Database& database : judge.cluster().databases) {
+  for (const Database& database : ownership.cluster().databases) {
     for (const DatabaseReplica& replica : database.replicas)
-      add(judge.servers().Of(replica), replica.path);
+      add(ownership.servers().Of(replica), replica.path);
   }
   return missing;
 }
 
 void ObjectToDeadHosts(Objections& out, const std::string& name, const ClusterHosts& hosts) {
-  const std::map<const Server*, std::string> missing = MissingSigns(out.judge());
+  const std::map<const Server*, std::string> missing = MissingSigns(out.ownership());
   std::vector<std::string> unknown;
   for (const std::string& host : hosts) {
-    const Server* server = out.judge().servers().OfTaskHost(host);
+    const Server* server = out.ownership().servers().OfTaskHost(host);
     if (server != nullptr && server->alive()) continue;
     const auto sign = missing.find(server);
     if (sign == missing.end() || out.cluster().FindGapHidingLife() != nullptr) {
@@ -91,7 +92,7 @@ void ObjectToDeadHosts(Objections& out, const std::string& name, const ClusterHo
          .summary = fmt::format("{}, a host of cluster {}, shows no sign of life.",
                                 DisplayHost(host), name),
          .evidence = {fmt::format("Nothing of it is active, this node included; {}.",
-                                  out.judge().LastSeen(*server)),
+                                  out.ownership().LastSeen(*server)),
                       "It blocks no other host, but the client waits for it until its timeout."},
          .remedy = {"Start it, or take it out of remote_servers first."},
          .group = kHostsHeading});
@@ -109,10 +110,10 @@ bool IsExecuting(const DdlTask& task, const std::string& host) {
 
 // The doctor's findings on the queue, where they concern these hosts.
 void ObjectToQueue(Objections& out, const DdlQueue& queue, const ClusterHosts& hosts) {
-  CheckOptions options = out.judge().options();
+  CheckOptions options = out.ownership().options();
   options.stuck_after = std::min(options.stuck_after, kTaskTimeout);
-  const Judge judge(out.cluster(), options);
-  DoctorFindings findings(judge, {});
+  const Ownership ownership(out.cluster(), options);
+  DoctorFindings findings(ownership, {});
   CheckDdlProgress(findings, queue);
   std::set<std::string> reported;
   for (Finding& finding : findings.Take()) {
@@ -164,7 +165,7 @@ void CheckClusterHosts(Objections& out, const std::string& cluster_name,
   ObjectToDeadHosts(out, cluster_name, hosts);
   for (const DdlQueue& queue : out.cluster().queues) {
     if (!queue.database_log)
-      ObjectToQueue(out, queue, IdsInQueue(out.judge().servers(), queue, hosts));
+      ObjectToQueue(out, queue, IdsInQueue(out.ownership().servers(), queue, hosts));
   }
 }
 

@@ -58,7 +58,7 @@ void AddPathReason(Objections& out, const std::string& path, std::string summary
 
 std::vector<std::string> AdviseLookingAt(const Objections& out, const std::string& path) {
   return {"Choose another path, or see whether the leftovers can go:",
-          Command(out.judge().options(), "zkch-orphans", {path})};
+          Command(out.ownership().options(), "zkch-orphans", {path})};
 }
 
 // Joining live replicas is how a table gets a new one, unless they hold the name under another
@@ -104,7 +104,7 @@ void ObjectToTableAt(Objections& out, const Statement& statement, const Table& t
     if (replica.active || !FitsPattern(name, replica.name)) continue;
     evidence.push_back(fmt::format(
         "Replica {}{} is inactive; a CREATE under that name fails with REPLICA_ALREADY_EXISTS.",
-        replica.name, Objections::On(out.judge().servers().Of(replica))));
+        replica.name, Objections::On(out.ownership().servers().Of(replica))));
   }
   if (table.active_replicas() == 0) {
     evidence.emplace_back(
@@ -154,7 +154,7 @@ void ObjectToNodeAt(Objections& out, const Statement& statement, const NodeRef& 
                                   : "Something else is at the path.",
       {"ClickHouse must create this node itself, so even an empty one makes the CREATE fail."},
       {"Choose another path, or find out whose it is:",
-       Command(out.judge().options(), "zkch", {"ls", node.path})});
+       Command(out.ownership().options(), "zkch", {"ls", node.path})});
 }
 
 }  // namespace

@@ -30,47 +30,48 @@ std::optional<Refusal> FindGapObstacle(const Cluster& cluster, const std::string
 }
 
 // What is half made looks like what is half dropped.
-std::optional<Refusal> FindAgeObstacle(const Judge& judge, const std::string& path,
+std::optional<Refusal> FindAgeObstacle(const Ownership& ownership, const std::string& path,
                                        const NodeStat& stat) {
-  const absl::Duration age = judge.cluster().Age(stat.ctime_ms);
-  if (age >= judge.options().min_age || judge.options().min_age <= absl::ZeroDuration()) {
+  const absl::Duration age = ownership.cluster().Age(stat.ctime_ms);
+  if (age >= ownership.options().min_age || ownership.options().min_age <= absl::ZeroDuration()) {
     return std::nullopt;
   }
   return MakeRefusal(
       refusal::kTooYoung, path,
       fmt::format("{} is {} old, under --min-age {}: its CREATE may not have finished.", path,
-                  FormatAge(age), FormatAge(judge.options().min_age)));
+                  FormatAge(age), FormatAge(ownership.options().min_age)));
 }
 
-std::optional<Refusal> FindReplicaObstacle(const Judge& judge, const Table& table,
+std::optional<Refusal> FindReplicaObstacle(const Ownership& ownership, const Table& table,
                                            const Replica& replica) {
-  if (auto gap = FindGapObstacle(judge.cluster(), table.path)) return gap;
-  if (auto obstacle = FindObstacle(judge.cluster(), replica.path)) return obstacle;
+  if (auto gap = FindGapObstacle(ownership.cluster(), table.path)) return gap;
+  if (auto obstacle = FindObstacle(ownership.cluster(), replica.path)) return obstacle;
   // A drop marks the replica lost, and each removal raises cversion past the number of children.
   const bool dropped = replica.lost || replica.stat.cversion > replica.stat.num_children;
   if (replica.host || dropped) return std::nullopt;
-  return FindAgeObstacle(judge, replica.path, replica.stat);
+  return FindAgeObstacle(ownership, replica.path, replica.stat);
 }
 
-std::optional<Refusal> FindTableObstacle(const Judge& judge, const Table& table) {
-  const Cluster& cluster = judge.cluster();
+std::optional<Refusal> FindTableObstacle(const Ownership& ownership, const Table& table) {
+  const Cluster& cluster = ownership.cluster();
   if (auto gap = FindGapObstacle(cluster, table.path)) return gap;
   if (auto own = FindOwnerObstacle(cluster, table.path, table.foreign_children)) return own;
   for (const Replica& replica : table.replicas) {
-    if (auto obstacle = FindReplicaObstacle(judge, table, replica)) return obstacle;
+    if (auto obstacle = FindReplicaObstacle(ownership, table, replica)) return obstacle;
   }
   if (!table.replicas.empty() || table.marked_dropped) return std::nullopt;
-  return FindAgeObstacle(judge, table.path, table.stat);
+  return FindAgeObstacle(ownership, table.path, table.stat);
 }
 
-std::optional<Refusal> FindDatabaseReplicaObstacle(const Judge& judge, const Database& database,
+std::optional<Refusal> FindDatabaseReplicaObstacle(const Ownership& ownership,
+                                                   const Database& database,
                                                    const DatabaseReplica& replica) {
-  const Cluster& cluster = judge.cluster();
+  const Cluster& cluster = ownership.cluster();
   if (auto gap = FindGapObstacle(cluster, database.path)) return gap;
   if (auto obstacle = FindObstacle(cluster, replica.path)) return obstacle;
   // The database would go with them, unless one of them has to stay.
   const auto stays = [&](const DatabaseReplica& other) {
-    return other.active || judge.Rule(other).verdict != Verdict::kOrphan ||
+    return other.active || ownership.VerdictOn(other).verdict != Verdict::kOrphan ||
            FindObstacle(cluster, other.path);
   };
   if (std::ranges::any_of(database.replicas, stays)) return std::nullopt;
@@ -78,8 +79,8 @@ std::optional<Refusal> FindDatabaseReplicaObstacle(const Judge& judge, const Dat
 }
 
 // Says what would settle a suspect that belongs to `server`.
-void AdviseOnSuspect(const Judge& judge, const Server* server, const std::string& replica_name,
-                     Finding& finding, Leftovers& out) {
+void AdviseOnSuspect(const Ownership& ownership, const Server* server,
+                     const std::string& replica_name, Finding& finding, Leftovers& out) {
   std::string advice;
   if (server != nullptr && server->alive()) {
     advice = fmt::format(
@@ -89,11 +90,11 @@ void AdviseOnSuspect(const Judge& judge, const Server* server, const std::string
     const auto its_own = [&](const ServerInventory& owner) {
       return server->Matches(owner.server);
     };
-    if (std::ranges::none_of(judge.options().evidence.inventories, its_own)) {
+    if (std::ranges::none_of(ownership.options().evidence.inventories, its_own)) {
       out.wanted.insert({finding.path, {"--inventory", server->label()}});
     }
   } else if (server != nullptr && !server->names.empty()) {
-    if (judge.StatedGone(server)) return;
+    if (ownership.StatedGone(server)) return;
     advice = fmt::format("Start {} again, or if it will never return, add --gone-host {}",
                          server->label(), ShellQuote(server->label()));
     out.wanted.insert({finding.path, {"--gone-host", server->label()}});
@@ -104,7 +105,7 @@ void AdviseOnSuspect(const Judge& judge, const Server* server, const std::string
   if (std::ranges::count(finding.remedy, advice) == 0) finding.remedy.push_back(advice);
 }
 
-std::string DescribeReplica(const Judge& judge, const Replica& replica) {
+std::string DescribeReplica(const Ownership& ownership, const Replica& replica) {
   std::string text = fmt::format(
       "{} lists {} and {}", replica.name,
       Count(static_cast<uint64_t>(replica.part_count()), "part"),
@@ -114,23 +115,24 @@ std::string DescribeReplica(const Judge& judge, const Replica& replica) {
   if (!replica.address) return text + ", and was never activated.";
   const int64_t written_ms = std::max(replica.last_write_ms, replica.host->mtime_ms);
   return fmt::format("{}, and last wrote {} ago.", text,
-                     FormatAge(judge.cluster().Age(written_ms)));
+                     FormatAge(ownership.cluster().Age(written_ms)));
 }
 
 // Naming the path is its own evidence, but only an inventory clears a server that is alive.
-std::string DropCommand(const Judge& judge, const std::string& verb, const std::string& path) {
-  CheckOptions options{.command_flags = judge.options().command_flags};
-  options.evidence.aliases = judge.options().evidence.aliases;
-  for (const ServerInventory& owner : judge.options().evidence.inventories) {
+std::string DropCommand(const Ownership& ownership, const std::string& verb,
+                        const std::string& path) {
+  CheckOptions options{.command_flags = ownership.options().command_flags};
+  options.evidence.aliases = ownership.options().evidence.aliases;
+  for (const ServerInventory& owner : ownership.options().evidence.inventories) {
     options.evidence.inventories.push_back({owner.server, {owner.inventory.source}});
   }
   return CommandWithEvidence(options, "zkch", {verb, path});
 }
 
 // SYSTEM DROP REPLICA checks neither data nor owners, so it comes with what the guards know.
-void AdviseRemoval(const Judge& judge, const Table& table, const ReplicaList& orphans,
+void AdviseRemoval(const Ownership& ownership, const Table& table, const ReplicaList& orphans,
                    std::string_view command, Finding& finding) {
-  const Coverage coverage = CoverageWithout(judge, table, orphans);
+  const Coverage coverage = CoverageWithout(ownership, table, orphans);
   if (!coverage.needs && !coverage.lost_parts.empty()) {
     finding.evidence.push_back(fmt::format("No healthy replica covers {}: {}.",
                                            Count(coverage.lost_parts.size(), "part"),
@@ -138,10 +140,11 @@ void AdviseRemoval(const Judge& judge, const Table& table, const ReplicaList& or
     finding.remedy.emplace_back("Removing it gives up those parts for good.");
   }
   const auto owner_alive = [&](const Replica* replica) {
-    const Server* server = judge.servers().Of(*replica);
-    return replica->host && server != nullptr && server->alive() && !judge.Rule(*replica).cleared;
+    const Server* server = ownership.servers().Of(*replica);
+    return replica->host && server != nullptr && server->alive() &&
+           !ownership.VerdictOn(*replica).cleared;
   };
-  const auto& locks = judge.cluster().lock_counts;
+  const auto& locks = ownership.cluster().lock_counts;
   const bool takes_locks = orphans.size() == table.replicas.size() &&
                            (locks.contains(table.shared_id) || locks.contains(table.path));
   if (!std::ranges::any_of(orphans, owner_alive) && !coverage.strands_others && !takes_locks) {
@@ -150,10 +153,10 @@ void AdviseRemoval(const Judge& judge, const Table& table, const ReplicaList& or
                                            SqlString(replica->name), SqlString(table.path)));
     }
   }
-  finding.remedy.push_back(DropCommand(judge, std::string(command), finding.path));
+  finding.remedy.push_back(DropCommand(ownership, std::string(command), finding.path));
 }
 
-void AddHalfDroppedTable(const Judge& judge, const Table& table, Leftovers& out) {
+void AddHalfDroppedTable(const Ownership& ownership, const Table& table, Leftovers& out) {
   Finding finding{std::string(kHalfDroppedTable), table.path, Severity::kWarning, Verdict::kOrphan,
                   "The table's last replica is gone, but its nodes remain."};
   if (table.replicas_stat) {
@@ -163,131 +166,132 @@ void AddHalfDroppedTable(const Judge& judge, const Table& table, Leftovers& out)
   } else {
     finding.evidence = {"It has neither `replicas` nor `dropped`, so a CREATE at this path fails."};
   }
-  finding.remedy = {Command(judge.options(), "zkch", {"drop-table", table.path})};
+  finding.remedy = {Command(ownership.options(), "zkch", {"drop-table", table.path})};
   finding.group = kUnfinishedHeading;
-  HoldBack(judge, FindTableObstacle(judge, table), finding, out);
+  HoldBack(ownership, FindTableObstacle(ownership, table), finding, out);
   out.findings.push_back(std::move(finding));
 }
 
-void AddAbandonedTable(const Judge& judge, const Table& table, Leftovers& out) {
+void AddAbandonedTable(const Ownership& ownership, const Table& table, Leftovers& out) {
   Finding finding{std::string(kAbandonedTable), table.path, Severity::kWarning, Verdict::kOrphan};
   std::vector<const Server*> servers;
   std::vector<std::string> names;
   for (const Replica& replica : table.replicas) {
-    const Ruling ruling = judge.Rule(replica);
+    const OwnerVerdict owner_verdict = ownership.VerdictOn(replica);
     names.push_back(replica.name);
-    servers.push_back(judge.servers().Of(replica));
-    finding.evidence.push_back(DescribeReplica(judge, replica) + " " + ruling.reason);
-    judge.membership().Remark(servers.back(), finding);
-    if (ruling.verdict == Verdict::kSuspect) {
-      AdviseOnSuspect(judge, judge.OwnerToAskAbout(replica), replica.name, finding, out);
+    servers.push_back(ownership.servers().Of(replica));
+    finding.evidence.push_back(DescribeReplica(ownership, replica) + " " + owner_verdict.reason);
+    ownership.membership().Remark(servers.back(), finding);
+    if (owner_verdict.verdict == Verdict::kSuspect) {
+      AdviseOnSuspect(ownership, ownership.OwnerToAskAbout(replica), replica.name, finding, out);
     }
-    if (finding.verdict != Verdict::kOwned && ruling.verdict != Verdict::kOrphan) {
-      finding.verdict = ruling.verdict;
+    if (finding.verdict != Verdict::kOwned && owner_verdict.verdict != Verdict::kOrphan) {
+      finding.verdict = owner_verdict.verdict;
     }
   }
   finding.summary =
       fmt::format("No replica of {} is active ({}).", TableLabel(table), JoinSome(names));
-  HoldBack(judge, FindTableObstacle(judge, table), finding, out);
+  HoldBack(ownership, FindTableObstacle(ownership, table), finding, out);
   if (finding.verdict == Verdict::kOrphan) {
-    AdviseRemoval(judge, table, OrphanReplicas(judge, table), "drop-table", finding);
+    AdviseRemoval(ownership, table, OrphanReplicas(ownership, table), "drop-table", finding);
   }
-  finding.group = ServerHeading(judge, servers);
+  finding.group = ServerHeading(ownership, servers);
   out.findings.push_back(std::move(finding));
 }
 
-void AddInactiveReplica(const Judge& judge, const Table& table, const Replica& replica,
+void AddInactiveReplica(const Ownership& ownership, const Table& table, const Replica& replica,
                         Leftovers& out) {
-  const Ruling ruling = judge.Rule(replica);
-  const Server* server = judge.servers().Of(replica);
+  const OwnerVerdict owner_verdict = ownership.VerdictOn(replica);
+  const Server* server = ownership.servers().Of(replica);
   Finding finding{std::string(replica.host ? kInactiveReplica : kHalfDroppedReplica), replica.path,
-                  Severity::kWarning, ruling.verdict};
+                  Severity::kWarning, owner_verdict.verdict};
   if (replica.host) {
     finding.summary =
         fmt::format("Replica {} of {} is inactive, while {} of {} replicas {} active.",
                     replica.name, TableLabel(table), table.active_replicas(), table.replicas.size(),
                     table.active_replicas() == 1 ? "is" : "are");
-    finding.group = ServerHeading(judge, {server});
+    finding.group = ServerHeading(ownership, {server});
   } else {
     finding.summary = fmt::format(
         "Replica {} of {} is half dropped, which keeps its peers from trimming the log.",
         replica.name, TableLabel(table));
     finding.group = kUnfinishedHeading;
   }
-  finding.evidence = {DescribeReplica(judge, replica), ruling.reason};
-  judge.membership().Remark(server, finding);
-  HoldBack(judge, FindReplicaObstacle(judge, table, replica), finding, out);
+  finding.evidence = {DescribeReplica(ownership, replica), owner_verdict.reason};
+  ownership.membership().Remark(server, finding);
+  HoldBack(ownership, FindReplicaObstacle(ownership, table, replica), finding, out);
   if (finding.verdict == Verdict::kOrphan) {
-    AdviseRemoval(judge, table, {&replica}, "drop-replica", finding);
-  } else if (ruling.verdict == Verdict::kSuspect) {
-    AdviseOnSuspect(judge, judge.OwnerToAskAbout(replica), replica.name, finding, out);
+    AdviseRemoval(ownership, table, {&replica}, "drop-replica", finding);
+  } else if (owner_verdict.verdict == Verdict::kSuspect) {
+    AdviseOnSuspect(ownership, ownership.OwnerToAskAbout(replica), replica.name, finding, out);
   }
   out.findings.push_back(std::move(finding));
 }
 
-void AddDatabaseReplica(const Judge& judge, const Database& database,
+void AddDatabaseReplica(const Ownership& ownership, const Database& database,
                         const DatabaseReplica& replica, Leftovers& out) {
-  const Ruling ruling = judge.Rule(replica);
-  const Server* server = judge.servers().Of(replica);
+  const OwnerVerdict owner_verdict = ownership.VerdictOn(replica);
+  const Server* server = ownership.servers().Of(replica);
   Finding finding{std::string(kInactiveDatabaseReplica), replica.path, Severity::kWarning,
-                  ruling.verdict,
+                  owner_verdict.verdict,
                   fmt::format("Replica {} of a Replicated database is inactive.", replica.name)};
   if (!replica.id) finding.evidence.emplace_back("It is marked DROPPED: its removal was begun.");
   if (replica.log_ptr && database.max_log_ptr) {
     finding.evidence.push_back(fmt::format("It has run the log up to entry {} of {}.",
                                            *replica.log_ptr, *database.max_log_ptr));
   }
-  finding.evidence.push_back(ruling.reason);
-  HoldBack(judge, FindDatabaseReplicaObstacle(judge, database, replica), finding, out);
+  finding.evidence.push_back(owner_verdict.reason);
+  HoldBack(ownership, FindDatabaseReplicaObstacle(ownership, database, replica), finding, out);
   if (finding.verdict == Verdict::kOrphan) {
     // No SQL: the form of SYSTEM DROP DATABASE REPLICA that takes a path does not tell the peers.
-    finding.remedy.push_back(DropCommand(judge, "drop-replica", replica.path));
-  } else if (ruling.verdict == Verdict::kSuspect) {
-    AdviseOnSuspect(judge, server, replica.name, finding, out);
+    finding.remedy.push_back(DropCommand(ownership, "drop-replica", replica.path));
+  } else if (owner_verdict.verdict == Verdict::kSuspect) {
+    AdviseOnSuspect(ownership, server, replica.name, finding, out);
   }
-  finding.group = ServerHeading(judge, {server});
+  finding.group = ServerHeading(ownership, {server});
   out.findings.push_back(std::move(finding));
 }
 
 }  // namespace
 
-ReplicaList OrphanReplicas(const Judge& judge, const Table& table) {
+ReplicaList OrphanReplicas(const Ownership& ownership, const Table& table) {
   ReplicaList orphans;
   for (const Replica& replica : table.replicas) {
-    if (!replica.active && judge.Rule(replica).verdict == Verdict::kOrphan)
+    if (!replica.active && ownership.VerdictOn(replica).verdict == Verdict::kOrphan)
       orphans.push_back(&replica);
   }
   return orphans;
 }
 
-std::vector<const DatabaseReplica*> OrphanReplicas(const Judge& judge, const Database& database) {
+std::vector<const DatabaseReplica*> OrphanReplicas(const Ownership& ownership,
+                                                   const Database& database) {
   std::vector<const DatabaseReplica*> orphans;
   for (const DatabaseReplica& replica : database.replicas) {
-    if (!replica.active && judge.Rule(replica).verdict == Verdict::kOrphan)
+    if (!replica.active && ownership.VerdictOn(replica).verdict == Verdict::kOrphan)
       orphans.push_back(&replica);
   }
   return orphans;
 }
 
-void FindReplicaLeftovers(const Judge& judge, Leftovers& out) {
-  const Cluster& cluster = judge.cluster();
+void FindReplicaLeftovers(const Ownership& ownership, Leftovers& out) {
+  const Cluster& cluster = ownership.cluster();
   for (const Table& table : cluster.tables) {
     // An unreadable `is_active` or `host` would look like an absent one.
     if (table.being_dropped || !FullyRead(cluster, table)) continue;
     if (table.replicas.empty()) {
-      AddHalfDroppedTable(judge, table, out);
+      AddHalfDroppedTable(ownership, table, out);
     } else if (table.active_replicas() == 0) {
-      AddAbandonedTable(judge, table, out);
+      AddAbandonedTable(ownership, table, out);
     } else {
       for (const Replica& replica : table.replicas) {
-        if (!replica.active) AddInactiveReplica(judge, table, replica, out);
+        if (!replica.active) AddInactiveReplica(ownership, table, replica, out);
       }
     }
   }
   for (const Database& database : cluster.databases) {
     for (const DatabaseReplica& replica : database.replicas) {
       if (replica.active || cluster.FindGapIn(replica.path) != nullptr) continue;
-      AddDatabaseReplica(judge, database, replica, out);
+      AddDatabaseReplica(ownership, database, replica, out);
     }
   }
   for (Finding& finding : out.findings) {

@@ -71,14 +71,14 @@ bool GuardOwner(GuardContext& context, const ReplicaOwner& owner, Action& action
     return false;
   }
   if (context.BlockOnHiddenLife()) return false;
-  const Ruling* listed = context.judge.claims().Find(action.path);
+  const OwnerVerdict* listed = context.ownership.claims().Find(action.path);
   if (listed != nullptr && listed->verdict == Verdict::kOwned) {
     context.Refuse(refusal::kClaimed, action.path, listed->reason + " Drop it there instead.");
     return false;
   }
   const Server* server = owner.server;
   if (server == nullptr) return true;
-  std::string state = context.judge.LastSeen(*server);
+  std::string state = context.ownership.LastSeen(*server);
   if (server->alive()) {
     state = server->may_be.empty() ? "which is alive"
                                    : "which may be the live server " + server->may_be;
@@ -94,7 +94,7 @@ bool GuardOwner(GuardContext& context, const ReplicaOwner& owner, Action& action
         {Risk::kOwnerAlive, std::string(OwnerPath(action.path)), action.path,
          fmt::format("{} ({}), so the table is probably detached or waiting to be dropped there. A "
                      "delayed drop would later remove the next replica created at this path.",
-                     Judge::Aliveness(*server), server->signs_of_life.front())});
+                     Ownership::DescribeLife(*server), server->signs_of_life.front())});
   }
   return true;
 }

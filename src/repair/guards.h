@@ -33,7 +33,7 @@ struct PlainNodes {
 };
 
 struct GuardContext {
-  const Judge& judge;
+  const Ownership& ownership;
   const Cluster& cluster;
   const PlainNodes& plain;
   const Targets& targets;

@@ -50,7 +50,7 @@ Planning::Planning(TreeReader& tree, Request request, const Control& control, Cl
       control_(control),
       cluster_(std::move(cluster)),
       options_(WithNamedHosts(request_, cluster_)),
-      judge_(cluster_, options_) {}
+      ownership_(cluster_, options_) {}
 
 absl::StatusOr<std::unique_ptr<Planning>> Planning::Begin(TreeReader& tree, const Request& request,
                                                           const Control& control) {
@@ -84,7 +84,7 @@ absl::Status Planning::LoadNodes(const Names& paths) {
 
 absl::StatusOr<Targets> Planning::Select(Plan& plan) {
   while (request_.repair == Repair::kClean) {
-    const std::vector<DetailRequest> needs = DetailsForLeftovers(judge_);
+    const std::vector<DetailRequest> needs = DetailsForLeftovers(ownership_);
     if (needs.empty()) break;
     ZKCH_RETURN_IF_ERROR(LoadDetails(tree_, needs, cluster_, control_));
   }
@@ -96,7 +96,7 @@ absl::StatusOr<Targets> Planning::Select(Plan& plan) {
     }
     ZKCH_RETURN_IF_ERROR(LoadNodes(paths));
   }
-  return SelectTargets(judge_, plain_.nodes, plan);
+  return SelectTargets(ownership_, plain_.nodes, plan);
 }
 
 absl::Status Planning::LoadForGuards(const GuardContext& context) {
@@ -118,10 +118,10 @@ absl::Status Planning::LoadForGuards(const GuardContext& context) {
 }
 
 void Planning::AddNotes(Plan& plan) const {
-  for (const Server& server : judge_.servers().all()) {
-    if (!judge_.StatedGone(&server)) continue;
+  for (const Server& server : ownership_.servers().all()) {
+    if (!ownership_.StatedGone(&server)) continue;
     plan.notes.push_back(
-        fmt::format("{} is stated gone: {}.", server.label(), judge_.LastSeen(server)));
+        fmt::format("{} is stated gone: {}.", server.label(), ownership_.LastSeen(server)));
   }
   for (const Action& action : plan.actions) {
     const std::string_view limit = KindOf(action.type).undo.limit;
@@ -133,7 +133,7 @@ void Planning::AddNotes(Plan& plan) const {
 absl::Status Planning::Guard(const Targets& targets, Plan& plan) {
   GuardContext context = ContextFor(targets, plan);
   ZKCH_RETURN_IF_ERROR(LoadForGuards(context));
-  std::vector<Refusal> contradictions = judge_.Contradictions();
+  std::vector<Refusal> contradictions = ownership_.Contradictions();
   for (Refusal& contradiction : contradictions) {
     if (request_.repair == Repair::kDropHost) {
       contradiction.reason +=
@@ -152,7 +152,7 @@ absl::Status Planning::Guard(const Targets& targets, Plan& plan) {
   SortAndDeduplicate(plan.refusals);
   SortAndDeduplicate(plan.blockers);
   SortAndDeduplicate(plan.skipped);
-  plan.warnings = judge_.Warnings();
+  plan.warnings = ownership_.Warnings();
   AddNotes(plan);
   return absl::OkStatus();
 }

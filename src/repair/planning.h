@@ -22,7 +22,7 @@ class Planning {
   const Cluster& cluster() const { return cluster_; }
   Plan EmptyPlan() const;
   GuardContext ContextFor(const Targets& targets, Plan& plan) const {
-    return {judge_, cluster_, plain_, targets, plan};
+    return {ownership_, cluster_, plain_, targets, plan};
   }
 
  private:
@@ -38,7 +38,7 @@ class Planning {
   Cluster cluster_;
   PlainNodes plain_;
   const CheckOptions options_;  // With the evidence that the request itself gives.
-  const Judge judge_;
+  const Ownership ownership_;
 };
 
 // InvalidArgument if the request's parts do not fit together. Normalises its paths.

@@ -9,13 +9,13 @@
 namespace zkch {
 namespace {
 
-Targets SelectOrphans(const Judge& judge, Plan& plan) {
-  const Cluster& cluster = judge.cluster();
+Targets SelectOrphans(const Ownership& ownership, Plan& plan) {
+  const Cluster& cluster = ownership.cluster();
   Targets targets;
   size_t suspects = 0;
-  const Leftovers leftovers = FindLeftovers(judge);
+  const Leftovers leftovers = FindLeftovers(ownership);
   for (const Finding& finding : leftovers.findings) {
-    if (!judge.options().Covers(finding.path)) continue;
+    if (!ownership.options().Covers(finding.path)) continue;
     if (const auto held = leftovers.obstacles.find(finding.path);
         held != leftovers.obstacles.end()) {
       plan.skipped.push_back(held->second);
@@ -69,19 +69,19 @@ absl::Status SelectNamed(const Cluster& cluster, const std::string& path,
   return absl::OkStatus();
 }
 
-absl::StatusOr<Targets> SelectHosts(const Judge& judge, Plan& plan) {
-  const Cluster& cluster = judge.cluster();
+absl::StatusOr<Targets> SelectHosts(const Ownership& ownership, Plan& plan) {
+  const Cluster& cluster = ownership.cluster();
   std::set<const Server*> servers;
   for (const ServerName& name : plan.request.hosts) {
     bool known = false;
-    for (const Server& server : judge.servers().all()) {
+    for (const Server& server : ownership.servers().all()) {
       if (!server.Matches(name)) continue;
       known = true;
       servers.insert(&server);
     }
     if (!known && plan.blockers.empty()) {
       return Error(absl::StatusCode::kNotFound, "nothing in Keeper names the server {}. {}",
-                   ToString(name), judge.HostsNear(name));
+                   ToString(name), ownership.HostsNear(name));
     }
   }
 
@@ -89,10 +89,10 @@ absl::StatusOr<Targets> SelectHosts(const Judge& judge, Plan& plan) {
   size_t active = 0;
   const auto add_replica = [&](Action::Type type, const auto& replica) {
     const std::optional<ServerName> address = AddressOf(replica);
-    if (!servers.contains(judge.servers().Of(replica))) return;
-    if (!judge.options().Covers(replica.path)) return;
+    if (!servers.contains(ownership.servers().Of(replica))) return;
+    if (!ownership.options().Covers(replica.path)) return;
     const auto names_it = [&](const ServerName& name) {
-      return address && NamesServer(name, *address, judge.options().evidence.aliases);
+      return address && NamesServer(name, *address, ownership.options().evidence.aliases);
     };
     if (replica.active) {
       ++active;
@@ -121,11 +121,11 @@ absl::StatusOr<Targets> SelectHosts(const Judge& judge, Plan& plan) {
 
   const auto removed = [&](const Replica* replica) { return !targets.Keeps(replica->path); };
   const auto gone = [&](const Replica* replica) {
-    return judge.StatedGone(judge.servers().Of(*replica));
+    return ownership.StatedGone(ownership.servers().Of(*replica));
   };
   std::map<std::string_view, uint64_t> kept_locks;
   for (const ZeroCopyLock& lock : cluster.idle_locks) {
-    const ReplicaList holders = judge.Holders(lock);
+    const ReplicaList holders = ownership.Holders(lock);
     if (holders.empty() || !std::ranges::all_of(holders, removed)) continue;
     if (std::ranges::all_of(holders, gone)) {
       targets.Add(Action::Type::kRemoveLocks, lock.path);
@@ -142,13 +142,13 @@ absl::StatusOr<Targets> SelectHosts(const Judge& judge, Plan& plan) {
   }
 
   const auto is_named = [&](const std::string& host) {
-    const Server* server = judge.servers().OfTaskHost(host);
-    return servers.contains(server) && judge.StatedGone(server);
+    const Server* server = ownership.servers().OfTaskHost(host);
+    return servers.contains(server) && ownership.StatedGone(server);
   };
   for (const DdlQueue& queue : cluster.queues) {
     for (const DdlTask& task : queue.tasks) {
       const std::vector<std::string> owed = task.OwedBy();
-      if (queue.database_log || !judge.options().Covers(task.path)) continue;
+      if (queue.database_log || !ownership.options().Covers(task.path)) continue;
       if (std::ranges::none_of(owed, is_named)) continue;
       if (!task.understood()) {
         plan.skipped.push_back(
@@ -185,23 +185,24 @@ absl::StatusOr<Targets> SelectEdit(const Request& request, const NodesByPath& na
 
 }  // namespace
 
-absl::StatusOr<Targets> SelectTargets(const Judge& judge, const NodesByPath& named, Plan& plan) {
+absl::StatusOr<Targets> SelectTargets(const Ownership& ownership, const NodesByPath& named,
+                                      Plan& plan) {
   const Request& request = plan.request;
-  const Cluster& cluster = judge.cluster();
+  const Cluster& cluster = ownership.cluster();
   switch (request.repair) {
     case Repair::kClean:
     case Repair::kDropHost:
       for (const Gap& gap : cluster.gaps) {
         if (gap.may_hide_life) plan.blockers.push_back(gap);
-        if (!gap.may_hide_life && judge.options().Covers(gap.path)) plan.gaps.push_back(gap);
+        if (!gap.may_hide_life && ownership.options().Covers(gap.path)) plan.gaps.push_back(gap);
       }
-      if (request.repair == Repair::kClean) return SelectOrphans(judge, plan);
-      return SelectHosts(judge, plan);
+      if (request.repair == Repair::kClean) return SelectOrphans(ownership, plan);
+      return SelectHosts(ownership, plan);
     case Repair::kRemoveTasks:
     case Repair::kMarkFinished:
-      return SelectTasks(judge, plan);
+      return SelectTasks(ownership, plan);
     case Repair::kRemoveQueueEntries:
-      return SelectEntries(judge, plan);
+      return SelectEntries(ownership, plan);
     case Repair::kSet:
     case Repair::kCreate:
     case Repair::kRemove:

@@ -72,31 +72,31 @@ bool OldEnough(const Cluster& cluster, const Selector& select, const NodeStat& s
   return !select.older_than || cluster.Age(stat.ctime_ms) >= *select.older_than;
 }
 
-bool Picks(const Judge& judge, const Selector& select, const DdlTask& task) {
-  if (!OldEnough(judge.cluster(), select, task.stat)) return false;
+bool Picks(const Ownership& ownership, const Selector& select, const DdlTask& task) {
+  if (!OldEnough(ownership.cluster(), select, task.stat)) return false;
   if (!select.picks_tasks()) return true;
   if (task.tombstone()) return select.tombstones;
   // One that cannot be read may be of any kind, and the guards will say so.
   if (!task.understood()) return select.finished || select.abandoned;
   return task.OwedBy().empty() ? select.finished
-                               : select.abandoned && judge.OwedOnlyByTheSilent(task);
+                               : select.abandoned && ownership.OwedOnlyBySilentHosts(task);
 }
 
 // Removing a task under a client that still polls it makes a query that succeeded report failure.
-std::optional<std::string> WhyTooYoung(const Judge& judge, const DdlTask& task) {
+std::optional<std::string> WhyTooYoung(const Ownership& ownership, const DdlTask& task) {
   const std::optional<int64_t> newest = task.newest_result_ms();
   if (!newest && task.tombstone()) return std::nullopt;
-  const absl::Duration age = judge.cluster().Age(newest.value_or(task.stat.ctime_ms));
-  if (age >= judge.options().min_age) return std::nullopt;
+  const absl::Duration age = ownership.cluster().Age(newest.value_or(task.stat.ctime_ms));
+  if (age >= ownership.options().min_age) return std::nullopt;
   return fmt::format("{} is {} old, under --min-age {}: its client may still be waiting.",
                      newest ? "Its newest status" : "It", FormatAge(age),
-                     FormatAge(judge.options().min_age));
+                     FormatAge(ownership.options().min_age));
 }
 
 }  // namespace
 
-absl::StatusOr<Targets> SelectTasks(const Judge& judge, Plan& plan) {
-  const Cluster& cluster = judge.cluster();
+absl::StatusOr<Targets> SelectTasks(const Ownership& ownership, Plan& plan) {
+  const Cluster& cluster = ownership.cluster();
   const Request& request = plan.request;
   Targets targets;
   for (const std::string& name : request.targets) {
@@ -122,8 +122,9 @@ absl::StatusOr<Targets> SelectTasks(const Judge& judge, Plan& plan) {
   }
   const bool marking = request.repair == Repair::kMarkFinished;
   for (const DdlTask& task : queue->tasks) {
-    if (!Picks(judge, request.select, task) || cluster.FindGapIn(task.path) != nullptr) continue;
-    const std::optional<std::string> young = marking ? std::nullopt : WhyTooYoung(judge, task);
+    if (!Picks(ownership, request.select, task) || cluster.FindGapIn(task.path) != nullptr)
+      continue;
+    const std::optional<std::string> young = marking ? std::nullopt : WhyTooYoung(ownership, task);
     if (young) {
       plan.skipped.push_back(MakeRefusal(refusal::kTooYoung, task.path, *young));
     } else {
@@ -133,8 +134,8 @@ absl::StatusOr<Targets> SelectTasks(const Judge& judge, Plan& plan) {
   return targets;
 }
 
-absl::StatusOr<Targets> SelectEntries(const Judge& judge, Plan& plan) {
-  const Cluster& cluster = judge.cluster();
+absl::StatusOr<Targets> SelectEntries(const Ownership& ownership, Plan& plan) {
+  const Cluster& cluster = ownership.cluster();
   const Request& request = plan.request;
   Targets targets;
   targets.picked = request.targets.empty();

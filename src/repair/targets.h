@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "check/judge.h"
+#include "check/ownership.h"
 #include "check/refusals.h"
 #include "zkch/repair/plan.h"
 
@@ -38,9 +38,10 @@ using NodesByPath = std::map<std::string, std::optional<Node>, std::less<>>;
 
 // Pure. `named` holds the nodes at the request's paths, and for a create those above. Adds to the
 // plan's refusals, skips and notes; fails if the request names what does not exist.
-absl::StatusOr<Targets> SelectTargets(const Judge& judge, const NodesByPath& named, Plan& plan);
-absl::StatusOr<Targets> SelectTasks(const Judge& judge, Plan& plan);
-absl::StatusOr<Targets> SelectEntries(const Judge& judge, Plan& plan);
+absl::StatusOr<Targets> SelectTargets(const Ownership& ownership, const NodesByPath& named,
+                                      Plan& plan);
+absl::StatusOr<Targets> SelectTasks(const Ownership& ownership, Plan& plan);
+absl::StatusOr<Targets> SelectEntries(const Ownership& ownership, Plan& plan);
 
 // Whether the plan is blocked now, because an unreadable node is at, above or below `path`.
 bool BlockOnGap(const Cluster& cluster, std::string_view path, Plan& plan);

@@ -41,8 +41,8 @@ class DropDatabaseReplica : public ActionKind {
             replica->stat.czxid,
             {SameNode(database.path, database.stat), SameVersion(replica->path, replica->stat)}};
         action.summary = fmt::format("Remove replica {} of a Replicated database.", replica->name);
-        const ReplicaOwner owner{replica->active, "active", context.judge.servers().Of(*replica),
-                                 AddressOf(*replica)};
+        const ReplicaOwner owner{replica->active, "active",
+                                 context.ownership.servers().Of(*replica), AddressOf(*replica)};
         if (!GuardOwner(context, owner, action) ||
             !context.Passes(FindObstacle(context.cluster, replica->path)))
           continue;

@@ -53,7 +53,7 @@ void GuardReplica(GuardContext& context, const Table& table, const Replica& repl
   action.summary = fmt::format("Remove {}replica {} of {}, with {}.",
                                replica.half_dropped() ? "the half-dropped " : "", replica.name,
                                TableLabel(table), Count(replica.parts->size(), "part"));
-  const ReplicaOwner owner{replica.active, "is_active", context.judge.servers().Of(replica),
+  const ReplicaOwner owner{replica.active, "is_active", context.ownership.servers().Of(replica),
                            AddressOf(replica)};
   if (!replica.half_dropped() && !GuardOwner(context, owner, action)) return;
   if (!context.Passes(FindObstacle(context.cluster, replica.path))) return;
@@ -354,7 +354,7 @@ class DropReplica : public ActionKind {
       for (const Replica* replica : removed) {
         if (!replica->active) context.AskToInspect(replica->path, wanted);
       }
-      if (auto needs = CoverageWithout(context.judge, table, removed).needs)
+      if (auto needs = CoverageWithout(context.ownership, table, removed).needs)
         wanted.tables.push_back(*needs);
     }
   }
@@ -363,7 +363,7 @@ class DropReplica : public ActionKind {
     for (const Table& table : context.cluster.tables) {
       const ReplicaList removed = context.Taken(Action::Type::kDropReplica, table);
       if (removed.empty() || !GuardTableState(context, table)) continue;
-      const Coverage coverage = CoverageWithout(context.judge, table, removed);
+      const Coverage coverage = CoverageWithout(context.ownership, table, removed);
       for (const Replica* replica : removed) GuardReplica(context, table, *replica, coverage);
     }
   }

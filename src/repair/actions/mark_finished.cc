@@ -15,7 +15,7 @@ constexpr int kUnfinishedErrorCode = 341;
 
 void GuardMark(GuardContext& context, const DdlTask& task, Action action, TaskVerdicts& verdicts) {
   for (const std::string& host : task.OwedBy()) {
-    const Server* server = context.judge.servers().OfTaskHost(host);
+    const Server* server = context.ownership.servers().OfTaskHost(host);
     const auto names_it = [&](const ServerName& name) { return server && server->Matches(name); };
     if (std::ranges::any_of(context.plan.request.hosts, names_it)) action.hosts.push_back(host);
   }

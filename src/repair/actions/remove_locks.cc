@@ -128,7 +128,7 @@ class RemoveLocks : public ActionKind {
     for (const std::string& path : locks) {
       const ZeroCopyLock* lock = context.cluster.FindIdleLock(path);
       if (lock == nullptr || !context.Passes(FindObstacle(context.cluster, path))) continue;
-      const std::vector<const Replica*> holders = context.judge.Holders(*lock);
+      const std::vector<const Replica*> holders = context.ownership.Holders(*lock);
       if (const auto holder = std::ranges::find_if(holders, stays); holder != holders.end()) {
         context.Refuse(refusal::kLockInUse, path,
                        fmt::format("The replica {} bears its name.", (*holder)->path));
@@ -138,7 +138,7 @@ class RemoveLocks : public ActionKind {
       Action& action = actions[directory];
       if (action.nodes.empty()) {
         action = {Action::Type::kRemoveLocks, std::string(directory)};
-        for (const Table* table : context.judge.TablesOf(*lock))
+        for (const Table* table : context.ownership.TablesOf(*lock))
           action.tables.push_back(table->path);
       }
       action.nodes.push_back(path);

@@ -38,7 +38,7 @@ std::optional<Refusal> FindTaskObstacle(const Cluster& cluster, const DdlTask& t
 
 void GuardTaskRemoval(GuardContext& context, const DdlTask& task, Action action,
                       TaskVerdicts& verdicts) {
-  const Judge& judge = context.judge;
+  const Ownership& ownership = context.ownership;
   const Cluster& cluster = context.cluster;
   if (task.tombstone() != (action.type == Action::Type::kRemoveTombstone)) return;
   if (std::optional<Refusal> obstacle = FindTaskObstacle(cluster, task)) {
@@ -53,13 +53,13 @@ void GuardTaskRemoval(GuardContext& context, const DdlTask& task, Action action,
     action.details.emplace_back("It is a tombstone: no host can start it any more.");
     return verdicts.actions.push_back(std::move(action));
   }
-  const std::vector<std::string> others = judge.OwedByOthers(task);
+  const std::vector<std::string> others = ownership.OwedByOthers(task);
   if (others.size() < action.hosts.size() && context.BlockOnHiddenLife()) return;
   if (!others.empty()) {
     std::vector<std::string> states;
     std::string flags;
     for (const std::string& host : others) {
-      const Server* server = judge.servers().OfTaskHost(host);
+      const Server* server = ownership.servers().OfTaskHost(host);
       const bool alive = server != nullptr && server->alive();
       states.push_back(DisplayHost(host) + (alive ? " (alive)" : " (no sign of life)"));
       if (!alive) flags += " --gone-host " + ShellQuote(DisplayHost(host));

@@ -1,4 +1,4 @@
-#include "check/judge.h"
+#include "check/ownership.h"
 
 #include <fmt/format.h>
 
@@ -69,7 +69,7 @@ std::vector<std::string> AliasWarnings(const Cluster& cluster, const Evidence& e
 
 }  // namespace
 
-Judge::Judge(const Cluster& cluster, const CheckOptions& options)
+Ownership::Ownership(const Cluster& cluster, const CheckOptions& options)
     : cluster_(cluster),
       options_(options),
       servers_(cluster, options.evidence.aliases),
@@ -82,12 +82,13 @@ Judge::Judge(const Cluster& cluster, const CheckOptions& options)
   if (const Gap* gap = cluster.FindGapHidingLife()) blind_spot_ = *gap;
 }
 
-bool Judge::NamedGone(std::string_view name, std::string_view path) const {
+bool Ownership::NamedGone(std::string_view name, std::string_view path) const {
   return std::ranges::count(options_.evidence.gone_replicas, name) > 0 && options_.Covers(path);
 }
 
-Ruling Judge::RuleOnOwner(std::string_view path, const Server* server, bool named_gone) const {
-  const Ruling* listed = claims_.Find(path);
+OwnerVerdict Ownership::VerdictOnOwner(std::string_view path, const Server* server,
+                                       bool named_gone) const {
+  const OwnerVerdict* listed = claims_.Find(path);
   if (listed != nullptr &&
       (listed->verdict == Verdict::kOwned || (listed->cleared && !blind_spot_)))
     return *listed;
@@ -97,7 +98,7 @@ Ruling Judge::RuleOnOwner(std::string_view path, const Server* server, bool name
     if (server->alive()) {
       return {Verdict::kSuspect,
               fmt::format("{} ({}), so the table may be detached or waiting to be dropped.",
-                          Aliveness(*server), server->signs_of_life.front())};
+                          DescribeLife(*server), server->signs_of_life.front())};
     }
     return {Verdict::kSuspect,
             fmt::format("{} shows no sign of life, but may only be stopped.", server->label())};
@@ -111,34 +112,35 @@ Ruling Judge::RuleOnOwner(std::string_view path, const Server* server, bool name
                                                : "Replicas of this name are stated gone."};
 }
 
-Ruling Judge::Rule(const Replica& replica) const {
+OwnerVerdict Ownership::VerdictOn(const Replica& replica) const {
   if (replica.half_dropped()) {
     return {Verdict::kOrphan, "It has no `host` node, so no server can activate it again."};
   }
-  return RuleOnOwner(replica.path, OwnerToAskAbout(replica), NamedGone(replica.name, replica.path));
+  return VerdictOnOwner(replica.path, OwnerToAskAbout(replica),
+                        NamedGone(replica.name, replica.path));
 }
 
-const Server* Judge::OwnerToAskAbout(const Replica& replica) const {
+const Server* Ownership::OwnerToAskAbout(const Replica& replica) const {
   const Server* server = servers_.Of(replica);
   return replica.address || (server != nullptr && server->alive()) ? server : nullptr;
 }
 
-std::string Judge::Aliveness(const Server& server) {
+std::string Ownership::DescribeLife(const Server& server) {
   if (server.may_be.empty()) return server.label() + " is alive";
   return fmt::format("{} may be another name of {}, which is alive", server.label(), server.may_be);
 }
 
-Ruling Judge::Rule(const DatabaseReplica& replica) const {
-  return RuleOnOwner(
+OwnerVerdict Ownership::VerdictOn(const DatabaseReplica& replica) const {
+  return VerdictOnOwner(
       replica.path, servers_.Of(replica),
       NamedGone(replica.name, replica.path) || NamedGone(ShortName(replica), replica.path));
 }
 
-Ruling Judge::Rule(const ZeroCopyLock& lock) const {
-  return RuleOnOwner(lock.path, nullptr, NamedGone(lock.replica, lock.path));
+OwnerVerdict Ownership::VerdictOn(const ZeroCopyLock& lock) const {
+  return VerdictOnOwner(lock.path, nullptr, NamedGone(lock.replica, lock.path));
 }
 
-bool Judge::OwedOnlyByTheSilent(const DdlTask& task) const {
+bool Ownership::OwedOnlyBySilentHosts(const DdlTask& task) const {
   const std::vector<std::string> owed = task.OwedBy();
   return !owed.empty() && std::ranges::none_of(owed, [&](const std::string& host) {
     const Server* server = servers_.OfTaskHost(host);
@@ -146,13 +148,13 @@ bool Judge::OwedOnlyByTheSilent(const DdlTask& task) const {
   });
 }
 
-std::vector<std::string> Judge::OwedByOthers(const DdlTask& task) const {
+std::vector<std::string> Ownership::OwedByOthers(const DdlTask& task) const {
   std::vector<std::string> owed = task.OwedBy();
   std::erase_if(owed, [&](const auto& host) { return StatedGone(servers_.OfTaskHost(host)); });
   return owed;
 }
 
-std::vector<const Table*> Judge::TablesOf(const ZeroCopyLock& lock) const {
+std::vector<const Table*> Ownership::TablesOf(const ZeroCopyLock& lock) const {
   std::vector<const Table*> tables;
   for (auto [item, end] = tables_by_lock_key_.equal_range(lock.key); item != end; ++item) {
     tables.push_back(item->second);
@@ -160,7 +162,7 @@ std::vector<const Table*> Judge::TablesOf(const ZeroCopyLock& lock) const {
   return tables;
 }
 
-std::vector<const Replica*> Judge::Holders(const ZeroCopyLock& lock) const {
+std::vector<const Replica*> Ownership::Holders(const ZeroCopyLock& lock) const {
   std::vector<const Replica*> holders;
   for (const Table* table : TablesOf(lock)) {
     const auto found = std::ranges::find(table->replicas, lock.replica, &Replica::name);
@@ -169,7 +171,7 @@ std::vector<const Replica*> Judge::Holders(const ZeroCopyLock& lock) const {
   return holders;
 }
 
-std::vector<Refusal> Judge::Contradictions() const {
+std::vector<Refusal> Ownership::Contradictions() const {
   std::vector<Refusal> refusals;
   for (const ServerName& name : options_.evidence.gone_hosts) {
     const auto matches = [&](const Server& server) { return server.Matches(name); };
@@ -179,7 +181,7 @@ std::vector<Refusal> Judge::Contradictions() const {
       refusals.push_back(
           MakeRefusal(refusal::kServerAlive, server.signs_of_life.front(),
                       fmt::format("{} is stated gone, but this node shows that {}.{}",
-                                  ToString(name), Aliveness(server),
+                                  ToString(name), DescribeLife(server),
                                   ambiguous && !name.port
                                       ? " Several servers have that host name: give HOST:TCP_PORT."
                                       : "")));
@@ -198,7 +200,7 @@ std::vector<Refusal> Judge::Contradictions() const {
   const auto check_claims = [&](const auto& owners) {
     for (const auto& owner : owners) {
       for (const auto& replica : owner.replicas) {
-        const Ruling* listed = claims_.Find(replica.path);
+        const OwnerVerdict* listed = claims_.Find(replica.path);
         if (listed == nullptr || listed->verdict != Verdict::kOwned) continue;
         const std::string_view short_name =
             std::string_view(replica.name).substr(replica.name.find('|') + 1);
@@ -215,7 +217,7 @@ std::vector<Refusal> Judge::Contradictions() const {
   return refusals;
 }
 
-std::vector<std::string> Judge::Warnings() const {
+std::vector<std::string> Ownership::Warnings() const {
   std::vector<std::string> warnings;
   for (const ServerName& name : options_.evidence.gone_hosts) {
     if (Knows(servers_, name)) continue;
@@ -241,12 +243,14 @@ std::vector<std::string> Judge::Warnings() const {
   return warnings;
 }
 
-std::string Judge::LastSeen(const Server& server) const {
+std::string Ownership::LastSeen(const Server& server) const {
   if (!server.last_seen_ms) return "no write of its own is left in Keeper";
   return fmt::format("last seen {} ago, at {}", FormatAge(cluster_.Age(*server.last_seen_ms)),
                      FormatUtc(absl::FromUnixMillis(*server.last_seen_ms)));
 }
 
-std::string Judge::HostsNear(const ServerName& name) const { return SuggestHosts(servers_, name); }
+std::string Ownership::HostsNear(const ServerName& name) const {
+  return SuggestHosts(servers_, name);
+}
 
 }  // namespace zkch

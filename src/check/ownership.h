@@ -12,9 +12,9 @@
 namespace zkch {
 
 // Both arguments must outlive it. Details may be loaded into the cluster meanwhile.
-class Judge {
+class Ownership {
  public:
-  Judge(const Cluster& cluster, const CheckOptions& options);
+  Ownership(const Cluster& cluster, const CheckOptions& options);
 
   const Cluster& cluster() const { return cluster_; }
   const CheckOptions& options() const { return options_; }
@@ -33,12 +33,12 @@ class Judge {
   }
 
   // For things that are not active.
-  Ruling Rule(const Replica& replica) const;
-  Ruling Rule(const DatabaseReplica& replica) const;
-  Ruling Rule(const ZeroCopyLock& lock) const;
+  OwnerVerdict VerdictOn(const Replica& replica) const;
+  OwnerVerdict VerdictOn(const DatabaseReplica& replica) const;
+  OwnerVerdict VerdictOn(const ZeroCopyLock& lock) const;
 
   // Whether hosts still owe the task, and none of them shows a sign of life.
-  bool OwedOnlyByTheSilent(const DdlTask& task) const;
+  bool OwedOnlyBySilentHosts(const DdlTask& task) const;
   // The hosts that owe the task and are not stated gone.
   std::vector<std::string> OwedByOthers(const DdlTask& task) const;
 
@@ -54,12 +54,12 @@ class Judge {
   // "last seen 5m ago, at ...", for a sentence.
   std::string LastSeen(const Server& server) const;
   // "ch-2:9000 is alive", or that it may be another server that is.
-  static std::string Aliveness(const Server& server);
+  static std::string DescribeLife(const Server& server);
   // "Did you mean ...?", or the known names if none is near.
   std::string HostsNear(const ServerName& name) const;
 
  private:
-  Ruling RuleOnOwner(std::string_view path, const Server* server, bool named_gone) const;
+  OwnerVerdict VerdictOnOwner(std::string_view path, const Server* server, bool named_gone) const;
   bool NamedGone(std::string_view name, std::string_view path) const;
 
   const Cluster& cluster_;
