@@ -79,8 +79,8 @@ absl::Status UndoPlanner::Run() {
     if (InScope(action.path)) KindOf(action.type).Anticipate(action, reads_);
   }
   ZKCH_RETURN_IF_ERROR(reads_.Load());
-  for (auto index = journal_.begun.rbegin(); index != journal_.begun.rend(); ++index) {
-    const Action& action = actions[*index];
+  for (const size_t index : std::vector<size_t>(journal_.begun.rbegin(), journal_.begun.rend())) {
+    const Action& action = actions[index];
     // What belongs to tables elsewhere goes by their paths, and its kind sees to that.
     if (!InScope(action.path) && action.tables.empty()) {
       NoteLeftOut();
@@ -94,7 +94,7 @@ absl::Status UndoPlanner::Run() {
     }
     ZKCH_RETURN_IF_ERROR(
         KindOf(action.type)
-            .PlanUndo(*this, {&action, &journal_.nodes[*index], journal_.done.contains(*index)}));
+            .PlanUndo(*this, {&action, &journal_.nodes[index], journal_.done.contains(index)}));
   }
   ZKCH_RETURN_IF_ERROR(ListUnrecorded());
   std::ranges::stable_sort(plan.actions, {}, &Action::path);
