@@ -47,6 +47,27 @@ void AddStandingReaders(SiteSchema& site, ReadFinder& finder) {
   }
 }
 
+// A filter on such a column is none on the column of that name in the table behind.
+void AddAliasesInFront(SiteSchema& site, ReadFinder& finder) {
+  for (const auto& [name, meanings] : site.meanings) {
+    for (const Meaning& meaning : meanings) {
+      const std::vector<std::string>& aliases = meaning.definition.aliases;
+      if (!meaning.live() || aliases.empty()) continue;
+      for (const size_t index : finder.Behind(meaning.definition)) {
+        KnownTable& table = site.tables[index];
+        const auto alias = std::ranges::find_if(
+            aliases, [&](const std::string& column) { return TellsDay(table, column); });
+        if (alias == aliases.end()) continue;
+        table.obstacles.push_back(
+            {"alias-in-front",
+             fmt::format("{} leads to it and has its own ALIAS column {}, so a filter on that "
+                         "does not say which days are read.",
+                         ToString(name), *alias)});
+      }
+    }
+  }
+}
+
 absl::Status LoadParts(TreeReader& tree, Cluster& cluster, const std::vector<const Table*>& shards,
                        const Control& control) {
   std::vector<DetailRequest> requests;
@@ -80,6 +101,20 @@ absl::Status FindEncodings(TreeReader& tree, Cluster& cluster, SiteSchema& site,
   return absl::OkStatus();
 }
 
+// What was to be set aside, though no unbounded query has that user or fingerprint.
+std::vector<std::string> UnusedSetAsides(const LogTally& tally, const LifecycleOptions& options) {
+  std::vector<std::string> unused = options.set_aside_users;
+  unused.insert(unused.end(), options.set_aside_queries.begin(), options.set_aside_queries.end());
+  for (const TableTally& table : tally.tables) {
+    if (table.unbounded.size() >= kMaxUnboundedGroups) return {};  // Not all are listed.
+    for (const auto& [key, group] : table.unbounded) {
+      std::erase(unused, key.first);
+      std::erase(unused, key.second);
+    }
+  }
+  return unused;
+}
+
 std::vector<std::string> CaveatsOf(const LogTally& tally, const LifecycleOptions& options,
                                    absl::Time now) {
   const QueryLogSummary& log = tally.summary;
@@ -98,6 +133,11 @@ std::vector<std::string> CaveatsOf(const LogTally& tally, const LifecycleOptions
     caveats.push_back(
         fmt::format("You set aside the unbounded queries with these fingerprints: {}.",
                     Join(options.set_aside_queries)));
+  }
+  if (const std::vector<std::string> unused = UnusedSetAsides(tally, options); !unused.empty()) {
+    caveats.push_back(fmt::format(
+        "Nothing was set aside for {}: no unbounded query has that user or fingerprint.",
+        Join(unused)));
   }
   if (!log.missing_days.empty())
     caveats.push_back(fmt::format("The log has no row on {}.", JoinSome(log.missing_days)));
@@ -175,6 +215,7 @@ absl::StatusOr<Lifecycle> Advise(TreeReader& tree, Cluster& cluster,
   ranges_internal::LookbackFinder lookbacks(options.margin && *options.margin < 4 * kOneDay);
   ReadFinder finder(site, zone, options.cut_length, lookbacks);
   AddStandingReaders(site, finder);
+  AddAliasesInFront(site, finder);
   ZKCH_ASSIGN_OR_RETURN(LogTally tally,
                         TallyLogs(options, zone, cluster.now, site.tables.size(), finder, control));
 

@@ -147,6 +147,21 @@ std::string RowAge::Origin(bool cap) const {
   return spelled || cap ? fmt::format("least({}, {})", name, far) : name;
 }
 
+int64_t RowAge::DaysPerValue() const {
+  const std::optional<Relation>& source = table_.relation->definition().source;
+  int64_t longest = 1;
+  int64_t run = 0;
+  ranges_internal::Value last;
+  for (absl::CivilDay day(2024); source && day < absl::CivilDay(2026); ++day) {
+    const ranges_internal::Value value = SampleRow(*source, server_zone_, absl::CivilHour(day) + 12)
+                                             .Evaluate(source->definition().tree->root());
+    run = Order(value, last) == 0 ? run + 1 : 1;
+    longest = std::max(longest, run);
+    last = value;
+  }
+  return longest;
+}
+
 std::string RowAge::Rule(int64_t days, bool cap) const {
   return fmt::format("{} + INTERVAL {} DAY", Origin(cap), days);
 }

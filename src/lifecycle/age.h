@@ -25,6 +25,10 @@ class RowAge {
   // The zone of those days.
   absl::TimeZone zone() const;
 
+  // For how many days in a row a MATERIALIZED column keeps one value, as the start of the month
+  // does for 31. Otherwise 1.
+  int64_t DaysPerValue() const;
+
   // The expression of a TTL that keeps rows for this long. `cap` is for a column that may hold the
   // last days of its type.
   std::string Rule(int64_t days, bool cap) const;

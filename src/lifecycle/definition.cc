@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "sql/outline.h"
 #include "sql/ranges/scope.h"
@@ -18,6 +19,22 @@ std::vector<Token> OuterTokens(std::string_view sql) {
     depth += BracketChange(token);
   }
   return outer;
+}
+
+std::vector<std::string> AliasColumns(std::string_view sql) {
+  std::vector<std::string> aliases;
+  std::string column;
+  bool starts_column = false;
+  int depth = 0;
+  for (const Token& token : Tokenize(sql)) {
+    depth += BracketChange(token);
+    if (std::exchange(starts_column, depth == 1 && (token.Is("(") || token.Is(",")))) {
+      column = Unquote(token);
+    } else if (depth == 1 && token.Is("ALIAS")) {
+      aliases.push_back(column);
+    }
+  }
+  return aliases;
 }
 
 // Empty unless the argument is a constant: currentDatabase() and macros depend on the server.
@@ -181,6 +198,7 @@ Definition ParseDefinition(std::string_view sql, const ObjectName& name, const s
                           : object == "DICTIONARY" ? DictionaryDefinition(sql)
                                                    : TableDefinition(sql, outline);
   definition.database = name.database;
+  definition.aliases = AliasColumns(sql);
   return definition;
 }
 

@@ -17,8 +17,9 @@ struct Definition {
   std::vector<ObjectName> targets;
   bool targets_may_be_absent = false;
   std::optional<TablePattern> pattern;
-  std::string select;    // Of a view.
-  std::string database;  // For the names in `select` and `standing` that have none.
+  std::string select;                // Of a view.
+  std::string database;              // For the names in `select` and `standing` that have none.
+  std::vector<std::string> aliases;  // Its own ALIAS columns.
 
   // SQL that the server runs on its own, of which the query log shows nothing.
   std::string standing;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 
 #include "sql/ranges/row.h"
 
@@ -149,6 +150,26 @@ std::optional<absl::CivilDay> ExpiryCounter::LastDayOf(const KnownTable& table,
   const DaysById& days = HashedDays(encoding);
   const auto found = days.find(id);
   return found == days.end() ? std::nullopt : std::optional(found->second);
+}
+
+int64_t ExpiryCounter::DaysPerValue(const KnownTable& table) {
+  std::set<absl::CivilDay> days;
+  for (const auto& [id, nodes] : NodesByPartition(table)) {
+    const std::optional<absl::CivilDay> day = LastDayOf(table, id);
+    if (day >= kFirstHeldDay && day < kFarDay) days.insert(*day);
+  }
+  if (days.size() < 2) return 1;
+  const auto all = [&](auto starts_period) { return std::ranges::all_of(days, starts_period); };
+  const absl::CivilDay newest = *days.rbegin();
+  const int64_t gap = newest - *std::next(days.rbegin());
+  if (gap == 7 && all([&](absl::CivilDay day) { return (newest - day) % 7 == 0; })) return 7;
+  for (const auto& [months, length] : {std::pair(12, 366), std::pair(3, 92), std::pair(1, 31)}) {
+    const auto starts = [step = months](absl::CivilDay day) {
+      return day.day() == 1 && (day.month() - 1) % step == 0;
+    };
+    if (gap <= length && all(starts)) return length;
+  }
+  return 1;
 }
 
 ExpiryCounter::Result ExpiryCounter::Count(const KnownTable& table, const RowAge& age,

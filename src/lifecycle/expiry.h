@@ -28,6 +28,10 @@ class ExpiryCounter {
   // `table` has a partition column.
   Result Count(const KnownTable& table, const RowAge& age, int64_t days);
 
+  // 7, 31, 92 or 366 if its partitions are just the first days of consecutive weeks, months,
+  // quarters or years. Otherwise 1.
+  int64_t DaysPerValue(const KnownTable& table);
+
   // Whether the schema leaves open how the table holds its days, and the ids may tell.
   static bool NeedsEncoding(const KnownTable& table);
   // The table with the encoding that its ids show, unless they show none, or the one assumed.

@@ -178,6 +178,15 @@ void ReadFinder::AddAnalysed(std::string_view sql, const LogRow& row, Reads& rea
   }
 }
 
+std::set<size_t> ReadFinder::Behind(const Definition& definition) {
+  std::set<size_t> tables;
+  resolver_.AddMentioned(definition.select, tables);
+  for (const ObjectName& target : definition.targets)
+    resolver_.AddBehind(resolver_.Resolve(target), tables);
+  if (definition.pattern) resolver_.AddBehind(resolver_.Resolve(*definition.pattern), tables);
+  return tables;
+}
+
 // What never passed through the DDL queue shows only here.
 void ReadFinder::AddCreated(const LogRow& row, Reads& reads) {
   const Statement statement = Summarize(row.sql);
@@ -198,10 +207,7 @@ void ReadFinder::AddCreated(const LogRow& row, Reads& reads) {
       std::ranges::count(known->second, definition, &Meaning::definition) > 0) {
     return;
   }
-  resolver_.AddMentioned(definition.select, tables);
-  for (const ObjectName& target : definition.targets)
-    resolver_.AddBehind(resolver_.Resolve(target), tables);
-  if (definition.pattern) resolver_.AddBehind(resolver_.Resolve(*definition.pattern), tables);
+  tables.merge(Behind(definition));
   for (const size_t table : tables)
     Doubted(reads, table, Doubt::kUnparsed,
             fmt::format("defines {} anew, so reads through it cannot be followed", ToString(name)));

@@ -46,6 +46,8 @@ class ReadFinder {
   std::set<size_t> MentionedIn(std::string_view row);
   // The tables that a materialized view or a dictionary reads on its own.
   std::set<size_t> StandingReadsOf(const Definition& definition);
+  // The tables to which a Distributed table, a view or the like leads.
+  std::set<size_t> Behind(const Definition& definition);
 
  private:
   struct Analysis;

@@ -192,8 +192,14 @@ void Resolver::Spread(Pending texts, std::set<size_t>& tables) {
         const std::string database = qualified ? Unquote(before[1]) : "";
         mention(databases_.contains(database) ? database : "", value);
         // A string may be a name for remote(), or a whole query; a stray quote hides the rest.
-        if (token.kind != TokenKind::kWord)
-          ForEachWord(value, [&](std::string_view word) { mention("", word); });
+        if (token.kind != TokenKind::kWord) {
+          ForEachWord(value, [&](std::string_view word) {
+            mention("", word);
+            const std::string_view rest(word.end(), value.data() + value.size());
+            if (EqualsIgnoreCase(word, "merge") && Lexer(rest).NextSignificant().Is("("))
+              take(Resolve(TablePattern()));
+          });
+        }
         const Token& lead = before[qualified ? 2 : 0];
         if ((lead.Is("FROM") || lead.Is("JOIN")) && Candidates({database, value}).empty())
           add_resembling(value);

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "sql/ranges/definition.h"
 #include "zkch/keeper/path.h"
 #include "zkch/model/columns.h"
 #include "zkch/model/duration.h"
@@ -45,6 +46,19 @@ void AddObstacle(KnownTable& table, std::string kind, std::string reason) {
     table.obstacles.push_back({std::move(kind), std::move(reason)});
 }
 
+// Whether a rule like `GROUP BY id SET ts = max(ts)` sets the column, or one that it comes from.
+bool SetByTtl(const Column& column, std::string_view ttl) {
+  const std::vector<Token> rules = Tokenize(ttl);
+  const std::vector<Token> sources = Tokenize(column.default_expression);
+  auto token = std::ranges::find_if(rules, [](const Token& word) { return word.Is("SET"); });
+  for (; rules.end() - token > 1; ++token) {
+    if (!token[1].Is("=")) continue;
+    const std::string name = Unquote(*token);
+    if (name == column.name || std::ranges::count(sources, name, Unquote) > 0) return true;
+  }
+  return false;
+}
+
 std::optional<TableSchema> SchemaOf(const Table& table) {
   if (!table.metadata || !table.schema || !table.metadata->not_understood.empty())
     return std::nullopt;
@@ -59,9 +73,10 @@ std::optional<TableSchema> SchemaOf(const Table& table) {
     if (schema.sorting_key.empty()) schema.sorting_key = "tuple()";
   }
   for (const Column& column : columns->columns) {
-    schema.columns.push_back(
-        {column.name, column.type, !column.default_kind.empty() && column.default_kind != "DEFAULT",
-         column.default_kind == "MATERIALIZED" ? column.default_expression : ""});
+    const bool derived = column.default_kind == "MATERIALIZED" && !SetByTtl(column, metadata.ttl);
+    schema.columns.push_back({column.name, column.type,
+                              !column.default_kind.empty() && column.default_kind != "DEFAULT",
+                              derived ? column.default_expression : ""});
   }
   return schema;
 }
@@ -139,6 +154,12 @@ void CheckGaps(const Cluster& cluster, std::vector<KnownTable>& tables) {
 }  // namespace
 
 bool KeyIsBare(const KnownTable& table) { return Tokenize(table.partition_key).size() == 1; }
+
+bool TellsDay(const KnownTable& table, std::string_view column) {
+  if (table.column() == nullptr) return false;
+  const std::optional<Relation>& source = table.relation->definition().source;
+  return column == table.column()->name || (source && column == source->partition_column()->name);
+}
 
 std::optional<Relation> WithEncoding(const KnownTable& table, DayEncoding encoding) {
   std::optional<TableSchema> schema = SchemaOf(*table.shards[0]);

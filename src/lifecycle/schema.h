@@ -28,6 +28,8 @@ struct KnownTable {
 
 // Whether the partition key is its column and nothing else.
 bool KeyIsBare(const KnownTable& table);
+// Whether this is the partition column, or the one from which that is MATERIALIZED.
+bool TellsDay(const KnownTable& table, std::string_view column);
 
 // A name can have several at once, since servers differ, and a query is read by all that held when
 // it ran or that hold now.

@@ -15,7 +15,6 @@ namespace {
 constexpr size_t kSampleBudget = size_t{48} << 20;
 constexpr size_t kMaxUnresolved = 1000;
 constexpr size_t kMaxNameBytes = 300;
-constexpr size_t kMaxUnboundedGroups = 20;
 constexpr size_t kBadRowsShown = 20;
 constexpr uint64_t kRowsPerCheckpoint = 4096;
 constexpr int64_t kExactLookbacks = 400;

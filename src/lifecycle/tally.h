@@ -39,6 +39,8 @@ struct Uses {
   int64_t Percentile99() const;
 };
 
+inline constexpr size_t kMaxUnboundedGroups = 20;  // Of one table.
+
 struct UnboundedGroup {
   std::map<absl::CivilDay, uint64_t> queries;  // On the days of the window.
   std::shared_ptr<const Sample> newest;

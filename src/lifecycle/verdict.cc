@@ -168,7 +168,6 @@ TableAdvice WeighWithoutUnbounded(const KnownTable& table, TableTally tally,
 void Conclude(const KnownTable& table, const Cluster& cluster, ExpiryCounter& counter,
               TableAdvice& advice) {
   const PartitionColumn& column = *table.column();
-  const int64_t days = *advice.retention_days;
   const auto withhold = [&](std::string kind, std::string reason) {
     advice.obstacles.push_back({std::move(kind), std::move(reason)});
   };
@@ -187,6 +186,15 @@ void Conclude(const KnownTable& table, const Cluster& cluster, ExpiryCounter& co
   if (column.assumed && ranges_internal::UnixScale(column.encoding))
     return retract("unknown-unit", unknown_unit);
   const RowAge age(table, counter.zone());
+  if (const int64_t period = std::max(age.DaysPerValue(), counter.DaysPerValue(table));
+      period > 1) {
+    *advice.retention_days += period - 1;
+    advice.notes.push_back(fmt::format(
+        "{} holds the first day of a period, so a new row can be {} days old by it. Those days "
+        "are added.",
+        column.name, period - 1));
+  }
+  const int64_t days = *advice.retention_days;
   const std::optional<CurrentTtl> current = ReadTtl(table, age);
   if (current && current->days && *current->days <= days) {
     advice.status = Retention::kKeep;
@@ -203,7 +211,7 @@ void Conclude(const KnownTable& table, const Cluster& cluster, ExpiryCounter& co
   }
   if (ids_deny_days) return retract("unknown-unit", unknown_unit);
   if (expiry.all_partitions > 0 && expiry.partitions.size() == expiry.all_partitions)
-    advice.notes.emplace_back("Every partition would go: it holds nothing recent.");
+    advice.notes.emplace_back("Every partition would go, and leave the table empty.");
   advice.expiry = std::move(expiry);
   if (table.old_syntax) {
     return withhold("old-syntax",

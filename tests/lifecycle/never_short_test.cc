@@ -46,6 +46,75 @@ TEST_F(NeverShortTest, AnIntegerForToDateMayCountDaysOrSeconds) {
   EXPECT_EQ(Result(table, "d >= 20224"), "unbounded-query");
 }
 
+TEST_F(NeverShortTest, AColumnThatHoldsTheStartOfAPeriodKeepsRowsForThatPeriodToo) {
+  const std::string since = "d >= '2025-06-01'";
+  DatedTable derived{.ts_type = "DateTime", .materialized = "toDate(ts)"};
+  EXPECT_EQ(Result(derived, since), "15");
+  derived.materialized = "toStartOfMonth(ts)";
+  EXPECT_EQ(Result(derived, since), "45");
+  derived.materialized = "toMonday(ts)";
+  EXPECT_EQ(Result(derived, since), "21");
+  EXPECT_EQ(Result(Keyed("d", "Date", {"20250401", "20250501", "20250601"}), since), "45");
+  EXPECT_EQ(Result(Keyed("d", "Date", {"20250101", "20250401"}), since), "106");
+  EXPECT_EQ(Result(Keyed("d", "Date", {"20250526", "20250602", "20250609"}), since), "21");
+  EXPECT_EQ(Result(Keyed("d", "Date", {"20250501", "20250601", "20250602"}), since), "15");
+}
+
+TEST_F(NeverShortTest, AWrittenDateDoesNotHideABoundThatMoves) {
+  const auto retention = [](const std::string& condition) {
+    LoggedShop shop;
+    shop.Create("t");
+    shop.Log("SELECT 1 FROM t WHERE " + condition);
+    return shop.Of("db.t").retention_days;
+  };
+  EXPECT_EQ(retention("d >= today() - 90 AND d >= '2025-06-13'"), retention("d >= today() - 90"));
+  EXPECT_EQ(retention("d >= greatest(today() - 90, toDate('2025-06-13'))"), 113);
+  EXPECT_EQ(retention("d BETWEEN '2025-06-13' AND today()"), 9);
+}
+
+TEST_F(NeverShortTest, AConditionOnTheTimeOfDayCountsAtItsWorstHour) {
+  for (const std::string afternoon : {"now() >= toStartOfDay(now()) + INTERVAL 12 HOUR",
+                                      "dateDiff('hour', toStartOfDay(now()), now()) >= 12"}) {
+    EXPECT_EQ(Result({}, "d >= today() - if(" + afternoon + ", 60, 2)"), "61") << afternoon;
+  }
+}
+
+TEST_F(NeverShortTest, ATtlThatSetsTheSourceOfAColumnPartsTheTwo) {
+  DatedTable table{.ttl = "d + toIntervalDay(3) GROUP BY id SET id = max(id)",
+                   .ts_type = "DateTime",
+                   .materialized = "toDate(ts)"};
+  EXPECT_EQ(Result(table, "ts >= today() - 9"), "10");
+  table.ttl += ", ts = max(ts)";
+  EXPECT_EQ(Result(table, "ts >= today() - 9"), "unbounded-query");
+}
+
+TEST_F(NeverShortTest, AFrontOrADictionaryCannotHideItsReads) {
+  const std::pair<std::string, std::string> cases[] = {
+      {"TABLE db.f (id UInt32, d Date ALIAS today()) ENGINE = Distributed(c, db, t)",
+       "alias-in-front"},
+      {"TABLE db.f (`d` Date ALIAS today(), id UInt32) ENGINE = Merge(db, '^t$')",
+       "alias-in-front"},
+      {"TABLE db.f (d Date, e Date ALIAS d + 1) ENGINE = Distributed(c, db, t)", "advised 3"},
+      {"DICTIONARY db.f (id UInt64) PRIMARY KEY id "
+       "SOURCE(CLICKHOUSE(QUERY 'SELECT id FROM merge(db, \\'^.$\\')')) LAYOUT(FLAT()) LIFETIME(9)",
+       "standing-reader"}};
+  for (const auto& [object, verdict] : cases) {
+    LoggedShop shop;
+    shop.Create("t");
+    shop.LogRead("t", 3);
+    shop.Ddl("CREATE " + object);
+    EXPECT_EQ(shop.Verdict("db.t"), verdict) << object;
+  }
+}
+
+TEST_F(NeverShortTest, SaysWhatWasSetAsideInVain) {
+  LoggedShop shop;
+  shop.Create("t");
+  shop.Log("SELECT count() FROM t", {{"user", "ana"}});
+  shop.options_.set_aside_users = {"ana", "anna"};
+  EXPECT_THAT(shop.Advice().caveats, Contains(HasSubstr("Nothing was set aside for anna:")));
+}
+
 // Today is day 20254 since 1970.
 TEST_F(NeverShortTest, AUnitThatTheKeyLeavesOpenComesFromThePartitions) {
   const std::string seconds = "d >= toUnixTimestamp(now() - INTERVAL 9 DAY)";

@@ -45,7 +45,7 @@ struct LoggedQuery {
 struct Obstacle {
   // unbounded-query, unparsed-query, hidden-read, bad-row, standing-reader, unresolved-name,
   // ambiguous-name, unknown-name, renamed, shards-differ, no-date-key, old-syntax, existing-ttl,
-  // far-future, incomplete-scan, unknown-unit or statement-differs.
+  // far-future, incomplete-scan, unknown-unit, statement-differs or alias-in-front.
   std::string kind;
   std::string reason;
   std::optional<LoggedQuery> query;  // The newest of those that are the cause.

@@ -21,6 +21,7 @@ struct Years {
 // Six years hold a leap year, and one of 53 weeks. Some are in the past, where a date that the
 // query writes out cannot hide a bound that moves.
 constexpr Years kCalendarYears{.before = 2, .after = 4};
+constexpr Years kNoYears{.before = 0, .after = 0};
 // Enough for the clocks to change both ways.
 constexpr Years kSeasons{.before = 1, .after = 1};
 // A first day that is still the same this much later does not come from the clock.
@@ -44,6 +45,8 @@ class Sweep {
   std::vector<Reach> Over(absl::CivilYear year, Years years) && {
     const std::vector<DayRange> far = At(absl::CivilDay(year + kYearsUntilFixed));
     for (size_t i = 0; i < far.size(); ++i) fixed_[i] = far[i].from;
+    // By then a bound that moves has passed any date that the query writes out.
+    Measure(absl::CivilDay(year + kYearsUntilFixed - 1));
     const absl::CivilDay end(year + years.after);
     std::vector<DayRange> last;
     for (absl::CivilDay day(year - years.before); day < end && work_ < kMaxSweepWork; ++day)
@@ -144,10 +147,11 @@ absl::StatusOr<Lookbacks> LookbackFinder::Find(std::string_view sql, const Relat
   const std::vector<TableRead>& reads = walked->ranges.tables;
   const ClockUse& clock = walked->clock;
   std::vector<Reach> reaches;
-  if (clock.used && (clock.uneven || exact_)) {
+  if (clock.used) {
+    const Years if_even = exact_ ? kSeasons : kNoYears;
     reaches = Remembered(absl::HashOf(clock.digest, clock.uneven, reads.size(), today.year()), [&] {
       return Sweep(tree.root(), lookup, options, *walked)
-          .Over(absl::CivilYear(today), clock.uneven ? kCalendarYears : kSeasons);
+          .Over(absl::CivilYear(today), clock.uneven ? kCalendarYears : if_even);
     });
   }
   Lookbacks result;

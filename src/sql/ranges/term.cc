@@ -116,6 +116,7 @@ const Term* Terms::Trace(const Term* result, std::string_view name, TermList arg
                          bool reads_clock, bool uneven) {
   if (!reads_clock && std::ranges::none_of(arguments, &Term::clock)) return result;
   Term* traced = std::pmr::polymorphic_allocator<>(&arena_).new_object<Term>(*result);
+  time_of_day_ |= reads_clock && result->value.is_time();
   traced->clock = true;
   traced->uneven = uneven;
   traced->digest = absl::HashOf(name);
@@ -225,6 +226,7 @@ const Term* Terms::Compare(Comparison comparison, const Term* a, const Term* b) 
   const bool uneven = (a->constant() && b->constant()) || SpelledDifferently(a->value, b->value);
   if (uneven) ++uneven_steps_;
   if (a->constant() && b->constant() && comparison != Comparison::kMember) {
+    hourly_ |= time_of_day_ && (a->clock || b->clock);
     if (const std::optional<int> order = Order(a->value, b->value)) {
       return Constant(Value::Int(Holds(comparison, *order) ? 1 : 0));
     }

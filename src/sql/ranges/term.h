@@ -130,6 +130,7 @@ class Terms {
 
   size_t budget_;
   size_t uneven_steps_ = 0;
+  bool time_of_day_ = false;  // Has been asked of the clock.
   bool hourly_ = false;
   Term opaque_;
   std::array<std::byte, 8192> buffer_;
