@@ -153,6 +153,10 @@ TEST(GlobalRewrite, LeavesAloneWhatMayReadALocalTable) {
         "SELECT 1 FROM all WHERE id IN (SELECT id FROM all WHERE id IN t) OR id {0}IN (SELECT 1)",
         "SELECT 1 FROM all {0}JOIN remote('h', db.t) USING id JOIN merge('^t') USING id "
         "{0}JOIN numbers(3) ON 1 JOIN view(SELECT id FROM t) USING id",
+        "SELECT 1 FROM all JOIN file('a.csv') USING id JOIN dictionary('d') USING id "
+        "JOIN remote('localhost', db.t) USING id {0}JOIN url('http://h/a') USING id",
+        "SELECT 1 FROM all WHERE id IN (SELECT joinGet('j', 'v', 1)) "
+        "OR id IN (SELECT dictGet('d', 'v', id) FROM all) OR id {0}IN (SELECT abs(id) FROM all)",
         "SELECT 1 FROM all JOIN stranger USING id JOIN ring USING id{0:.0}"}) {
     EXPECT_EQ(Must(MakeGlobal(fmt::format(fmt::runtime(pattern), ""), relations, "db")).sql,
               fmt::format(fmt::runtime(pattern), "GLOBAL "));

@@ -5,6 +5,7 @@
 
 #include "base/status.h"
 #include "sql/ranges/analyzer.h"
+#include "sql/secret_rules.h"
 #include "sql/select/parser.h"
 
 namespace zkch {
@@ -38,6 +39,9 @@ class LocalReads {
     } else {
       for (const SyntaxNode& child : node.children) found |= In(child, names);
       if (IsMembership(node)) found |= InSet(node.children[1], names);
+      if (node.kind == SyntaxKind::kCall &&
+          (node.text.starts_with("joinGet") || node.text.starts_with("dict")))
+        found |= LocalCall(node);
     }
     --depth_;
     return found;
@@ -58,6 +62,20 @@ class LocalReads {
             std::string(node.text)};
   }
 
+  bool LocalCall(const SyntaxNode& call) {
+    local.insert(std::string(call.text) + "()");
+    return true;
+  }
+
+  // Whether each server that runs this table function reads data of its own.
+  static bool ReadsOwnServer(const SyntaxNode& call) {
+    if (IsOneOf(call.text, {"file", "dictionary", "executable", "sqlite"})) return true;
+    if (!call.text.starts_with("remote") || call.children.empty()) return false;
+    const std::string_view hosts = call.children[0].text;
+    return hosts.find("localhost") != std::string_view::npos ||
+           hosts.find("127.0.0.1") != std::string_view::npos;
+  }
+
   // After IN, a name that is no table's is taken for an array.
   bool InSet(const SyntaxNode& set, const Names& names) {
     return set.kind == SyntaxKind::kName &&
@@ -69,6 +87,7 @@ class LocalReads {
   bool InOperand(const SyntaxNode& operand, const Names& names) {
     if (IsSubquery(operand)) return In(operand, names);
     if (operand.kind == SyntaxKind::kCall) {
+      if (ReadsOwnServer(operand)) return LocalCall(operand);
       if (IsRemote(operand.text)) return false;
       if (operand.text == "view" || ReadsNoTable(operand.text)) return In(operand, names);
       const ObjectName view = NameOf(operand, ItemsOf(operand, "DATABASE"), names);
