@@ -68,7 +68,10 @@ TEST_F(ModernServerTest, EachLeftoverStopsBlockingCreate) {
     if (!Exists(*live_, path)) Put(*live_, path);
     EXPECT_THAT(Create(path, "r1", leftover.key),
                 FailsWith(absl::StatusCode::kUnknown, leftover.error));
-    Change({leftover.command, path + leftover.target});
+    std::vector<std::string> command{leftover.command, path + leftover.target};
+    // What is this young could still be being created.
+    if (leftover.command == "clean") command.insert(command.end(), {"--min-age", "0s"});
+    Change(command);
     Must(Create(path, "r1", leftover.key));
   }
 }
@@ -125,7 +128,17 @@ TEST_F(ModernServerTest, PrintedDatabaseRemediesRunAsPasted) {
     Put(*live_, dead + "/log_ptr", "1");
     Put(*live_, path + "/replicas/s|live", "live" + id);
     PutEphemeral(*live_, path + "/replicas/s|live/active");
-    for (const std::string& sql : Remedies({"--gone-host", "dead"})) Must(chdb_.Query(sql));
+    const std::string text = Exits(1, {"--gone-host", "dead"}, "zkch-orphans");
+    // SYSTEM DROP DATABASE REPLICA with a path would not tell the other replicas.
+    EXPECT_THAT(text, Not(HasSubstr("SYSTEM DROP")));
+    constexpr std::string_view kLead = "Remedy: zkch";
+    const size_t start = text.find(kLead) + kLead.size();
+    const RunResult run =
+        RunProgram({"bash", "-c",
+                    fmt::format("{}{} --apply --journal {}", ShellQuote(ProgramPath("zkch")),
+                                text.substr(start, text.find('\n', start) - start),
+                                ShellQuote(TempDir() / "journal"))});
+    EXPECT_EQ(run.exit_code, 0) << run;
     EXPECT_THAT(Must(live_->ListOne(path + "/replicas")), ElementsAre("s|live"));
   }
 }
