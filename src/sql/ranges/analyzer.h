@@ -47,6 +47,8 @@ std::optional<Walked> WalkQuery(const SyntaxNode& query, const RelationLookup& l
 // from outside.
 bool IsRemote(std::string_view function);
 bool ReadsNoTable(std::string_view function);
+// Whether each server that runs this table function reads data of its own.
+bool ReadsOwnServer(const SyntaxNode& call);
 
 class Analyzer {
  public:

@@ -5,7 +5,6 @@
 
 #include "base/status.h"
 #include "sql/ranges/analyzer.h"
-#include "sql/secret_rules.h"
 #include "sql/select/parser.h"
 
 namespace zkch {
@@ -65,15 +64,6 @@ class LocalReads {
   bool LocalCall(const SyntaxNode& call) {
     local.insert(std::string(call.text) + "()");
     return true;
-  }
-
-  // Whether each server that runs this table function reads data of its own.
-  static bool ReadsOwnServer(const SyntaxNode& call) {
-    if (IsOneOf(call.text, {"file", "dictionary", "executable", "sqlite"})) return true;
-    if (!call.text.starts_with("remote") || call.children.empty()) return false;
-    const std::string_view hosts = call.children[0].text;
-    return hosts.find("localhost") != std::string_view::npos ||
-           hosts.find("127.0.0.1") != std::string_view::npos;
   }
 
   // After IN, a name that is no table's is taken for an array.

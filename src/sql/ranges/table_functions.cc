@@ -32,6 +32,14 @@ bool IsRemote(std::string_view function) {
   return IsOneOf(function, {"remote", "remoteSecure", "cluster", "clusterAllReplicas"});
 }
 
+bool ReadsOwnServer(const SyntaxNode& call) {
+  if (IsOneOf(call.text, {"file", "dictionary", "executable", "sqlite"})) return true;
+  if (!call.text.starts_with("remote") || call.children.empty()) return false;
+  const std::string_view hosts = call.children[0].text;
+  return hosts.find("localhost") != std::string_view::npos ||
+         hosts.find("127.0.0.1") != std::string_view::npos;
+}
+
 bool ReadsNoTable(std::string_view function) {
   constexpr auto kFamilies = std::to_array<std::string_view>(
       {"numbers", "zeros", "generate", "fuzz", "file", "url", "s3", "hdfs", "azureBlobStorage",
