@@ -1,9 +1,12 @@
 #include "base/text.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
 
 namespace zkch {
 namespace {
@@ -136,6 +139,20 @@ std::string ShellQuote(std::string_view text) {
   std::string quoted = "'";
   for (const char c : text) quoted += c == '\'' ? "'\\''" : std::string(1, c);
   return quoted + "'";
+}
+
+std::vector<std::string> ShellWords(std::string_view line) {
+  static const RE2 kPiece(R"re((\s*)(?:\$'((?:[^'\\]|\\.)*)'|'([^']*)'|"([^"]*)"|\\(.)|(\S)))re",
+                          RE2::Latin1);
+  std::vector<std::string> words;
+  re2::StringPiece rest(line.data(), line.size());
+  std::array<std::string, 6> part;
+  while (RE2::Consume(&rest, kPiece, &part[0], &part[1], &part[2], &part[3], &part[4], &part[5])) {
+    if (words.empty() || !part[0].empty()) words.emplace_back();
+    absl::CUnescape(part[1], &part[1]);
+    words.back() += part[1] + part[2] + part[3] + part[4] + part[5];
+  }
+  return words;
 }
 
 std::string SqlString(std::string_view text) { return "'" + EscapeBytes(text, '\'') + "'"; }

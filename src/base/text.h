@@ -43,6 +43,8 @@ bool IsUnsafeToDisplay(char32_t code_point);
 std::string Printable(std::string_view text);
 // One word for a POSIX shell, quoted only if it has to be.
 std::string ShellQuote(std::string_view text);
+// The inverse of joining such words with spaces.
+std::vector<std::string> ShellWords(std::string_view line);
 // A ClickHouse string literal, and an identifier that is backquoted only if it has to be.
 std::string SqlString(std::string_view text);
 std::string SqlIdentifier(std::string_view text);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "check/doctor_checks.h"
+#include "check/doctor_ddl.h"
 #include "check/leftovers.h"
 #include "check/phrases.h"
 #include "zkch/check/orphans.h"
@@ -125,18 +126,13 @@ Report Diagnose(const Cluster& cluster, const CheckOptions& options,
   DoctorFindings findings(ownership, std::move(leftovers));
   CheckMembers(findings, members);
   for (const Table& table : cluster.tables) CheckTable(findings, table);
-  for (const Database& database : cluster.databases) CheckDatabaseLag(findings, database);
-  for (const DdlQueue& queue : cluster.queues) {
-    if (queue.database_log) continue;
-    CheckDdlResults(findings, queue);
-    CheckDdlProgress(findings, queue);
-    CheckQueueCounter(findings, queue);
-  }
+  CheckDdl(findings);
   CheckMissingReplicas(findings);
   CheckSizes(findings);
 
   report.findings = findings.Take();
   KeepAskedAbout(options, report.findings);
+  WriteRemedies(report.findings);
   if (const auto step = LookCloser(cluster, options, report.findings);
       step && report.next.empty()) {
     report.next.push_back(*step);

@@ -6,6 +6,7 @@
 
 #include "check/ownership.h"
 #include "check/part_index.h"
+#include "check/steps.h"
 #include "zkch/keeper/reader.h"
 
 namespace zkch {
@@ -33,7 +34,7 @@ class DoctorFindings {
   // The finding that says why the replica is not there.
   std::optional<FindingId> AbsenceOf(const Replica& replica) const;
 
-  // "On ch-1:9000, run:" and the query, which picks the replica's table out of a system table.
+  // Adds a step: a query that picks the replica's table out of a system table of its server.
   void AskServer(Finding& finding, const Replica& replica, std::string_view select_from,
                  std::string_view condition = {}) const;
   std::string ServerLabel(const Replica& replica) const;
@@ -56,6 +57,12 @@ std::string SqlNameOf(const Replica& replica);
 // The replica's parts that no other part of it contains, sorted. Patches are left out.
 std::vector<PartName> CurrentParts(const Replica& replica, PartNameFormat format);
 
+// The mutation's commands, with secrets masked.
+std::string CommandsOf(const MutationNode& node);
+// The stuck mutation that the entry of a queue would carry out.
+std::optional<FindingId> MutationBehind(const DoctorFindings& findings, const Table& table,
+                                        const LogEntry& entry, PartNameFormat format);
+
 // Whether the entry is a merge or mutation that has waited too long.
 bool IsStuckMerge(const Cluster& cluster, const CheckOptions& options, const LogNode& node);
 // Whether an active replica has entries of the log still to copy.
@@ -73,9 +80,6 @@ void CheckMerges(DoctorFindings& findings, const Table& table);
 void CheckLag(DoctorFindings& findings, const Table& table);
 void CheckCounters(DoctorFindings& findings, const Table& table);
 
-void CheckDatabaseLag(DoctorFindings& findings, const Database& database);
-void CheckDdlProgress(DoctorFindings& findings, const DdlQueue& queue);
-void CheckDdlResults(DoctorFindings& findings, const DdlQueue& queue);
 void CheckQueueCounter(DoctorFindings& findings, const DdlQueue& queue);
 void CheckMissingReplicas(DoctorFindings& findings);
 void CheckSizes(DoctorFindings& findings);

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "check/catalog.h"
-#include "check/doctor_checks.h"
+#include "check/doctor_ddl.h"
 #include "check/leftovers.h"
 #include "check/phrases.h"
 #include "zkch/keeper/path.h"

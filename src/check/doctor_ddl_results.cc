@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "check/doctor_checks.h"
+#include "check/doctor_ddl.h"
 #include "check/phrases.h"
 #include "zkch/sql/secrets.h"
 

@@ -57,11 +57,11 @@ void DoctorFindings::AskServer(Finding& finding, const Replica& replica,
                   "table = " + SqlString(replica.address->table)};
   }
   if (!condition.empty()) conditions.emplace_back(condition);
-  finding.remedy.push_back(
-      fmt::format("Keeper does not hold the error. On {}, run:", ServerLabel(replica)));
-  finding.remedy.push_back(fmt::format("SELECT {}{}{}", select_from,
-                                       conditions.empty() ? "" : " WHERE ",
-                                       Join(conditions, " AND ")));
+  finding.steps.push_back(
+      SqlStep(Effect::kReads, ServerLabel(replica),
+              fmt::format("SELECT {}{}{}", select_from, conditions.empty() ? "" : " WHERE ",
+                          Join(conditions, " AND ")),
+              "Keeper does not hold the error."));
 }
 
 std::vector<Finding> DoctorFindings::Take() {

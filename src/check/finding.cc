@@ -16,6 +16,14 @@ std::string_view ToString(Verdict verdict) {
   return std::array{"suspect", "orphan", "owned"}.at(static_cast<size_t>(verdict));
 }
 
+std::string_view ToString(RemedyStep::Type type) {
+  return std::array{"zkch", "sql", "manual"}.at(static_cast<size_t>(type));
+}
+
+std::string_view ToString(RemedyStep::Effect effect) {
+  return std::array{"reads", "changes", "loses-data"}.at(static_cast<size_t>(effect));
+}
+
 absl::Status Report::status() const try {
   if (!contradictions.empty()) {
     const Refusal& first = contradictions.front();

@@ -118,6 +118,7 @@ Report ReportLeftovers(const Ownership& ownership, std::vector<Finding>* all) {
   leftovers = AskedAbout(ownership, std::move(leftovers));
   report.next = NextSteps(ownership.options(), leftovers);
   report.findings = std::move(leftovers.findings);
+  WriteRemedies(report.findings);
   return report;
 }
 

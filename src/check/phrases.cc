@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "check/steps.h"
 #include "zkch/sql/secrets.h"
 
 namespace zkch {
@@ -18,23 +19,7 @@ std::string Command(const CheckOptions& options, std::string_view program,
 
 std::string CommandWithEvidence(const CheckOptions& options, std::string_view program,
                                 std::vector<std::string> words) {
-  const auto add = [&](const char* flag, const std::string& value) {
-    words.insert(words.end(), {flag, value});
-  };
-  for (const ServerName& name : options.evidence.gone_hosts) add("--gone-host", ToString(name));
-  for (const std::string& name : options.evidence.gone_replicas) add("--gone-replica", name);
-  for (const HostAlias& alias : options.evidence.aliases) add("--host-alias", ToString(alias));
-  for (const ServerInventory& owner : options.evidence.inventories) {
-    add("--inventory", ToString(owner.server) + "=" + owner.inventory.source);
-  }
-  const CheckOptions defaults;
-  if (options.min_age != defaults.min_age) {
-    const int64_t ms = absl::ToInt64Milliseconds(options.min_age);
-    add("--min-age", ms % 1000 == 0 ? fmt::format("{}s", ms / 1000)
-                                    : fmt::format("{}s{}ms", ms / 1000, ms % 1000));
-  }
-  if (options.tables_root != defaults.tables_root) add("--tables-root", options.tables_root);
-  return Command(options, program, words);
+  return Command(options, program, WithEvidence(options, std::move(words)));
 }
 
 std::string TableLabel(const Table& table) {

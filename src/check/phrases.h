@@ -2,6 +2,7 @@
 #pragma once
 
 #include "check/ownership.h"
+#include "check/steps.h"
 
 namespace zkch {
 

@@ -11,6 +11,19 @@ namespace {
 
 constexpr size_t kFindingsInFull = 3;
 
+json::array EncodeSteps(const std::vector<RemedyStep>& steps) {
+  json::array encoded;
+  for (const RemedyStep& step : steps) {
+    json::object object{{"do", ToString(step.type)}, {"effect", ToString(step.effect)}};
+    if (step.type == RemedyStep::Type::kZkch) object["argv"] = JsonStrings(step.argv);
+    if (step.type == RemedyStep::Type::kSql)
+      object.insert({{"host", step.host}, {"sql", step.sql}});
+    if (!step.text.empty()) object["text"] = step.text;
+    encoded.emplace_back(std::move(object));
+  }
+  return encoded;
+}
+
 json::object EncodeFinding(const Finding& finding) {
   json::object object{
       {"kind", finding.kind}, {"path", finding.path}, {"severity", ToString(finding.severity)}};
@@ -21,6 +34,12 @@ json::object EncodeFinding(const Finding& finding) {
   object["cause"] = nullptr;
   if (finding.cause)
     object["cause"] = {{"kind", finding.cause->kind}, {"path", finding.cause->path}};
+  object["steps"] = EncodeSteps(finding.steps);
+  json::array& otherwise = object["otherwise"].emplace_array();
+  for (const Alternative& alternative : finding.otherwise) {
+    otherwise.emplace_back(
+        json::object{{"when", alternative.when}, {"steps", EncodeSteps(alternative.steps)}});
+  }
   return object;
 }
 
@@ -32,7 +51,8 @@ std::string ReportJson(const Report& report) {
                      {"findings", findings},
                      {"contradictions", EncodeRefusals(report.contradictions)},
                      {"gaps", EncodeGaps(report.gaps)},
-                     {"warnings", JsonStrings(report.warnings)}});
+                     {"warnings", JsonStrings(report.warnings)},
+                     {"unseen", JsonStrings(report.unseen)}});
 }
 
 std::string_view LabelOf(const Finding& finding) {

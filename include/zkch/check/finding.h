@@ -32,6 +32,36 @@ struct FindingId {
   auto operator<=>(const FindingId&) const = default;
 };
 
+// One thing to do about a finding.
+struct RemedyStep {
+  enum class Type : uint8_t { kZkch, kSql, kManual };
+  enum class Effect : uint8_t { kReads, kChanges, kLosesData };
+
+  Type type = Type::kManual;
+  Effect effect = Effect::kReads;
+  // What to do, for a manual step. For the others, why: a sentence, or empty.
+  std::string text;
+  // kZkch: the program and its arguments. One that writes is a dry run until --apply is appended.
+  std::vector<std::string> argv;
+  // kSql: one statement, and the server to run it on, as HOST:TCP_PORT.
+  std::string host;
+  std::string sql;
+
+  auto operator<=>(const RemedyStep&) const = default;
+};
+
+// "zkch", "sql", "manual"; and "reads", "changes", "loses-data".
+std::string_view ToString(RemedyStep::Type type);
+std::string_view ToString(RemedyStep::Effect effect);
+
+// Steps that are right only if something holds that Keeper cannot show.
+struct Alternative {
+  std::string when;  // "ch-3:9000 will never return"
+  std::vector<RemedyStep> steps;
+
+  bool operator==(const Alternative&) const = default;
+};
+
 struct Finding {
   std::string kind;
   std::string path;
@@ -39,7 +69,8 @@ struct Finding {
   std::optional<Verdict> verdict;  // Leftovers only.
   std::string summary;
   std::vector<std::string> evidence;
-  // Each is a sentence, or a command or SQL statement that can be pasted whole.
+  // `steps` and `otherwise` as text. Each line is a sentence, or a command or SQL statement that
+  // can be pasted whole.
   std::vector<std::string> remedy;
 
   // A heading that findings with one cause share.
@@ -47,6 +78,10 @@ struct Finding {
 
   // The finding of which this one is a symptom.
   std::optional<FindingId> cause;
+
+  // In the order in which to take them. A symptom has none if those of its cause end it.
+  std::vector<RemedyStep> steps;
+  std::vector<Alternative> otherwise;
 };
 
 // Why something is not done, and the node that shows it.
@@ -78,6 +113,9 @@ struct Report {
   size_t replicas = 0;
   size_t databases = 0;
   size_t tasks = 0;
+
+  // What the doctor could not see, and how to let it. A sentence each.
+  std::vector<std::string> unseen;
 
   // OK if the findings are all there are. FailedPrecondition for contradictions, DataLoss for gaps.
   // Look at this before taking an empty report for a healthy cluster.

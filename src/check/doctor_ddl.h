@@ -1,0 +1,15 @@
+// The doctor's checks of DDL queues and of Replicated databases' logs.
+#pragma once
+
+#include "check/doctor_checks.h"
+
+namespace zkch {
+
+// Runs after the checks of tables, whose findings may be the cause of a task's.
+void CheckDdl(DoctorFindings& findings);
+
+void CheckDatabaseLag(DoctorFindings& findings, const Database& database);
+void CheckDdlProgress(DoctorFindings& findings, const DdlQueue& queue);
+void CheckDdlResults(DoctorFindings& findings, const DdlQueue& queue);
+
+}  // namespace zkch
