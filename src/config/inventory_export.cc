@@ -9,31 +9,36 @@ namespace zkch {
 // Every row has the time and the number of rows, so a missing one shows wherever it was.
 std::string_view InventoryQuery() {
   return R"(SELECT kind, database, table, uuid, path, replica, definition,
-       toUnixTimestamp(now()) AS taken, count() OVER () AS total
+       toUnixTimestamp(now()) AS taken, count() OVER () AS total, engine, rows, read_only, drop_at
 FROM
 (
     SELECT 'database' AS kind, name AS database, '' AS table, toString(uuid) AS uuid,
-           '' AS path, '' AS replica, '' AS definition
+           '' AS path, '' AS replica, '' AS definition,
+           '' AS engine, '' AS rows, '' AS read_only, '' AS drop_at
     FROM system.databases
     UNION ALL
     SELECT 'attached', t.database, t.name, toString(t.uuid),
            if(r.zookeeper_name IN ('', 'default'), '', r.zookeeper_name || ':') || r.zookeeper_path,
-           r.replica_name, ''
-    FROM (SELECT database, name, uuid FROM system.tables
+           r.replica_name, '', t.engine, ifNull(toString(t.total_rows), ''), r.read_only, ''
+    FROM (SELECT database, name, uuid, engine, total_rows FROM system.tables
           WHERE engine LIKE 'Replicated%' OR engine LIKE '%Proxy') AS t
-    LEFT JOIN (SELECT database, table, zookeeper_name, zookeeper_path, replica_name
+    LEFT JOIN (SELECT database, table, zookeeper_name, zookeeper_path, replica_name,
+                      toString(is_readonly) AS read_only
                FROM system.replicas) AS r ON r.database = t.database AND r.table = t.name
     UNION ALL
-    SELECT 'detached', database, table, toString(uuid), '', '', '' FROM system.detached_tables
+    SELECT 'detached', database, table, toString(uuid), '', '', '', '', '', '', ''
+    FROM system.detached_tables
     UNION ALL
-    SELECT 'dropped', database, table, toString(uuid), '', '', '' FROM system.dropped_tables
+    SELECT 'dropped', database, table, toString(uuid), '', '', '', engine, '', '',
+           toString(toUnixTimestamp(table_dropped_time))
+    FROM system.dropped_tables
     UNION ALL
-    SELECT 'other', database, name, toString(uuid), '', '', create_table_query
+    SELECT 'other', database, name, toString(uuid), '', '', create_table_query, '', '', '', ''
     FROM system.tables
     WHERE engine NOT LIKE 'Replicated%' AND create_table_query != ''
       AND lower(database) NOT IN ('system', 'information_schema')
     UNION ALL
-    SELECT 'end', '', '', '', '', '', ''
+    SELECT 'end', '', '', '', '', '', '', '', '', '', ''
 )
 ORDER BY kind = 'end', kind, database, table
 )";
@@ -78,6 +83,12 @@ absl::StatusOr<Inventory> LoadInventoryExport(const std::string& path) {
                        .uuid = RealUuid(row->at("uuid")),
                        .path = row->at("path"),
                        .replica = row->at("replica")};
+    // Exports of the first release lack these columns.
+    item.engine = (*row)["engine"];
+    item.rows = ParseInt<uint64_t>((*row)["rows"]);
+    if (const auto flag = ParseInt((*row)["read_only"])) item.read_only = *flag != 0;
+    if (const auto due = ParseInt<uint32_t>((*row)["drop_at"]))
+      item.drop_at_ms = *due * int64_t{1000};
     if (kind == "end") {
       total = stated;
     } else if (kind == "database") {

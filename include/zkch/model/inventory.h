@@ -21,6 +21,12 @@ struct InventoryItem {
   // of an auxiliary ensemble and a colon.
   std::string path;
   std::string replica;
+
+  // Only a running server tells these.
+  std::string engine;
+  std::optional<uint64_t> rows;       // Of an attached table.
+  std::optional<bool> read_only;      // Likewise.
+  std::optional<int64_t> drop_at_ms;  // When a delayed drop is due.
 };
 
 // "attached", "detached", "dropped"
