@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <memory>
 #include <system_error>
@@ -56,6 +57,25 @@ absl::StatusOr<File> File::OpenToAppend(const std::string& path) {
   return Open(path, O_WRONLY | O_APPEND, "write");
 }
 
+absl::StatusOr<File> File::StandardInput() {
+  const std::string name = "standard input";
+  if (isatty(STDIN_FILENO) != 0) return BadInput("{} is a terminal; pipe the file in", name);
+  const int fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+  if (fd < 0) return FileError(absl::StatusCode::kInvalidArgument, "read", name);
+  return File(fd, name);
+}
+
+absl::StatusOr<File> File::Temporary() {
+  const char* chosen = std::getenv("TMPDIR");
+  const std::string directory = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
+  const std::string name = "a temporary file in " + directory;
+  std::string path = directory + "/zkch.XXXXXX";
+  const int fd = mkostemp(path.data(), O_CLOEXEC);
+  if (fd < 0) return FileError(absl::StatusCode::kInvalidArgument, "create", name);
+  unlink(path.c_str());
+  return File(fd, name);
+}
+
 File::File(File&& other) noexcept
     : fd_(std::exchange(other.fd_, -1)), path_(std::move(other.path_)) {}
 
@@ -73,6 +93,18 @@ absl::StatusOr<size_t> File::Read(char* buffer, size_t size) {
   const ssize_t count = TEMP_FAILURE_RETRY(read(fd_, buffer, size));
   if (count < 0) return FileError(absl::StatusCode::kInvalidArgument, "read", path_);
   return static_cast<size_t>(count);
+}
+
+absl::StatusOr<size_t> File::ReadAt(uint64_t offset, char* buffer, size_t size) {
+  const ssize_t count = TEMP_FAILURE_RETRY(pread(fd_, buffer, size, static_cast<off_t>(offset)));
+  if (count < 0) return FileError(absl::StatusCode::kInvalidArgument, "read", path_);
+  return static_cast<size_t>(count);
+}
+
+std::optional<uint64_t> File::Size() const {
+  struct stat info {};
+  if (fstat(fd_, &info) != 0 || !S_ISREG(info.st_mode)) return std::nullopt;
+  return static_cast<uint64_t>(info.st_size);
 }
 
 absl::Status File::Write(std::string_view bytes) {

@@ -17,6 +17,10 @@ class File {
   // Mode 0600. Fails if the path exists.
   static absl::StatusOr<File> CreateNew(const std::string& path);
   static absl::StatusOr<File> OpenToAppend(const std::string& path);
+  // InvalidArgument if it is a terminal, where the program would only seem to hang.
+  static absl::StatusOr<File> StandardInput();
+  // In $TMPDIR, without a name, so nothing of it outlasts the process.
+  static absl::StatusOr<File> Temporary();
 
   File(File&& other) noexcept;
   File& operator=(File&& other) noexcept;
@@ -26,6 +30,10 @@ class File {
 
   // Zero at the end of the file.
   absl::StatusOr<size_t> Read(char* buffer, size_t size);
+  // The same at an offset, which only a regular file has.
+  absl::StatusOr<size_t> ReadAt(uint64_t offset, char* buffer, size_t size);
+  // Nothing unless it is a regular file.
+  std::optional<uint64_t> Size() const;
   absl::Status Write(std::string_view bytes);
   absl::Status Truncate(uint64_t size);
   absl::Status Sync();

@@ -3,7 +3,7 @@
 #include <snappy.h>
 #include <zlib.h>
 
-#include <filesystem>
+#include <utility>
 
 #include "base/status.h"
 
@@ -32,18 +32,18 @@ absl::Status PackedDataDamaged(const InputStream& packed, std::string_view why) 
 
 class PlainDecoder : public InputStream::Decoder {
  public:
-  explicit PlainDecoder(File file) : file_(std::move(file)) {}
+  explicit PlainDecoder(LineReader::Source source) : source_(std::move(source)) {}
 
   absl::Status AppendTo(std::string& out) override {
     const size_t size = out.size();
     out.resize(size + kStreamChunk);
-    const absl::StatusOr<size_t> read = file_.Read(out.data() + size, kStreamChunk);
+    const absl::StatusOr<size_t> read = source_(out.data() + size, kStreamChunk);
     out.resize(size + read.value_or(0));
     return read.status();
   }
 
  private:
-  File file_;
+  LineReader::Source source_;
 };
 
 class GzipDecoder : public InputStream::Decoder {
@@ -137,11 +137,17 @@ class SnappyDecoder : public InputStream::Decoder {
 
 absl::StatusOr<InputStream> InputStream::Open(const std::string& path) {
   ZKCH_ASSIGN_OR_RETURN(File file, File::OpenToRead(path));
-  std::error_code no_size;
-  if (std::filesystem::file_size(path, no_size) > kMaxStreamBytes && !no_size) {
-    return StreamTooLarge(path);
-  }
-  InputStream raw(path, std::make_unique<PlainDecoder>(std::move(file)), false);
+  return Open(std::move(file));
+}
+
+absl::StatusOr<InputStream> InputStream::Open(File file) {
+  const std::string path = file.path();
+  if (file.Size() > kMaxStreamBytes) return StreamTooLarge(path);
+  return Over(path, std::bind_front(&File::Read, std::make_shared<File>(std::move(file))));
+}
+
+absl::StatusOr<InputStream> InputStream::Over(const std::string& path, LineReader::Source source) {
+  InputStream raw(path, std::make_unique<PlainDecoder>(std::move(source)), false);
   ZKCH_ASSIGN_OR_RETURN(const std::string_view head, raw.Peek(kSnappyMagic.size()));
   if (head.starts_with(kGzipMagic)) {
     return InputStream(path, std::make_unique<GzipDecoder>(std::move(raw)), true);
@@ -172,6 +178,42 @@ absl::StatusOr<size_t> InputStream::Read(char* buffer, size_t size) {
 
 std::string InputStream::Place(uint64_t offset) const {
   return fmt::format("{}, offset {}{}", path_, offset, compressed_ ? " after unpacking" : "");
+}
+
+struct RereadableFile::State {
+  File file;
+  std::optional<uint64_t> size;
+  std::optional<File> copy;
+  uint64_t copied = 0;
+
+  absl::StatusOr<size_t> ReadAt(uint64_t offset, char* buffer, size_t capacity) {
+    if (size) return file.ReadAt(offset, buffer, capacity);
+    if (!copy) {
+      ZKCH_ASSIGN_OR_RETURN(copy, File::Temporary());
+    }
+    File& kept = copy.value();
+    if (offset < copied) return kept.ReadAt(offset, buffer, capacity);
+    ZKCH_ASSIGN_OR_RETURN(const size_t count, file.Read(buffer, capacity));
+    ZKCH_RETURN_IF_ERROR(kept.Write({buffer, count}));
+    copied += count;
+    return count;
+  }
+};
+
+RereadableFile::RereadableFile(File file) {
+  const std::optional<uint64_t> size = file.Size();
+  state_ = std::make_shared<State>(State{std::move(file), size});
+}
+
+absl::StatusOr<InputStream> RereadableFile::Read() {
+  const std::string& path = state_->file.path();
+  if (state_->size > kMaxStreamBytes) return StreamTooLarge(path);
+  return InputStream::Over(
+      path, [state = state_, offset = uint64_t{0}](char* buffer, size_t size) mutable {
+        absl::StatusOr<size_t> count = state->ReadAt(offset, buffer, size);
+        offset += count.value_or(0);
+        return count;
+      });
 }
 
 }  // namespace zkch

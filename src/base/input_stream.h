@@ -22,6 +22,7 @@ class InputStream {
   };
 
   static absl::StatusOr<InputStream> Open(const std::string& path);
+  static absl::StatusOr<InputStream> Open(File file);
 
   // The next `size` bytes, or fewer at the end. The view lasts until the next Peek or Read.
   absl::StatusOr<std::string_view> Peek(size_t size);
@@ -35,10 +36,14 @@ class InputStream {
 
   const std::string& path() const { return path_; }
   uint64_t offset() const { return offset_; }
+  bool compressed() const { return compressed_; }
   // "FILE, offset N", for messages.
   std::string Place(uint64_t offset) const;
 
  private:
+  friend class RereadableFile;
+  static absl::StatusOr<InputStream> Over(const std::string& path, LineReader::Source source);
+
   InputStream(std::string path, std::unique_ptr<Decoder> decoder, bool compressed)
       : path_(std::move(path)), decoder_(std::move(decoder)), compressed_(compressed) {}
 
@@ -49,6 +54,20 @@ class InputStream {
   std::string buffer_;
   size_t start_ = 0;
   uint64_t offset_ = 0;
+};
+
+// A file that can be read from its start any number of times. What comes from a pipe is kept in a
+// temporary file as it is read.
+class RereadableFile {
+ public:
+  explicit RereadableFile(File file);
+
+  // The stream may outlive this object.
+  absl::StatusOr<InputStream> Read();
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace zkch

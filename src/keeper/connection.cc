@@ -75,6 +75,20 @@ class LiveTree final : public TreeWriter {
     return CaughtException();
   }
 
+  absl::StatusOr<TreeOrigin> Origin() override try {
+    if (chroot_.empty()) return TreeWriter::Origin();
+    // The server's own nodes are outside the chroot, so it takes another session to see them.
+    const Turn turn(turns_);
+    ZKCH_RETURN_IF_ERROR(turn.status());
+    Destination whole = options_;
+    whole.address.chroot.clear();
+    whole.reader = Reader::kClassic;
+    ZKCH_ASSIGN_OR_RETURN(std::unique_ptr<Session> session, Dial(whole, /*patient=*/true));
+    return LiveTree(std::move(whole), std::move(session)).TreeWriter::Origin();
+  } catch (...) {
+    return CaughtException();
+  }
+
  private:
   static absl::Status KeepsFailing() {
     return absl::UnavailableError("the server accepts connections, but drops them or stays silent");

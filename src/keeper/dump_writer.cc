@@ -1,8 +1,9 @@
 #include "base/gzip_writer.h"
 #include "base/output_file.h"
 #include "base/status.h"
-#include "keeper/node_json.h"
+#include "keeper/dump_format.h"
 #include "keeper/patience.h"
+#include "keeper/walked_source.h"
 #include "zkch/keeper/dump.h"
 
 namespace zkch {
@@ -11,34 +12,23 @@ absl::StatusOr<DumpSummary> WriteDump(TreeReader& tree, const DumpSink& sink,
                                       const DumpOptions& options, const Control& control) {
   return Interruptible(control, [&]() -> absl::StatusOr<DumpSummary> {
     ZKCH_RETURN_IF_ERROR(tree.ReadOne(options.root).status());
-    json::object header{
-        {"zkch_dump", 1}, {"root", options.root}, {"captured_ms", absl::ToUnixMillis(tree.Now())}};
-    if (!tree.chroot().empty()) header["chroot"] = tree.chroot();
-    std::string out = JsonLine(header);
-
+    ZKCH_ASSIGN_OR_RETURN(const std::unique_ptr<TreeSource> source,
+                          ViewAsSource(tree, {options.root, options.exclude, options.acls}));
+    std::string out = DumpHeaderLine(source->info());
     DumpSummary summary;
-    const auto append = [&](std::string_view path, const Node& node, std::string_view end) {
-      out += '{';
-      AppendNodeFields(out, path, node);
-      out += end;
+    const auto append = [&](const SourceNode& item) {
+      AppendDumpLine(out, item);
       ++summary.nodes;
+      if (item.unreadable) summary.unreadable.push_back(item.path);
+      if (item.acl.state == NodeAcl::State::kAssumed) ++summary.acls_assumed;
+      if (item.acl.state == NodeAcl::State::kHidden) ++summary.acls_hidden;
+      if (out.size() < (size_t{256} << 10)) return absl::OkStatus();
+      absl::Status written = sink(out);
+      out.clear();
+      return written;
     };
-    WalkOptions walk{options.exclude};
-    walk.on_unreadable = [&](const std::string& path, const absl::Status&) {
-      summary.unreadable.push_back(path);
-      append(path, {}, ", \"unreadable\": true}\n");
-    };
-    const auto visit = [&](std::vector<WalkedNode>& batch) {
-      for (const WalkedNode& item : batch) {
-        append(item.path, item.node, "}\n");
-        if (out.size() < (size_t{256} << 10)) continue;
-        ZKCH_RETURN_IF_ERROR(sink(out));
-        out.clear();
-      }
-      return control.Checkpoint("dumping", summary.nodes);
-    };
-    ZKCH_RETURN_IF_ERROR(Walk(tree, options.root, visit, walk));
-    ZKCH_RETURN_IF_ERROR(sink(out + JsonLine({{"nodes", summary.nodes}})));
+    ZKCH_RETURN_IF_ERROR(source->ForEach({}, append, WithActivity(control, "dumping")));
+    ZKCH_RETURN_IF_ERROR(sink(out + DumpTrailerLine(summary.nodes)));
     return summary;
   });
 }

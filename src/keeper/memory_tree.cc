@@ -64,8 +64,22 @@ std::vector<absl::StatusOr<Acl>> MemoryTree::ReadAcl(Paths paths) {
   const std::lock_guard lock(mutex_);
   return ForEachPath<Acl>(paths, [&](const std::string& path) -> absl::StatusOr<Acl> {
     ZKCH_ASSIGN_OR_RETURN(const Entry* entry, Readable(path));
-    return entry->acl;
+    return entry->acl.entries;
   });
+}
+
+NodeAcl MemoryTree::RecordedAcl(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  const absl::StatusOr<const Entry*> entry = Readable(path);
+  return entry.ok() ? (*entry)->acl : NodeAcl{{}, NodeAcl::State::kNotRecorded};
+}
+
+absl::StatusOr<TreeOrigin> MemoryTree::Origin() {
+  const absl::StatusOr<TreeOrigin> by_nodes = TreeWriter::Origin();
+  const std::lock_guard lock(mutex_);
+  TreeOrigin origin = origin_;
+  if (origin.server == ServerKind::kUnknown && by_nodes.ok()) origin.server = by_nodes->server;
+  return origin;
 }
 
 absl::Time MemoryTree::Now() const {
@@ -146,7 +160,7 @@ CommitResult::Outcome MemoryTree::Apply(const Operation& operation, std::vector<
     const int64_t owner = operation.ephemeral ? session_ : 0;
     parent->children.emplace(
         BaseName(operation.path),
-        Entry{{operation.data, {zxid_, zxid_, zxid_, now_ms, now_ms, owner}}, operation.acl});
+        Entry{{operation.data, {zxid_, zxid_, zxid_, now_ms, now_ms, owner}}, {operation.acl}});
   } else {
     if (entry == nullptr) return kNoNode;
     NodeStat& stat = entry->node.stat;
@@ -173,6 +187,10 @@ CommitResult::Outcome MemoryTree::Apply(const Operation& operation, std::vector<
 }
 
 absl::Status MemoryTree::Insert(const std::string& path, Node node) {
+  return Insert(path, std::move(node), {});
+}
+
+absl::Status MemoryTree::Insert(const std::string& path, Node node, NodeAcl acl) {
   ZKCH_RETURN_IF_ERROR(ValidatePath(path));
   const std::lock_guard lock(mutex_);
   const int64_t czxid = node.stat.czxid;
@@ -180,15 +198,26 @@ absl::Status MemoryTree::Insert(const std::string& path, Node node) {
   node.stat.pzxid = std::max(node.stat.pzxid, czxid);
   if (path == "/") {
     root_.node = std::move(node);
+    root_.acl = std::move(acl);
     return absl::OkStatus();
   }
   Entry* parent = Lookup(ParentPath(path));
   if (parent == nullptr) return Error(absl::StatusCode::kNotFound, "{} has no parent", path);
-  if (!parent->children.emplace(BaseName(path), Entry{std::move(node)}).second) {
+  if (!parent->children.emplace(BaseName(path), Entry{std::move(node), std::move(acl)}).second) {
     return Error(absl::StatusCode::kAlreadyExists, "{} is there already", path);
   }
   parent->node.stat.pzxid = std::max(parent->node.stat.pzxid, czxid);
   return absl::OkStatus();
+}
+
+void MemoryTree::SetChildVersion(const std::string& path, int32_t cversion) {
+  const std::lock_guard lock(mutex_);
+  if (Entry* entry = Lookup(path)) entry->node.stat.cversion = cversion;
+}
+
+void MemoryTree::SetOrigin(TreeOrigin origin) {
+  const std::lock_guard lock(mutex_);
+  origin_ = std::move(origin);
 }
 
 void MemoryTree::SetUnreadable(const std::string& path, absl::Status error) {

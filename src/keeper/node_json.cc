@@ -8,7 +8,6 @@
 #include "zkch/keeper/path.h"
 
 namespace zkch {
-namespace {
 
 void AppendBytes(std::string& out, std::string_view key, std::string_view bytes) {
   out += '"';
@@ -22,8 +21,6 @@ void AppendBytes(std::string& out, std::string_view key, std::string_view bytes)
     out += '"';
   }
 }
-
-}  // namespace
 
 absl::StatusOr<std::string> ParseBytes(JsonFields& fields, const std::string& key) {
   const std::string encoded_key = key + "_base64";

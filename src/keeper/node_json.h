@@ -11,6 +11,9 @@ void AppendNodeFields(std::string& out, std::string_view path, const Node& node)
 
 absl::StatusOr<WalkedNode> ParseNodeFields(const json::object& object);
 
+// Appends the field `key`, or `key`_base64 if the bytes are not UTF-8.
+void AppendBytes(std::string& out, std::string_view key, std::string_view bytes);
+
 // The bytes in the field `key`, or in `key`_base64.
 absl::StatusOr<std::string> ParseBytes(JsonFields& fields, const std::string& key);
 

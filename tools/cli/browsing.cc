@@ -74,19 +74,38 @@ void AddLs(Command& program) {
   });
 }
 
+absl::StatusOr<AclReading> ParseAclReading(std::string_view text) {
+  if (text == "sample") return AclReading::kSample;
+  if (text == "all") return AclReading::kAll;
+  if (text == "none") return AclReading::kNone;
+  return BadInput("'{}' is not sample, all or none", text);
+}
+
 int Dump(const Client& client, const Control& control, const Common& common,
-         const std::string& output) {
+         const std::string& output, AclReading acls) {
   const bool to_file = !output.empty() && output != "-";
   if (to_file) {
     const absl::Status replaceable = common.CheckOutput(output, OutputKind::kDump, client.config());
     if (!replaceable.ok()) return Fail(replaceable);
   }
-  const DumpOptions options{common.scan.root, common.scan.exclude};
+  const DumpOptions options{common.scan.root, common.scan.exclude, acls};
   const absl::StatusOr<DumpSummary> summary =
       to_file ? SaveDump(client.tree(), output, options, control)
               : WriteDump(client.tree(), Print, options, control);
   if (!summary.ok()) return Fail(summary.status());
   if (to_file) Tell(fmt::format("wrote {} to {}", Count(summary->nodes, "node"), output));
+  if (summary->acls_assumed > 0) {
+    Tell(
+        fmt::format("note: every ACL that was read is the same, so it is assumed for {} more; "
+                    "--acls all reads each, which takes much longer",
+                    Count(summary->acls_assumed, "node")));
+  }
+  if (summary->acls_hidden > 0) {
+    Tell(
+        fmt::format("note: the server withheld the ACL of {}; for a backup, use an identity that "
+                    "has the admin right",
+                    Count(summary->acls_hidden, "node")));
+  }
   if (summary->unreadable.empty()) return kClean;
   return Fail(absl::PermissionDeniedError("the dump is incomplete; no permission to read " +
                                           JoinSome(summary->unreadable)));
@@ -128,16 +147,19 @@ void DeclareBrowsing(Command& program) {
   Command dump = program.Subcommand("dump", "Save the tree, for --from");
   dump.Option("--output", "FILE", Times::kOptional, Text(*output),
               "Written with mode 0600; default standard output");
+  const auto acls = std::make_shared<AclReading>(AclReading::kSample);
+  dump.Option("--acls", "sample|all|none", Times::kOptional, Parsed(*acls, ParseAclReading),
+              "Default sample: all if they are few or differ");
   common->DeclareSource(dump);
   common->DeclareScope(dump);
-  dump.Action([common, output] {
+  dump.Action([common, output, acls] {
     if (output->empty() && StdoutIsTerminal()) {
       return Fail(
           BadInput("a dump holds passwords as they are, so it is not printed to a terminal; "
                    "give --output FILE"));
     }
     return common->WithClient([&](const Client& client, const Control& control) {
-      return Dump(client, control, *common, *output);
+      return Dump(client, control, *common, *output, *acls);
     });
   });
 }

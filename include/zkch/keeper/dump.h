@@ -13,12 +13,16 @@ namespace zkch {
 struct DumpOptions {
   std::string root = "/";
   std::vector<std::string> exclude;
+  AclReading acls = AclReading::kSample;
 };
 
 struct DumpSummary {
   uint64_t nodes = 0;
   // Nodes whose content is missing. The dump marks them, and they stay unreadable in it.
   std::vector<std::string> unreadable;
+  uint64_t acls_assumed = 0;
+  // Nodes whose ACL the server withheld, in whole or in part.
+  uint64_t acls_hidden = 0;
 };
 
 // Gets the dump piece by piece. An error ends the dump and is returned.

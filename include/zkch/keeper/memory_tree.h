@@ -21,11 +21,17 @@ class MemoryTree : public TreeWriter {
   std::vector<CommitResult> Commit(absl::Span<const Transaction> transactions) override;
   std::vector<absl::StatusOr<Acl>> ReadAcl(Paths paths) override;
   absl::StatusOr<SessionInfo> Sync() override;
+  absl::StatusOr<TreeOrigin> Origin() override;
+
+  // Unlike ReadAcl, it tells an open node from one whose ACL the tree's file did not hold.
+  NodeAcl RecordedAcl(const std::string& path);
 
   // Places a node with the given stat, leaving its parent's versions alone. The child count is
   // derived. AlreadyExists if the path is taken (the root may be placed), NotFound without a
   // parent.
   absl::Status Insert(const std::string& path, Node node);
+  absl::Status Insert(const std::string& path, Node node, NodeAcl acl);
+  void SetChildVersion(const std::string& path, int32_t cversion);
 
   // Makes reads of the node fail with `error` from now on.
   void SetUnreadable(const std::string& path, absl::Status error);
@@ -33,6 +39,7 @@ class MemoryTree : public TreeWriter {
   // Stops the clock at `now`.
   void SetNow(absl::Time now);
   void SetChroot(std::string chroot);
+  void SetOrigin(TreeOrigin origin);
 
   // Commits on behalf of another session, which then owns the ephemeral nodes that it creates.
   CommitResult CommitAs(int64_t session, const Transaction& transaction);
@@ -43,7 +50,7 @@ class MemoryTree : public TreeWriter {
  private:
   struct Entry {
     Node node;
-    Acl acl;
+    NodeAcl acl;
     absl::Status error;
     std::map<std::string, Entry, std::less<>> children;
   };
@@ -58,6 +65,7 @@ class MemoryTree : public TreeWriter {
   Entry root_;
   std::optional<absl::Time> now_;
   std::string chroot_;
+  TreeOrigin origin_;
   int64_t zxid_ = 0;
   int64_t session_ = 0x7a6b0001;
 };

@@ -21,8 +21,9 @@ struct OfflineOptions {
 };
 
 // Loads the whole tree into memory. `path` is a dump, a ZooKeeper data directory or one snapshot
-// file; nothing is written to it. The tree's Now() is the time of the last transaction replayed.
-// InvalidArgument, with the file and the place in it, if the files are damaged or incomplete.
+// file, or "-" for standard input; nothing is written to it. The tree's Now() is the time of the
+// last transaction replayed. InvalidArgument, with the file and the place in it, if the files are
+// damaged or incomplete.
 absl::StatusOr<std::unique_ptr<MemoryTree>> LoadOffline(const std::string& path,
                                                         const OfflineOptions& options = {},
                                                         const Control& control = {});

@@ -1,6 +1,7 @@
 // A tree that can be changed: a server, or a tree in memory.
 #pragma once
 
+#include "zkch/keeper/origin.h"
 #include "zkch/keeper/reader.h"
 #include "zkch/keeper/transaction.h"
 
@@ -22,6 +23,9 @@ class TreeWriter : public TreeReader {
 
   // Connects again if need be, and waits until reads show all that the ensemble has committed.
   virtual absl::StatusOr<SessionInfo> Sync() = 0;
+
+  // Which server holds the tree, going by that server's own nodes, or where it was read from.
+  virtual absl::StatusOr<TreeOrigin> Origin();
 
   CommitResult CommitOne(const Transaction& transaction) {
     return Commit({&transaction, 1}).front();

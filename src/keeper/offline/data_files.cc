@@ -79,11 +79,6 @@ absl::Status RefuseKeeperFile(const std::string& path, std::string_view head) {
   if (IsKeeperName(NameOfFile(path))) {
     return KeeperRefusal(path, "is a ClickHouse Keeper snapshot or changelog");
   }
-  if (head.starts_with("\x28\xb5\x2f\xfd")) {
-    return KeeperRefusal(path,
-                         "is compressed with zstd, as a ClickHouse Keeper snapshot is (if it is a "
-                         "dump, unpack it first)");
-  }
   // ClickHouse's compressed blocks: a checksum of 16 bytes, then the method.
   const bool blocks =
       head.size() > 16 && std::string_view("\x82\x90\x02").find(head[16]) != std::string_view::npos;

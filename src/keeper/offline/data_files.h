@@ -31,8 +31,6 @@ absl::StatusOr<DataFiles> ListDataFiles(const std::string& directory);
 // The zxid in a name such as snapshot.1f00000a2c.gz.
 std::optional<int64_t> SnapshotZxid(const std::string& path);
 
-// How many of a file's first bytes RefuseKeeperFile needs.
-inline constexpr size_t kFileHeadBytes = 17;
 // InvalidArgument if the name or the first bytes are those of a ClickHouse Keeper file.
 absl::Status RefuseKeeperFile(const std::string& path, std::string_view head);
 

@@ -2,9 +2,12 @@
 
 #include "base/status.h"
 #include "keeper/dump_reader.h"
+#include "keeper/dump_source.h"
+#include "keeper/offline/foreign_files.h"
 #include "keeper/offline/log_file.h"
 #include "keeper/offline/recovery.h"
 #include "keeper/offline/snapshot.h"
+#include "keeper/walked_source.h"
 #include "zkch/keeper/offline.h"
 
 namespace zkch {
@@ -62,22 +65,69 @@ absl::StatusOr<Recovered> LoadSnapshotFile(InputStream& in, const OfflineOptions
                     "transaction; --log-dir adds them"}};
 }
 
-absl::StatusOr<Recovered> LoadAnyFile(const std::string& path, const OfflineOptions& options,
-                                      const Control& control) {
-  ZKCH_ASSIGN_OR_RETURN(InputStream in, InputStream::Open(path));
-  ZKCH_ASSIGN_OR_RETURN(const std::string_view head, in.Peek(kFileHeadBytes));
+// True for a dump and false for a snapshot. Anything else is refused by name.
+absl::StatusOr<bool> IsDumpFile(InputStream& in, const std::string& path,
+                                const OfflineOptions& options) {
+  ZKCH_ASSIGN_OR_RETURN(const std::string_view head, in.Peek(kForeignHeadBytes));
   if (head.starts_with(kLogMagic)) {
-    return BadInput("{} is a transaction log; give ZooKeeper's data directory", path);
+    return BadInput("{} is a transaction log; give ZooKeeper's data directory", in.path());
   }
   if (head.starts_with(kSnapshotMagic) || (SnapshotZxid(path) && !head.starts_with('{'))) {
-    return LoadSnapshotFile(in, options, control);
+    return false;
   }
-  ZKCH_RETURN_IF_ERROR(RefuseKeeperFile(path, head));
+  ZKCH_RETURN_IF_ERROR(RefuseKeeperFile(path, {}));
+  ZKCH_RETURN_IF_ERROR(RefuseForeignFile(path, head, in.compressed()));
+  ZKCH_RETURN_IF_ERROR(RefuseKeeperFile(in.path(), head));
   if (!options.log_dir.empty() || !options.at.empty()) {
-    return BadInput("--log-dir and --at need a ZooKeeper data directory, and {} is not one", path);
+    return BadInput("--log-dir and --at need a ZooKeeper data directory, and {} is not one",
+                    in.path());
   }
+  return true;
+}
+
+absl::StatusOr<File> OpenFileOrStandardInput(const std::string& path) {
+  return path == "-" ? File::StandardInput() : File::OpenToRead(path);
+}
+
+absl::StatusOr<Recovered> LoadAnyFile(const std::string& path, const OfflineOptions& options,
+                                      const Control& control) {
+  ZKCH_ASSIGN_OR_RETURN(File file, OpenFileOrStandardInput(path));
+  ZKCH_ASSIGN_OR_RETURN(InputStream in, InputStream::Open(std::move(file)));
+  ZKCH_ASSIGN_OR_RETURN(const bool dump, IsDumpFile(in, path, options));
+  if (!dump) return LoadSnapshotFile(in, options, control);
   ZKCH_ASSIGN_OR_RETURN(auto tree, ReadDump(in, control));
   return Recovered{std::move(tree)};
+}
+
+bool NamesDirectory(const std::string& path) {
+  std::error_code error;
+  return path != "-" && std::filesystem::is_directory(path, error);
+}
+
+// To a caller, a file that is cut short is bad input like any other.
+absl::Status CutAsBadInput(const absl::Status& status) {
+  return absl::IsOutOfRange(status) ? BadInput("{}", Message(status)) : status;
+}
+
+absl::StatusOr<std::unique_ptr<MemoryTree>> TellNotes(absl::StatusOr<Recovered> loaded,
+                                                      const OfflineOptions& options) {
+  ZKCH_RETURN_IF_ERROR(CutAsBadInput(loaded.status()));
+  if (options.on_note) {
+    for (const std::string& note : loaded->notes) options.on_note(note);
+  }
+  return std::move(loaded->tree);
+}
+
+absl::StatusOr<std::unique_ptr<TreeSource>> OpenFileSource(const std::string& path,
+                                                           const OfflineOptions& options,
+                                                           const Control& control) {
+  ZKCH_ASSIGN_OR_RETURN(File opened, OpenFileOrStandardInput(path));
+  RereadableFile file(std::move(opened));
+  ZKCH_ASSIGN_OR_RETURN(InputStream in, file.Read());
+  ZKCH_ASSIGN_OR_RETURN(const bool dump, IsDumpFile(in, path, options));
+  if (dump) return OpenDumpSource(std::move(file), control);
+  ZKCH_ASSIGN_OR_RETURN(auto tree, TellNotes(LoadSnapshotFile(in, options, control), options));
+  return SourceFromTree(std::move(tree));
 }
 
 }  // namespace
@@ -85,16 +135,23 @@ absl::StatusOr<Recovered> LoadAnyFile(const std::string& path, const OfflineOpti
 absl::StatusOr<std::unique_ptr<MemoryTree>> LoadOffline(const std::string& path,
                                                         const OfflineOptions& options,
                                                         const Control& control) try {
-  std::error_code error;
-  absl::StatusOr<Recovered> loaded = std::filesystem::is_directory(path, error)
-                                         ? LoadDataDirectory(path, options, control)
-                                         : LoadAnyFile(path, options, control);
-  if (absl::IsOutOfRange(loaded.status())) return BadInput("{}", Message(loaded.status()));
-  ZKCH_RETURN_IF_ERROR(loaded.status());
-  if (options.on_note) {
-    for (const std::string& note : loaded->notes) options.on_note(note);
+  return TellNotes(NamesDirectory(path) ? LoadDataDirectory(path, options, control)
+                                        : LoadAnyFile(path, options, control),
+                   options);
+} catch (...) {
+  return CaughtException();
+}
+
+absl::StatusOr<std::unique_ptr<TreeSource>> OpenTreeSource(const std::string& path,
+                                                           const OfflineOptions& options,
+                                                           const Control& control) try {
+  if (NamesDirectory(path)) {
+    ZKCH_ASSIGN_OR_RETURN(auto tree, LoadOffline(path, options, control));
+    return SourceFromTree(std::move(tree));
   }
-  return std::move(loaded->tree);
+  absl::StatusOr<std::unique_ptr<TreeSource>> source = OpenFileSource(path, options, control);
+  ZKCH_RETURN_IF_ERROR(CutAsBadInput(source.status()));
+  return source;
 } catch (...) {
   return CaughtException();
 }

@@ -21,7 +21,7 @@ class SnapshotParser {
   absl::StatusOr<Snapshot> Run() && {
     ReadHeader();
     ReadSessions();
-    SkipAcls();
+    ReadAcls();
     ReadNodes();
     ReadSeal();
     ZKCH_RETURN_IF_ERROR(status_);
@@ -50,15 +50,22 @@ class SnapshotParser {
     }
   }
 
-  void SkipAcls() {
+  void ReadAcls() {
     for (int32_t count = Int(); count > 0 && Proceed(); --count) {
-      Long();
+      const int64_t id = Long();
+      Acl acl;
       for (int32_t entries = Int(); entries > 0 && Proceed(); --entries) {
-        Int();
-        String();
-        String();
+        acl.push_back({Int(), std::string(String()), std::string(String())});
       }
+      acls_[id] = WithoutOpenAcl(std::move(acl));
     }
+  }
+
+  // The table is written before the nodes, so it lacks an ACL that came into use meanwhile. The
+  // log then has it.
+  NodeAcl AclWithId(int64_t id) const {
+    const auto found = acls_.find(id);
+    return found == acls_.end() ? NodeAcl{{}, NodeAcl::State::kHidden} : NodeAcl{found->second};
   }
 
   void ReadNodes() {
@@ -68,16 +75,17 @@ class SnapshotParser {
       if (first != path.empty()) return Fail(offset, "the root must come first, and only once");
       if (path == "/") return;
       Node node{std::string(String())};
+      NodeAcl acl = AclWithId(Long());
       node.stat = ReadStat();
       if (!status_.ok()) return;
-      const absl::Status added = snapshot_.tree.Add(first ? "/" : path, std::move(node));
+      const absl::Status added =
+          snapshot_.tree.Add(first ? "/" : path, std::move(node), std::move(acl));
       if (!added.ok()) Fail(offset, Message(added));
     }
   }
 
   NodeStat ReadStat() {
-    JuteReader in(Take(68));
-    in.Long();  // The ACL's id.
+    JuteReader in(Take(60));
     NodeStat stat{.czxid = in.Long(), .mzxid = in.Long()};
     stat.ctime_ms = in.Long();
     stat.mtime_ms = in.Long();
@@ -166,6 +174,7 @@ class SnapshotParser {
   uint32_t checksum_ = Adler32({});
   uint64_t records_ = 0;
   std::set<int64_t> sessions_like_ttl_;
+  std::map<int64_t, Acl> acls_{{kOpenAclId, {}}};
   Snapshot snapshot_;
 };
 

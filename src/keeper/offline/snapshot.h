@@ -8,6 +8,8 @@
 namespace zkch {
 
 inline constexpr std::string_view kSnapshotMagic = "ZKSN";
+// Stands for an open node, and is not in the table of ACLs.
+inline constexpr int64_t kOpenAclId = -1;
 
 struct Snapshot {
   StoredTree tree;

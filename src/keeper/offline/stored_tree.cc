@@ -17,17 +17,19 @@ StoredTree::Entry* StoredTree::Find(std::string_view path) {
   return entry;
 }
 
-absl::Status StoredTree::Add(std::string_view path, Node node) {
+absl::Status StoredTree::Add(std::string_view path, Node node, NodeAcl acl) {
   ZKCH_RETURN_IF_ERROR(CheckTreeDepth(path));
   ZKCH_RETURN_IF_ERROR(ValidatePath(path));
   if (path == "/") {
     root_.node = std::move(node);
+    root_.acl = std::move(acl);
     return absl::OkStatus();
   }
   Entry* parent = Find(ParentPath(path));
   if (parent == nullptr) return BadInput("{} has no parent", path);
   if (node.stat.ephemeral()) ephemerals_[node.stat.ephemeral_owner].emplace(path);
-  const bool added = parent->children.emplace(BaseName(path), Entry{std::move(node)}).second;
+  const bool added =
+      parent->children.emplace(BaseName(path), Entry{std::move(node), std::move(acl)}).second;
   return added ? absl::OkStatus() : BadInput("{} comes twice", path);
 }
 
@@ -41,6 +43,7 @@ void StoredTree::Apply(const Txn& txn) {
       NodeStat& stat = entry->node.stat;
       if (change.type == TxnChange::Type::kSetAcl) {
         stat.aversion = change.version;
+        entry->acl = {change.acl};
         continue;
       }
       entry->node.data = change.data;
@@ -64,6 +67,7 @@ void StoredTree::Create(const Txn& txn, const TxnChange& change) {
     above.pzxid = txn.zxid;
   }
   const auto [child, added] = parent->children.try_emplace(std::string(BaseName(change.path)));
+  if (added || !child->second.acl.known()) child->second.acl = {change.acl};
   if (!added) return;
   const int64_t owner = change.ephemeral ? txn.session : 0;
   child->second.node = {std::string(change.data),
@@ -97,7 +101,7 @@ absl::Status StoredTree::MoveInto(MemoryTree& tree, const std::string& path, Ent
   int32_t& cversion = entry.node.stat.cversion;
   cversion = static_cast<int32_t>(2 * static_cast<uint32_t>(cversion) -
                                   static_cast<uint32_t>(entry.children.size()));
-  ZKCH_RETURN_IF_ERROR(tree.Insert(path, std::move(entry.node)));
+  ZKCH_RETURN_IF_ERROR(tree.Insert(path, std::move(entry.node), std::move(entry.acl)));
   if (++moved % 4096 == 0) ZKCH_RETURN_IF_ERROR(control.Checkpoint("indexing", moved));
   while (!entry.children.empty()) {
     const auto child = entry.children.extract(entry.children.begin());
@@ -109,6 +113,7 @@ absl::Status StoredTree::MoveInto(MemoryTree& tree, const std::string& path, Ent
 
 absl::StatusOr<std::unique_ptr<MemoryTree>> StoredTree::Publish(const Control& control) && {
   auto tree = std::make_unique<MemoryTree>();
+  tree->SetOrigin({ServerKind::kZooKeeper});
   uint64_t moved = 0;
   ZKCH_RETURN_IF_ERROR(MoveInto(*tree, "/", root_, moved, control));
   return tree;

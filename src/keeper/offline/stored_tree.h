@@ -15,7 +15,7 @@ namespace zkch {
 class StoredTree {
  public:
   // Adds a node of a snapshot. InvalidArgument if it is there already or has no parent.
-  absl::Status Add(std::string_view path, Node node);
+  absl::Status Add(std::string_view path, Node node, NodeAcl acl = {});
 
   // A snapshot is written while transactions go on, so it may hold this one's effects or those
   // of later ones. What does not fit is passed over; replaying the rest puts it right.
@@ -27,6 +27,7 @@ class StoredTree {
  private:
   struct Entry {
     Node node;
+    NodeAcl acl;
     std::map<std::string, Entry, std::less<>> children;
   };
 

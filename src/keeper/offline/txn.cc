@@ -26,12 +26,12 @@ enum class TxnType : int32_t {
   kCreateTtl = 21,
 };
 
-void SkipTxnAcl(JuteReader& in) {
+Acl ReadTxnAcl(JuteReader& in) {
+  Acl acl;
   for (size_t count = in.Count(12); count > 0; --count) {
-    in.Int();
-    in.String();
-    in.String();
+    acl.push_back({in.Int(), std::string(in.String()), std::string(in.String())});
   }
+  return WithoutOpenAcl(std::move(acl));
 }
 
 absl::Status ParseOperation(TxnType type, JuteReader& in, Txn& txn) {
@@ -42,10 +42,10 @@ absl::Status ParseOperation(TxnType type, JuteReader& in, Txn& txn) {
     case TxnType::kCreateContainer:
     case TxnType::kCreateTtl: {
       TxnChange change{kCreate, in.String(), in.String()};
-      SkipTxnAcl(in);
+      change.acl = ReadTxnAcl(in);
       if (type == TxnType::kCreate || type == TxnType::kCreate2) change.ephemeral = in.Byte() != 0;
       if (in.left() > 0) change.version = in.Int();
-      txn.changes.push_back(change);
+      txn.changes.push_back(std::move(change));
       break;
     }
     case TxnType::kDelete:
@@ -58,8 +58,8 @@ absl::Status ParseOperation(TxnType type, JuteReader& in, Txn& txn) {
       break;
     case TxnType::kSetAcl: {
       const std::string_view path = in.String();
-      SkipTxnAcl(in);
-      txn.changes.push_back({kSetAcl, path, {}, in.Int()});
+      Acl acl = ReadTxnAcl(in);
+      txn.changes.push_back({kSetAcl, path, {}, in.Int(), false, std::move(acl)});
       break;
     }
     case TxnType::kCheck:
@@ -119,6 +119,11 @@ absl::StatusOr<Txn> ParseTxn(std::string_view payload) {
     ZKCH_RETURN_IF_ERROR(ValidatePath(change.path));
   }
   return txn;
+}
+
+Acl WithoutOpenAcl(Acl acl) {
+  if (acl.size() == 1 && acl.front() == AclEntry{31, "world", "anyone"}) return {};
+  return acl;
 }
 
 uint32_t Adler32(std::string_view bytes, uint32_t previous) {

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "zkch/keeper/node.h"
+
 namespace zkch {
 
 struct TxnChange {
@@ -18,6 +20,7 @@ struct TxnChange {
   // The new version, or for a create the parent's new count of creates. -1 if that was not logged.
   int32_t version = -1;
   bool ephemeral = false;
+  Acl acl;
 };
 
 struct Txn {
@@ -30,6 +33,9 @@ struct Txn {
 
 // The result points into `payload`. InvalidArgument if that is malformed or of an unknown type.
 absl::StatusOr<Txn> ParseTxn(std::string_view payload);
+
+// Empty for ZooKeeper's form of "anyone may do anything".
+Acl WithoutOpenAcl(Acl acl);
 
 // ZooKeeper's checksum. `previous` continues an earlier one.
 uint32_t Adler32(std::string_view bytes, uint32_t previous = 1);
