@@ -10,10 +10,10 @@
 
 namespace zkch {
 
-class PathSet {
+class Subtrees {
  public:
-  PathSet() = default;
-  explicit PathSet(const std::vector<std::string>& roots) : roots_(roots.begin(), roots.end()) {}
+  Subtrees() = default;
+  explicit Subtrees(const std::vector<std::string>& roots) : roots_(roots.begin(), roots.end()) {}
 
   void Add(std::string root) { roots_.insert(std::move(root)); }
 
