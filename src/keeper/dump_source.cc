@@ -5,7 +5,7 @@
 
 #include "base/status.h"
 #include "keeper/dump_format.h"
-#include "keeper/subtrees.h"
+#include "keeper/path_cover.h"
 #include "zkch/keeper/path.h"
 
 namespace zkch {
@@ -55,7 +55,7 @@ class DumpSource final : public TreeSource {
 
   absl::Status ForEach(const Names& roots, const Visitor& visit, const Control& control) override
       try {
-    const Subtrees wanted(roots);
+    const PathCover wanted(roots);
     absl::flat_hash_set<size_t> gaps_visited;
     absl::Status visited;
     DumpHandlers handlers;

@@ -4,8 +4,8 @@
 
 #include "base/status.h"
 #include "keeper/acl_reader.h"
+#include "keeper/path_cover.h"
 #include "keeper/patience.h"
-#include "keeper/subtrees.h"
 #include "zkch/keeper/path.h"
 
 namespace zkch {
@@ -53,7 +53,7 @@ class WalkedSource final : public TreeSource {
       };
       Names starts = NarrowRoots(roots, info_.origin.root);
       std::erase_if(starts,
-                    [&, excluded = Subtrees(info_.origin.excluded)](const std::string& path) {
+                    [&, excluded = PathCover(info_.origin.excluded)](const std::string& path) {
                       return path != info_.origin.root && excluded.Covers(path);
                     });
       ZKCH_RETURN_IF_ERROR(WalkEach(tree_, std::move(starts), visit_batch, walk));
@@ -79,7 +79,7 @@ Control WithActivity(Control control, std::string_view activity) {
 }
 
 Names NarrowRoots(const Names& roots, const std::string& within) {
-  const Subtrees all(roots);
+  const PathCover all(roots);
   if (roots.empty() || all.Covers(within)) return {within};
   Names narrowed;
   for (const std::string& root : roots) {

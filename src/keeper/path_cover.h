@@ -10,10 +10,10 @@
 
 namespace zkch {
 
-class Subtrees {
+class PathCover {
  public:
-  Subtrees() = default;
-  explicit Subtrees(const std::vector<std::string>& roots) : roots_(roots.begin(), roots.end()) {}
+  PathCover() = default;
+  explicit PathCover(const std::vector<std::string>& roots) : roots_(roots.begin(), roots.end()) {}
 
   void Add(std::string root) { roots_.insert(std::move(root)); }
 
