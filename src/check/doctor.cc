@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "check/block_counters.h"
 #include "check/doctor_checks.h"
 #include "check/doctor_ddl.h"
 #include "check/leftovers.h"
 #include "check/phrases.h"
+#include "check/schema_versions.h"
 #include "zkch/check/orphans.h"
 
 namespace zkch {
@@ -17,9 +19,9 @@ void CheckTable(DoctorFindings& findings, const Table& table) {
   // With a list missing, a part or a counter would seem absent.
   const Gap* gap = findings.cluster().FindGapIn(table.path);
   if (!WorthChecking(table) || !table.block_numbers || gap != nullptr) return;
-  for (const auto check :
-       {CheckLostReplicas, CheckPinnedLog, CheckFetches, CheckQuorums, CheckIntersections,
-        CheckSchemas, CheckMutations, CheckMerges, CheckLag, CheckCounters}) {
+  for (const auto check : {CheckLostReplicas, CheckPinnedLog, CheckFetches, CheckQuorums,
+                           CheckIntersections, CheckSchemas, CheckMutations, CheckMerges, CheckLag,
+                           CheckCounters, CheckBlockCounters, CheckUntrimmedLog}) {
     check(findings, table);
   }
 }
@@ -72,7 +74,8 @@ DetailRequest FirstDetails(const Table& table) {
                         .schemas = true,
                         .quorums = true,
                         .block_numbers = true,
-                        .hash_sizes = true};
+                        .hash_sizes = true,
+                        .sample_long_log = true};
   for (const Replica& replica : table.replicas) request.queues.push_back(replica.name);
   return request;
 }
@@ -80,7 +83,8 @@ DetailRequest FirstDetails(const Table& table) {
 // What only a table in trouble needs.
 DetailRequest FurtherDetails(const Cluster& cluster, const CheckOptions& options,
                              const Table& table) {
-  DetailRequest request{table.path};
+  DetailRequest request{.table = table.path,
+                        .log = CountersNeedLog(table) || SchemasNeedLog(table)};
   for (const Replica& replica : table.replicas) {
     if (!replica.active) continue;
     request.log |= IsBehindLog(table, replica);

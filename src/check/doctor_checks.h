@@ -79,6 +79,8 @@ void CheckMutations(DoctorFindings& findings, const Table& table);
 void CheckMerges(DoctorFindings& findings, const Table& table);
 void CheckLag(DoctorFindings& findings, const Table& table);
 void CheckCounters(DoctorFindings& findings, const Table& table);
+void CheckBlockCounters(DoctorFindings& findings, const Table& table);
+void CheckUntrimmedLog(DoctorFindings& findings, const Table& table);
 
 void CheckQueueCounter(DoctorFindings& findings, const DdlQueue& queue);
 void CheckMissingReplicas(DoctorFindings& findings);

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "check/block_counters.h"
 #include "check/doctor_checks.h"
 #include "check/phrases.h"
 #include "zkch/keeper/path.h"
@@ -45,25 +46,6 @@ int64_t NextNumber(const std::optional<NodeStat>& stat, const std::vector<T>& it
                        : NextNumber(stat, items.front().name, items.back().name);
 }
 
-// For each partition that is in use, its highest block, and a part that names it.
-std::map<std::string, std::pair<int64_t, std::string>> HighestBlocks(const Table& table,
-                                                                     PartNameFormat format) {
-  std::map<std::string, std::pair<int64_t, std::string>> highest;
-  for (const Replica& replica : table.replicas) {
-    for (const std::string& name : *replica.parts) {
-      const absl::StatusOr<PartName> part = ParsePartName(name, format);
-      if (!part.ok()) continue;
-      auto& best = highest.try_emplace(part->partition_id, -1, "").first->second;
-      if (!part->IsPatch() && part->max_block > best.first) best = {part->max_block, name};
-    }
-    for (const LogNode& node : *replica.queue) {
-      for (const PartName& part : VirtualParts(node.entry, format))
-        highest.try_emplace(part.partition_id, -1, "");
-    }
-  }
-  return highest;
-}
-
 void AddStalePartitions(DoctorFindings& findings, const Table& table,
                         const std::vector<std::string>& partitions) {
   const auto live = std::ranges::find(table.replicas, true, &Replica::active);
@@ -102,34 +84,16 @@ void CheckCounters(DoctorFindings& findings, const Table& table) {
   const std::optional<PartNameFormat> format = PartFormatOf(table);
   if (!format) return;
   const std::string directory = ChildPath(table.path, "block_numbers");
-  const auto highest = HighestBlocks(table, *format);
+  const auto highest = HighestBlocks(table);
   std::vector<std::string> stale;
   for (const auto& [partition, stat] : *table.block_numbers) {
     CheckNearLimit(findings, ChildPath(directory, partition), stat.next_sequence(),
                    "inserts into the partition fail");
-    if (!highest.contains(partition) && stat.num_children == 0) stale.push_back(partition);
+    const auto named = highest.find(partition);
+    if ((named == highest.end() || !named->second.in_use) && stat.num_children == 0)
+      stale.push_back(partition);
   }
   AddStalePartitions(findings, table, stale);
-
-  for (const auto& [partition, best] : highest) {
-    const auto counter = table.block_numbers->find(partition);
-    const int64_t next =
-        counter == table.block_numbers->end() ? 0 : counter->second.next_sequence();
-    if (next > best.first) continue;
-    Finding& finding = findings.Add(
-        "counter-behind", ChildPath(directory, partition), Severity::kCritical, kLimitsHeading,
-        fmt::format("The next insert into this partition of {} gets block {}, but the "
-                    "part {} exists. Its rows may vanish, or parts may collide.",
-                    TableLabel(table), next, best.second));
-    finding.evidence = {
-        counter == table.block_numbers->end()
-            ? "The node is missing, so TRUNCATE and mutations also miss the partition."
-            : "The node was created anew, as by copying the tree or by a recursive delete."};
-    finding.remedy = {
-        "Stop inserts into it. SYSTEM RESTORE REPLICA, after the table is dropped from Keeper, "
-        "numbers all parts anew.",
-        std::string(kRestoreReplicaRisks)};
-  }
 }
 
 void CheckQueueCounter(DoctorFindings& findings, const DdlQueue& queue) {
@@ -154,6 +118,7 @@ void CheckSizes(DoctorFindings& findings) {
         "it:",
         Command(findings.options(), "zkch", {node.children ? "du" : "show", node.path})};
     finding.cause = findings.Find(std::string(ParentPath(node.path)), {"replica-lag"});
+    if (!finding.cause) finding.cause = findings.Find(node.path, {"log-untrimmed"});
   }
 }
 

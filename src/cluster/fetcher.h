@@ -35,6 +35,11 @@ class Fetcher {
 
   void AddUnreadable(const std::string& path, const absl::Status& error, bool may_hide_life);
 
+  // For a node whose children are too many to list.
+  void AddLongList(std::string path, uint64_t bytes) {
+    cluster_.large_nodes.push_back({std::move(path), bytes, /*children=*/true});
+  }
+
   // For a walk beside the queued requests. CountNodes reports its progress.
   TreeReader& tree() const { return tree_; }
   absl::Status CountNodes(size_t nodes);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "cluster/inspect.h"
@@ -30,6 +31,54 @@ void LoadParsed(Fetcher& fetcher, const std::string& directory, std::vector<Item
 
 void LoadNames(Fetcher& fetcher, const std::string& directory, Names& names) {
   fetcher.List(directory, [&names](Names& found) { names = std::move(found); });
+}
+
+// Reads, by number, the end of the log and the entries that each replica is to copy next. Listing
+// millions of names stalls the server, or ends the session.
+void SampleLongLog(Fetcher& fetcher, Table& table) {
+  constexpr int64_t kReach = 1000;
+  constexpr uint64_t kBytesPerName = 18;
+  const std::string directory = ChildPath(table.path, "log");
+  std::set<int64_t> numbers;
+  const auto add = [&](int64_t from, int64_t to) {
+    for (int64_t number = std::max<int64_t>(from, 0); number < to; ++number) numbers.insert(number);
+  };
+  int64_t furthest = 0;
+  for (const Replica& replica : table.replicas) {
+    const int64_t pointer = std::clamp<int64_t>(replica.log_pointer.value_or(0), 0, INT64_MAX / 2);
+    if (!replica.lost) add(pointer, pointer + kReach);
+    furthest = std::max(furthest, pointer);
+  }
+  // On Keeper the Stat may not show where the log ends.
+  for (const int64_t end : {furthest, table.log_stat->next_sequence()}) {
+    add(end - kReach, end + kReach);
+  }
+  table.log_is_partial = true;
+  table.log.emplace();
+  table.log_names.emplace();
+  fetcher.AddLongList(directory,
+                      kBytesPerName * static_cast<uint64_t>(table.log_stat->num_children));
+  for (const int64_t number : numbers) {
+    const std::string path = ChildPath(directory, SequenceName("log-", number));
+    fetcher.Read(path, [&fetcher, &table, path](const Node& node) {
+      const std::string& name = table.log_names->emplace_back(BaseName(path));
+      if (auto entry = fetcher.Parsed(path, ParseLogEntry(node.data))) {
+        table.log->push_back({name, node.stat, *std::move(entry)});
+      }
+    });
+  }
+}
+
+void LoadLogNames(Fetcher& fetcher, Table& table) {
+  const std::string directory = ChildPath(table.path, "log");
+  table.log_names.emplace();
+  fetcher.List(directory, [&fetcher, &table, directory](Names& found) {
+    if (std::ssize(found) > Table::kOrdinaryLogEntries) {
+      fetcher.Read(ChildPath(directory, found.front()),
+                   [&table](const Node& node) { table.oldest_log_entry = node.stat; });
+    }
+    table.log_names = std::move(found);
+  });
 }
 
 void LoadSchema(Fetcher& fetcher, const std::string& path, Schema& schema) {
@@ -79,10 +128,13 @@ void LoadTableDetails(Fetcher& fetcher, const DetailRequest& request, Table& tab
   // Before the replicas' copies: an ALTER between the two then leaves a replica ahead, not behind.
   if (request.schemas && !table.schema) LoadSchema(fetcher, table.path, table.schema.emplace());
   for (Replica& replica : table.replicas) LoadReplicaDetails(fetcher, request, replica);
+  if (request.sample_long_log && !table.log && !table.log_names && table.log_stat &&
+      table.log_stat->num_children > Table::kMaxListedLogEntries) {
+    SampleLongLog(fetcher, table);
+  }
   if (request.log && !table.log)
     LoadParsed(fetcher, child("log"), table.log.emplace(), ParseLogEntry);
-  if (request.log_names && !table.log_names)
-    LoadNames(fetcher, child("log"), table.log_names.emplace());
+  if (request.log_names && !table.log_names) LoadLogNames(fetcher, table);
   if (request.mutations && !table.mutations) {
     fetcher.Read(child("mutations"), [&](const Node& node) { table.mutations_stat = node.stat; });
     LoadParsed(fetcher, child("mutations"), table.mutations.emplace(), ParseMutation);

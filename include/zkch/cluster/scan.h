@@ -44,6 +44,9 @@ struct DetailRequest {
   std::vector<std::string> inspect;
   // Adds the zero-copy locks outside the scan's root to Cluster::lock_counts.
   bool locks_outside_root = false;
+
+  // For `log` and `log_names`: see Table::log_is_partial.
+  bool sample_long_log = false;
 };
 
 // Adds the details to `cluster`, with any new gaps. After a failure some may be missing.

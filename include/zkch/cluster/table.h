@@ -106,6 +106,14 @@ struct Table {
   std::optional<std::vector<QuorumNode>> quorums;
   std::optional<std::map<std::string, NodeStat>> block_numbers;  // By partition id.
 
+  // With DetailRequest::sample_long_log, a log of more entries than this is not listed. `log` and
+  // `log_names` then hold only its newest entries, and the next ones of each replica.
+  static constexpr int32_t kMaxListedLogEntries = 20'000;
+  bool log_is_partial = false;
+  // Loaded with `log_names`, if there are more than ClickHouse 18 always keeps.
+  static constexpr int32_t kOrdinaryLogEntries = 100;
+  std::optional<NodeStat> oldest_log_entry;
+
   size_t active_replicas() const;
 
   // "database.table" as its replicas call it, preferring an active one. Empty if none says.

@@ -1,0 +1,44 @@
+// How far each partition's counter of block numbers must have come. The doctor and `zkch fix`
+// share this bound.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "zkch/cluster/table.h"
+
+namespace zkch {
+
+// `zkch fix` advances a counter by at most this much. Each step is two writes.
+inline constexpr int64_t kMaxCounterAdvance = 10'000'000;
+
+struct HighestBlock {
+  int64_t number = -1;
+  std::string named_by;  // "the part 1_0_4_1", "mutation 0000000003"
+  // It has a part, or work that some replica has still to do. Otherwise only history names it.
+  bool in_use = false;
+};
+
+// By partition id: the highest block that a part, the log, a queue or a mutation names. Needs all
+// parts, queues and mutations, and the log's names; reads the log if it is loaded.
+std::map<std::string, HighestBlock> HighestBlocks(const Table& table);
+
+struct CounterBehind {
+  std::string path;
+  bool missing = false;
+  int64_t next = 0;  // The block that the next insert gets.
+  HighestBlock highest;
+
+  int64_t distance() const { return highest.number - next + 1; }
+};
+
+// Needs `block_numbers` too. Leaves out a missing counter that only history names, since that is
+// what FORGET PARTITION leaves.
+std::vector<CounterBehind> CountersBehind(const Table& table);
+
+// Whether the log should be loaded for the two above. A log of some length is not read while the
+// counters are past all else and the live replicas have copied it into their queues.
+bool CountersNeedLog(const Table& table);
+
+}  // namespace zkch

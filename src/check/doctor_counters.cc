@@ -1,0 +1,69 @@
+// Partitions whose next block number is one that has been used.
+#include <fmt/format.h>
+
+#include "check/block_counters.h"
+#include "check/doctor_checks.h"
+#include "check/phrases.h"
+#include "check/table_sql.h"
+#include "zkch/keeper/path.h"
+
+namespace zkch {
+namespace {
+
+// A counter that is further behind takes long enough for inserts to come in between.
+constexpr int64_t kStepsInAMoment = 1000;
+
+void AddCounterSteps(const DoctorFindings& findings, const Table& table,
+                     const CounterBehind& counter, Finding& finding) {
+  if (counter.distance() > kMaxCounterAdvance) {
+    finding.steps = {ManualStep(
+        Effect::kChanges,
+        fmt::format("Stop inserts. The counter is too far behind for zkch fix, whose limit is {} "
+                    "steps. Create a table like this one at a new path, fill it with ALTER TABLE "
+                    "... ATTACH PARTITION ... FROM, which numbers the parts anew, and use that.",
+                    kMaxCounterAdvance))};
+    return;
+  }
+  const auto advance = [&](std::string why) {
+    return ZkchStep(findings.options(), Effect::kChanges, {"zkch", "fix", counter.path},
+                    std::move(why));
+  };
+  finding.steps = {advance(
+      "Pause inserts into the partition until its counter is advanced. No restart is needed.")};
+  if (counter.distance() <= kStepsInAMoment || table.active_replicas() == 0) return;
+  RemedySteps steps;
+  const auto on_each_server = [&](const auto& statement) {
+    for (const Replica& replica : table.replicas) {
+      if (!replica.active) continue;
+      steps.push_back(SqlStep(Effect::kChanges, findings.ServerLabel(replica),
+                              statement(findings.cluster(), replica)));
+    }
+  };
+  on_each_server(DetachSql);
+  steps.push_back(advance(""));
+  on_each_server(AttachSql);
+  finding.otherwise.push_back({"inserts cannot be paused", std::move(steps)});
+}
+
+}  // namespace
+
+void CheckBlockCounters(DoctorFindings& findings, const Table& table) {
+  for (const CounterBehind& counter : CountersBehind(table)) {
+    Finding& finding = findings.Add(
+        "counter-behind", counter.path, Severity::kCritical, kLimitsHeading,
+        fmt::format("The next insert into partition {} of {} gets block {}, but {} names block {}. "
+                    "New rows may vanish, or parts may collide.",
+                    BaseName(counter.path), TableLabel(table), counter.next,
+                    counter.highest.named_by, counter.highest.number));
+    finding.evidence = {
+        counter.missing
+            ? "The node is missing, so TRUNCATE and mutations also miss the partition."
+            : "The node was created anew, as by copying the tree or by a recursive delete. After "
+              "clickhouse-keeper-converter a counter may only seem low; advancing it does no harm.",
+        "A part with a number that was used counts as merged or dropped already, and mutations "
+        "from before its insert are applied to it."};
+    AddCounterSteps(findings, table, counter, finding);
+  }
+}
+
+}  // namespace zkch

@@ -1,0 +1,35 @@
+#include "check/table_sql.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "check/doctor_checks.h"
+
+namespace zkch {
+namespace {
+
+std::string WhatToDetach(const Cluster& cluster, const Replica& replica) {
+  const auto holds_it = [&](const Database& database) {
+    return (database.name.empty() || database.name == replica.address->database) &&
+           database.definitions.contains(replica.address->table);
+  };
+  if (replica.address && std::ranges::any_of(cluster.databases, holds_it)) {
+    return "DATABASE " + SqlIdentifier(replica.address->database);
+  }
+  return "TABLE " + SqlNameOf(replica);
+}
+
+}  // namespace
+
+std::string DetachSql(const Cluster& cluster, const Replica& replica) {
+  // Without SYNC an ATTACH fails while a query still uses the table. ClickHouse 18, which has no
+  // schema versions, does not know the word.
+  const bool modern = replica.schema && replica.schema->version;
+  return "DETACH " + WhatToDetach(cluster, replica) + (modern ? " SYNC" : "");
+}
+
+std::string AttachSql(const Cluster& cluster, const Replica& replica) {
+  return "ATTACH " + WhatToDetach(cluster, replica);
+}
+
+}  // namespace zkch
