@@ -158,7 +158,7 @@ absl::StatusOr<Repair> RepairNamed(const std::string& name) {
   std::set<std::string> known;
   for (const Repair repair :
        {Repair::kClean, Repair::kDropReplica, Repair::kDropTable, Repair::kDropHost,
-        Repair::kRemoveTasks, Repair::kMarkFinished, Repair::kRemoveQueueEntries}) {
+        Repair::kRemoveTasks, Repair::kMarkFinished, Repair::kRemoveQueueEntries, Repair::kFix}) {
     if (ToString(repair) == name) return repair;
     known.emplace(ToString(repair));
   }
@@ -192,7 +192,8 @@ void TakeTargets(Keys& keys, Request& request) {
   if (repair == Repair::kDropHost || repair == Repair::kMarkFinished) {
     keys.Narrowing("hosts", request.hosts, ParseServerName);
   }
-  if (repair == Repair::kClean || repair == Repair::kDropHost) {
+  if (repair == Repair::kFix) keys.One("stuck_after", request.check.stuck_after, ParseDuration);
+  if (repair == Repair::kClean || repair == Repair::kDropHost || repair == Repair::kFix) {
     return keys.Narrowing("paths", request.check.paths, NormalizePath);
   }
   keys.Narrowing("targets", request.targets, AsIs);

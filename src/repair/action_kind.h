@@ -22,6 +22,7 @@ enum class Phase : uint8_t {
   kTasks,
   kEmptyNodes,
   kEdits,
+  kFixes,
 };
 
 // How many actions one call of Run or Undo gets.
@@ -76,6 +77,10 @@ class ActionKind {
 
   // Optional.
 
+  // For `zkch fix`: adds the targets that mend this table, which is wholly read, and lists in the
+  // plan as skipped what it cannot safely mend. Pure.
+  virtual void SelectFixes(const Ownership& /*ownership*/, const Table& /*table*/,
+                           Targets& /*targets*/, Plan& /*plan*/) const {}
   // One attempt at shutting servers out, made for all actions before the first of them runs.
   virtual absl::Status Fence(Runner& /*runner*/, Steps /*steps*/) const { return absl::OkStatus(); }
   // Names what IsUnderWay, IsFinished and PlanUndo will read, so that all of it is read at once.

@@ -24,6 +24,12 @@ bool GuardContext::BlockOnHiddenLife() {
   return gap != nullptr;
 }
 
+void GuardContext::FollowWith(const Replica& replica, std::string sql) {
+  const Server* server = ownership.servers().Of(replica);
+  if (server == nullptr || !replica.address || ownership.StatedGone(server)) return;
+  plan.sql.push_back({server->label(), std::move(sql)});
+}
+
 void GuardContext::AskToInspect(const std::string& path, Wanted& wanted) const {
   if (!cluster.inspections.contains(path)) wanted.whole.inspect.push_back(path);
 }

@@ -46,6 +46,9 @@ struct GuardContext {
   // Whether the plan is blocked now, because a sign of life may be in an unreadable node.
   bool BlockOnHiddenLife();
 
+  // Adds a statement that must be run on the replica's server after the plan.
+  void FollowWith(const Replica& replica, std::string sql);
+
   void AskToInspect(const std::string& path, Wanted& wanted) const;
   void AskForNode(const std::string& path, Wanted& wanted) const;
 

@@ -22,7 +22,7 @@ constexpr int kPlanVersion = 1;
 template <typename Enum>
 using Named = std::pair<Enum, std::string_view>;
 
-constexpr std::array<Named<Repair>, 10> kRepairNames{{
+constexpr std::array<Named<Repair>, 11> kRepairNames{{
     {Repair::kClean, "clean"},
     {Repair::kDropReplica, "drop-replica"},
     {Repair::kDropTable, "drop-table"},
@@ -33,6 +33,7 @@ constexpr std::array<Named<Repair>, 10> kRepairNames{{
     {Repair::kSet, "set"},
     {Repair::kCreate, "create"},
     {Repair::kRemove, "rm"},
+    {Repair::kFix, "fix"},
 }};
 constexpr std::array<Named<Edit::Type>, 3> kEditNames{
     {{Edit::Type::kCreate, "create"}, {Edit::Type::kSet, "set"}, {Edit::Type::kRemove, "remove"}}};
@@ -166,6 +167,8 @@ json::object EncodeRequest(const Request& request, Secrets secrets) {
                       {"accept", EncodeAsText(request.waivers)}};
   if (!evidence.inventories.empty())
     object["inventories"] = EncodeEach(evidence.inventories, EncodeInventory);
+  if (request.repair == Repair::kFix)
+    object["stuck_after_ms"] = absl::ToInt64Milliseconds(request.check.stuck_after);
   if (IsEdit(request.repair)) {
     object["recursive"] = request.recursive;
     EncodeValue(request.value, secrets, object);
@@ -202,6 +205,8 @@ absl::StatusOr<Request> DecodeRequest(const json::object& object) {
     ZKCH_RETURN_IF_ERROR(
         DecodeEach(fields.Objects("inventories"), evidence.inventories, DecodeInventory));
   }
+  if (fields.Has("stuck_after_ms"))
+    request.check.stuck_after = absl::Milliseconds(fields.Int("stuck_after_ms"));
   if (fields.Has("recursive")) {
     request.recursive = fields.Bool("recursive");
     ZKCH_ASSIGN_OR_RETURN(request.value, DecodeValue(fields));
@@ -230,6 +235,7 @@ json::object EncodeAction(const Action& action, Secrets secrets) {
                       {"judged_zxid", action.judged_zxid},
                       {"premises", EncodeEach(action.premises, encode_premise)}};
   if (action.unlisted_lost_parts > 0) object["unlisted_lost_parts"] = action.unlisted_lost_parts;
+  if (KindOf(action.type).phase == Phase::kFixes) object["target"] = action.target;
   if (action.edit) {
     object["edit"] = NameOfEnum(kEditNames, action.edit->type);
     EncodeValue(action.edit->value, secrets, object);
@@ -258,6 +264,7 @@ absl::StatusOr<Action> DecodeAction(const json::object* object) {
   ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Objects("premises"), action.premises, DecodePremise));
   if (fields.Has("unlisted_lost_parts"))
     action.unlisted_lost_parts = fields.Int("unlisted_lost_parts");
+  if (fields.Has("target")) action.target = fields.Int("target");
   if (fields.Has("edit")) {
     ZKCH_ASSIGN_OR_RETURN(action.edit.emplace().type, EnumNamed(kEditNames, fields.String("edit")));
     ZKCH_ASSIGN_OR_RETURN(action.edit->value, DecodeValue(fields));
@@ -269,6 +276,13 @@ absl::StatusOr<Action> DecodeAction(const json::object* object) {
   if (action.type == Action::Type::kEdit && (!action.edit))
     return BadInput("an edit is incomplete");
   return action;
+}
+
+absl::StatusOr<FollowUp> DecodeFollowUp(const json::object* object) {
+  JsonFields fields(*object);
+  FollowUp statement{fields.String("host"), fields.String("sql")};
+  ZKCH_RETURN_IF_ERROR(fields.status());
+  return statement;
 }
 
 template <typename T>
@@ -324,6 +338,11 @@ json::object EncodePlan(const Plan& plan, Secrets secrets) {
       return json::object{{"why", step.why}, {"command", step.command}};
     });
   }
+  if (plan.request.repair == Repair::kFix) {
+    object["sql"] = EncodeEach(plan.sql, [](const FollowUp& statement) {
+      return json::object{{"host", statement.host}, {"sql", statement.sql}};
+    });
+  }
   const std::string checksum = ChecksumOf(object);
   object["checksum"] = checksum;
   return object;
@@ -354,6 +373,8 @@ absl::StatusOr<Plan> DecodePlan(const json::object& object) {
   ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Objects("blockers"), plan.blockers, DecodeReason<Gap>));
   ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Objects("skipped"), plan.skipped, DecodeReason<Refusal>));
   ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Objects("gaps"), plan.gaps, DecodeReason<Gap>));
+  if (fields.Has("sql"))
+    ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Objects("sql"), plan.sql, DecodeFollowUp));
   ZKCH_RETURN_IF_ERROR(fields.status());
   ZKCH_RETURN_IF_ERROR(ensemble.status());
   return plan;

@@ -6,6 +6,7 @@
 #include "cluster/narrowing.h"
 #include "keeper/patience.h"
 #include "repair/planning.h"
+#include "repair/select_fixes.h"
 #include "zkch/check/orphans.h"
 #include "zkch/keeper/path.h"
 
@@ -15,7 +16,8 @@ namespace {
 // Rejects options that this repair would ignore: the user may think that they narrow it.
 absl::Status CheckNothingIsIgnored(const Request& request) {
   const Repair repair = request.repair;
-  const bool sweeps = repair == Repair::kClean || repair == Repair::kDropHost;
+  const bool sweeps =
+      repair == Repair::kClean || repair == Repair::kDropHost || repair == Repair::kFix;
   const bool drops = repair == Repair::kDropReplica || repair == Repair::kDropTable;
   if (!request.hosts.empty() && repair != Repair::kDropHost && repair != Repair::kMarkFinished) {
     return BadInput("{} takes no hosts; those that are gone belong in the evidence",
@@ -29,6 +31,8 @@ absl::Status CheckNothingIsIgnored(const Request& request) {
     return BadInput("{} takes no value", ToString(repair));
   if (request.recursive && repair != Repair::kCreate && repair != Repair::kRemove)
     return BadInput("{} is never recursive", ToString(repair));
+  if (!request.waivers.empty() && repair == Repair::kFix)
+    return BadInput("fix takes no waivers: it does only what is safe");
   return absl::OkStatus();
 }
 
@@ -42,6 +46,8 @@ absl::Status CheckParts(const Request& request) {
       if (named || !select.empty()) return BadInput("this repair takes paths, not targets");
       if (request.hosts.empty() == (request.repair == Repair::kClean)) return absl::OkStatus();
       return BadInput("drop-host needs a host, and clean takes none");
+    case Repair::kFix:
+      return named || !select.empty() ? BadInput("fix takes paths, not targets") : absl::OkStatus();
     case Repair::kDropReplica:
     case Repair::kDropTable:
       return named ? absl::OkStatus() : BadInput("no path is given");
@@ -124,7 +130,9 @@ absl::StatusOr<Plan> MakePlan(TreeReader& tree, const Request& request, const Co
   return Interruptible(control, [&]() -> absl::StatusOr<Plan> {
     ZKCH_ASSIGN_OR_RETURN(const Request checked, CheckRequest(request));
     if (!checked.queue.empty()) ZKCH_RETURN_IF_ERROR(tree.ReadOne(checked.queue).status());
-    ZKCH_RETURN_IF_ERROR(CheckNarrowing(tree, checked.check.paths, checked.scan));
+    ZKCH_RETURN_IF_ERROR(checked.repair == Repair::kFix
+                             ? CheckFixPaths(tree, checked)
+                             : CheckNarrowing(tree, checked.check.paths, checked.scan));
     ZKCH_ASSIGN_OR_RETURN(const std::unique_ptr<Planning> planning,
                           Planning::Begin(tree, checked, control));
     // Only here: an inventory that goes stale later stops clearing, but must not strand a run.

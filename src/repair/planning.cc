@@ -7,6 +7,7 @@
 #include "check/leftovers.h"
 #include "cluster/scan_around.h"
 #include "repair/action_kind.h"
+#include "repair/select_fixes.h"
 #include "zkch/keeper/path.h"
 
 namespace zkch {
@@ -59,11 +60,13 @@ absl::StatusOr<std::unique_ptr<Planning>> Planning::Begin(TreeReader& tree, cons
                                              : Scan(tree, request.scan, control));
   const Replica* replica = cluster.FindReplica(request.queue);
   if (request.repair == Repair::kRemoveQueueEntries && replica != nullptr) {
-    const DetailRequest details{std::string(OwnerPath(replica->path)),
-                                /*parts=*/true,
-                                /*log=*/false,
-                                {replica->name}};
+    const Table& table = *cluster.FindTable(OwnerPath(replica->path));
+    DetailRequest details{.table = table.path, .parts = true};
+    for (const Replica& each : table.replicas) details.queues.push_back(each.name);
     ZKCH_RETURN_IF_ERROR(LoadDetails(tree, {details}, cluster, control));
+  }
+  if (request.repair == Repair::kFix) {
+    ZKCH_RETURN_IF_ERROR(LoadForFixes(tree, request.check, cluster, control));
   }
   return std::unique_ptr<Planning>(new Planning(tree, request, control, std::move(cluster)));
 }
@@ -152,6 +155,8 @@ absl::Status Planning::Guard(const Targets& targets, Plan& plan) {
   SortAndDeduplicate(plan.refusals);
   SortAndDeduplicate(plan.blockers);
   SortAndDeduplicate(plan.skipped);
+  std::ranges::sort(plan.sql);
+  plan.sql.erase(std::ranges::unique(plan.sql).begin(), plan.sql.end());
   plan.warnings = ownership_.Warnings();
   AddNotes(plan);
   return absl::OkStatus();

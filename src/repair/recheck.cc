@@ -140,6 +140,7 @@ absl::StatusOr<Remainder> RecheckRun(TreeReader& tree, const JournalContents& jo
   const Plan& saved = journal.plan;
   Remainder remainder{{.request = saved.request, .ensemble = saved.ensemble}};
   Plan& plan = remainder.plan;
+  plan.sql = saved.sql;
   ZKCH_ASSIGN_OR_RETURN(const std::optional<Refusal> foreign, CheckEnsemble(tree, saved));
   if (foreign) plan.refusals.push_back(*foreign);
   if (journal.undo_begun) {

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "check/leftovers.h"
 #include "repair/action_kind.h"
+#include "repair/select_fixes.h"
 #include "zkch/keeper/path.h"
 
 namespace zkch {
@@ -203,6 +204,8 @@ absl::StatusOr<Targets> SelectTargets(const Ownership& ownership, const NodesByP
       return SelectTasks(ownership, plan);
     case Repair::kRemoveQueueEntries:
       return SelectEntries(ownership, plan);
+    case Repair::kFix:
+      return SelectFixes(ownership, plan);
     case Repair::kSet:
     case Repair::kCreate:
     case Repair::kRemove:

@@ -89,6 +89,20 @@ void AddActions(Lines& lines, const std::vector<Action>& actions, bool every_act
   }
 }
 
+// Never cut: each statement is needed.
+void AddFollowUps(Lines& lines, const std::vector<FollowUp>& statements, std::string_view when) {
+  for (size_t i = 0; i < statements.size(); ++i) {
+    if (i == 0 || statements[i].host != statements[i - 1].host) {
+      lines.Add(0, "{}, on {}, run:", when, statements[i].host);
+    }
+    lines.Add(2, "{};", statements[i].sql);
+  }
+  const auto attaches = [](const FollowUp& each) { return each.sql.starts_with("ATTACH"); };
+  if (std::ranges::any_of(statements, attaches)) {
+    lines.Add(0, "A server that is stopped needs no ATTACH: start it.");
+  }
+}
+
 std::string PlanText(const Plan& plan, bool every_action) {
   const size_t limit = every_action ? SIZE_MAX : kActionsInFull;
   const bool ready = plan.status().ok();
@@ -108,7 +122,14 @@ std::string PlanText(const Plan& plan, bool every_action) {
                    limit);
   if (!ready || plan.actions.empty()) {
     lines.Break();
-    lines.Add(0, "{}", ready ? "Nothing to do." : "Nothing was changed.");
+    const bool held_back = plan.request.repair == Repair::kFix && !plan.skipped.empty();
+    const char* idle =
+        held_back ? "Nothing to do that is safe now: see what is skipped." : "Nothing to do.";
+    lines.Add(0, "{}", ready ? idle : "Nothing was changed.");
+  }
+  if (ready && !plan.sql.empty()) {
+    lines.Break();
+    AddFollowUps(lines, plan.sql, "Afterwards");
   }
   if (const std::string flags = WaiverFlags(plan.refusals);
       !flags.empty() && plan.blockers.empty()) {
@@ -142,7 +163,9 @@ std::string OutcomeText(const Plan& plan, const Outcome& outcome, std::string_vi
   if (outcome.status.ok()) {
     lines.Add(0, "Done: {}, {} changed.", Count(outcome.actions_done, "action"),
               Count(outcome.nodes_changed, "node"));
-    if (undoing && outcome.nodes_changed > 0 && !IsEdit(plan.request.repair)) {
+    if (plan.request.repair == Repair::kFix) {
+      AddFollowUps(lines, plan.sql, "Now");
+    } else if (undoing && outcome.nodes_changed > 0 && !IsEdit(plan.request.repair)) {
       lines.Add(0, "Start the servers whose replicas are back. Restart those that are running.");
     } else if (!undoing && plan.request.repair == Repair::kRemoveQueueEntries) {
       lines.Add(0, "Now run ATTACH TABLE on the replica's server, or start that server.");
@@ -154,6 +177,7 @@ std::string OutcomeText(const Plan& plan, const Outcome& outcome, std::string_vi
     lines.Add(0, "Stopped after {} of {}: {}.", outcome.actions_done,
               Count(plan.actions.size(), "action"),
               refused && !outcome.refusals.empty() ? "a guard refused" : Message(outcome.status));
+    AddFollowUps(lines, plan.sql, "Once it is finished");
   }
   if (!outcome.unfinished.empty()) {
     lines.Add(0, "{}, and a hindrance to peers until finished or {}: {}.",

@@ -30,8 +30,10 @@ void Change::DeclarePlan(Command& command, const std::string& risks) {
   DeclareJournal(command);
   command.Option("--plan", "FILE", Times::kOptional, Text(plan_file),
                  "Save the plan, for zkch apply");
-  command.Option("--accept", "RISK[=PATH]", Times::kAny, Parsed(request.waivers, ParseWaiver),
-                 risks);
+  if (request.repair != Repair::kFix) {
+    command.Option("--accept", "RISK[=PATH]", Times::kAny, Parsed(request.waivers, ParseWaiver),
+                   risks);
+  }
   common.DeclareScope(command);
 }
 

@@ -74,6 +74,14 @@ void DeclareRepairs(Command& program) {
     command.Option("PATH", "", Times::kAtLeastOnce, Path(change.request.targets),
                    "Naming it states that it is gone");
   };
+  AddPlanning(program, Repair::kFix, "Mend schema versions, counters, logs and stuck queues",
+              [](Command& command, Change& change) {
+                command.Option("PATH", "", Times::kAny, Path(change.common.check.paths),
+                               "Only this table, replica, log, counter or entry, or what is below");
+                command.Option("--stuck-after", "DURATION", Times::kOptional,
+                               Parsed(change.common.check.stuck_after, ParseDuration),
+                               "Leave younger logs to ClickHouse unless named; default 10m");
+              });
   AddPlanning(program, Repair::kClean, "Remove all that the evidence shows to be orphaned",
               narrowing);
   AddPlanning(program, Repair::kDropReplica, "Remove a replica of a table or database", named);

@@ -395,6 +395,14 @@ py::object Describe(const Action& value) {
 }
 
 template <>
+py::object Describe(const FollowUp& value) {
+  return Record("FollowUp")
+      ("host", value.host)
+      ("sql", value.sql)
+      .Make();
+}
+
+template <>
 py::object Describe(const Plan& value) {
   return Record()
       ("command", ToString(value.request.repair))
@@ -406,6 +414,7 @@ py::object Describe(const Plan& value) {
       ("gaps", value.gaps)
       ("notes", value.notes)
       ("warnings", value.warnings)
+      ("sql", value.sql)
       .fields();
 }
 

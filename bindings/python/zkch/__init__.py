@@ -77,7 +77,7 @@ from ._ranges import (
     TableSchema,
     View,
 )
-from ._repair import Action, Outcome, Plan
+from ._repair import Action, FollowUp, Outcome, Plan
 from ._sql import ObjectName, Statement, make_global, mask_secrets, summarize
 
 __version__ = _native.version()
@@ -102,6 +102,7 @@ __all__ = [
     "Error",
     "Expiry",
     "Finding",
+    "FollowUp",
     "FindingId",
     "Forward",
     "Gap",

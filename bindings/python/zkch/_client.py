@@ -21,6 +21,7 @@ Command: TypeAlias = Literal[
     "remove-tasks",
     "mark-finished",
     "remove-queue-entries",
+    "fix",
 ]
 
 
@@ -225,6 +226,7 @@ class Client:
         types: Collection[str] | None = None,
         older_than: Duration | None = None,
         accept: Collection[str] | None = None,
+        stuck_after: Duration | None = None,
         control: Control | None = None,
     ) -> Plan:
         """Only reads. A guard's objection is part of the plan: see Plan.check.
@@ -243,6 +245,7 @@ class Client:
             types=types,
             older_than=duration(older_than),
             accept=accept,
+            stuck_after=duration(stuck_after),
         )
         return Plan(Call(control).run(lambda call: self._connection.plan(request, call)))
 

@@ -26,6 +26,14 @@ class Action(Value):
     unlisted_lost_parts: int
 
 
+@dataclass(frozen=True, slots=True, repr=False)
+class FollowUp(Value):
+    """A statement that must follow a plan. zkch never runs it."""
+
+    host: str
+    sql: str
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Plan(Value):
     """What a repair would do. It cannot be edited: to do less, plan again with `paths`.
@@ -46,6 +54,8 @@ class Plan(Value):
     """Unreadable nodes in which something may have been missed."""
     notes: tuple[str, ...] = field(init=False)
     warnings: tuple[str, ...] = field(init=False)
+    sql: tuple[FollowUp, ...] = field(init=False)
+    """To run afterwards, sorted by server."""
 
     def __post_init__(self) -> None:
         vars(self).update(self._plan.fields())

@@ -34,6 +34,12 @@ inline constexpr std::string_view kOwedByOthers = "owed-by-others";
 inline constexpr std::string_view kProtectedNode = "protected-node";
 inline constexpr std::string_view kNodeExists = "node-exists";
 
+// It is not safe to fix.
+inline constexpr std::string_view kAlterPending = "alter-pending";
+inline constexpr std::string_view kSchemaDiffers = "schema-differs";
+inline constexpr std::string_view kLogInUse = "log-in-use";
+inline constexpr std::string_view kEntryMatters = "entry-matters";
+
 // The tree is not the one that the plan or the journal speaks of.
 inline constexpr std::string_view kOtherEnsemble = "other-ensemble";
 inline constexpr std::string_view kMembersDisagree = "members-disagree";

@@ -39,6 +39,9 @@ struct Action {
     kRemoveEmptyNode,
     kRestore,  // Only in the plan of an undo.
     kEdit,
+    kSetSchemaVersion,
+    kAdvanceCounter,
+    kTrimLog,
   };
 
   Type type = Type::kDropReplica;
@@ -62,6 +65,10 @@ struct Action {
   int64_t unlisted_lost_parts = 0;
 
   std::optional<Edit> edit;
+
+  // The schema version to set, the lowest block number that a counter may give next, or the number
+  // of the first log entry that stays.
+  int64_t target = 0;
 };
 
 // "drop-replica", "remove-task", ...
@@ -73,6 +80,14 @@ struct EnsembleIdentity {
   std::string path = "/";
   int64_t czxid = 0;
   int64_t ctime_ms = 0;
+};
+
+// A statement that must follow a plan. zkch never runs it.
+struct FollowUp {
+  std::string host;  // HOST:TCP_PORT
+  std::string sql;
+
+  auto operator<=>(const FollowUp&) const = default;
 };
 
 struct Plan {
@@ -90,6 +105,7 @@ struct Plan {
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
   std::vector<NextStep> next;  // Ways past the refusals.
+  std::vector<FollowUp> sql;   // To run afterwards. Sorted by server.
 
   // OK if it may be applied. Otherwise Unavailable for blockers, FailedPrecondition for refusals.
   absl::Status status() const;

@@ -20,6 +20,7 @@ enum class Repair : uint8_t {
   kSet,                 // Gives the one node in `targets` the `value`.
   kCreate,              // Creates it with the `value`; with `recursive`, its missing parents too.
   kRemove,              // Removes it; with `recursive`, all below it too.
+  kFix,                 // Every safe remedy for the tables at, under or around `check.paths`.
 };
 
 // The kinds are alternatives; `older_than` narrows them, or alone picks by age. What is picked

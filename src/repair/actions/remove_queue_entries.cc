@@ -2,8 +2,9 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "check/dead_entries.h"
 #include "check/obstacles.h"
-#include "check/part_index.h"
+#include "check/table_sql.h"
 #include "repair/action_kind.h"
 #include "repair/purge.h"
 #include "repair/undo_planner.h"
@@ -13,46 +14,67 @@
 namespace zkch {
 namespace {
 
-std::string EntryLabel(const LogEntry& entry) {
-  const std::string& part = entry.new_part.empty() ? entry.drop_range : entry.new_part;
-  return std::string(TypeName(entry.type)) + (part.empty() ? "" : " " + part);
-}
-
-// The parts of each replica, dead and lost ones included: the data may yet come from them.
-using PartsByReplica = std::vector<std::pair<std::string, PartIndex>>;
-
-// Nothing if the entry can never be done, so that dropping it changes no outcome.
-std::optional<std::string> WhyItMatters(const LogEntry& entry, std::optional<PartNameFormat> format,
-                                        const PartsByReplica& held) {
-  if (entry.type != LogEntryType::kGet && entry.type != LogEntryType::kMerge &&
-      entry.type != LogEntryType::kMutate) {
-    return "It is not a fetch, merge or mutation, and its peers have carried it out or will.";
-  }
-  if (!format || !entry.not_understood.empty()) return "It is not understood in full.";
-  const absl::StatusOr<PartName> part = ParsePartName(entry.new_part, *format);
-  if (!part.ok()) return "Its part's name is not understood.";
-  for (const auto& [replica, index] : held) {
-    if (const PartName* found = index.FindIntersecting(*part)) {
-      return fmt::format("Replica {} has data that it concerns, in {}.", replica, ToString(*found));
-    }
-  }
-  return std::nullopt;
-}
-
-std::optional<Refusal> WhyNotStopped(const Replica& replica) {
+std::optional<Refusal> WhyNotStopped(const Cluster& cluster, const Replica& replica) {
   if (replica.half_dropped()) {
     return MakeRefusal(refusal::kHalfDropped, replica.path,
                        "The replica is half dropped; drop-replica finishes that.");
   }
   if (!replica.active) return std::nullopt;
-  const std::string table = replica.address ? SqlIdentifier(replica.address->database) + "." +
-                                                  SqlIdentifier(replica.address->table)
-                                            : "...";
   return MakeRefusal(refusal::kReplicaActive, replica.path,
-                     fmt::format("The replica is active, and runs its queue from memory. On {0}, "
-                                 "run DETACH TABLE {1} first, "
-                                 "and ATTACH TABLE {1} afterwards.",
-                                 replica.address ? replica.address->host : "its server", table));
+                     fmt::format("The replica is active, and runs its queue from memory. On {}, "
+                                 "run {} first, and {} afterwards.",
+                                 replica.address ? replica.address->host : "its server",
+                                 DetachSql(cluster, replica), AttachSql(cluster, replica)));
+}
+
+void SelectDeadEntries(const Ownership& ownership, const Replica& replica, EntryJudge& judge,
+                       Targets& targets, Plan& plan) {
+  const Cluster& cluster = ownership.cluster();
+  const CheckOptions& options = ownership.options();
+  const std::string queue = replica.path + "/queue";
+  for (const LogNode& node : *replica.queue) {
+    const std::string path = ChildPath(queue, node.name);
+    if (!options.Covers(path)) continue;
+    const auto is_named = [&](const std::string& given) {
+      return std::ranges::count(options.paths, given) > 0;
+    };
+    // A young entry of a live replica may only be newer than the lists of parts.
+    if (replica.active && cluster.Age(node.stat.ctime_ms) < options.stuck_after &&
+        !is_named(path) && !is_named(queue)) {
+      continue;
+    }
+    const EntryVerdict verdict = judge.VerdictOn(replica, node.entry);
+    if (verdict.dead() && !replica.active) {
+      targets.Add(Action::Type::kRemoveQueueEntries, path);
+    } else if (verdict.dead()) {
+      plan.skipped.push_back(
+          MakeRefusal(refusal::kReplicaActive, path,
+                      fmt::format("`{}` can never run. {} {}", EntryLabel(node.entry),
+                                  verdict.reason, WhyNotStopped(cluster, replica)->reason)));
+    } else if (verdict.state != EntryVerdict::State::kMayRun || is_named(path)) {
+      plan.skipped.push_back(MakeRefusal(
+          refusal::kEntryMatters, path,
+          fmt::format("`{}` stays. {} zkch-rmtask --replica removes it with --accept divergence.",
+                      EntryLabel(node.entry), verdict.reason)));
+    }
+  }
+}
+
+// A replica that is rid of an entry may plan a merge that clashes with a peer's copy of it.
+void NoteCopiesThatStay(GuardContext& context, const Table& table, const PathSet& parts) {
+  const PathSet& removed = context.targets.Of(Action::Type::kRemoveQueueEntries);
+  for (const Replica& peer : table.replicas) {
+    const auto stays = [&](const LogNode& node) {
+      return parts.contains(node.entry.new_part) &&
+             !removed.contains(peer.path + "/queue/" + node.name);
+    };
+    if (peer.lost || std::ranges::none_of(*peer.queue, stays)) continue;
+    std::string note = fmt::format(
+        "{} has the same entries. Remove them there too before the table is attached again.",
+        peer.path);
+    if (std::ranges::count(context.plan.notes, note) == 0)
+      context.plan.notes.push_back(std::move(note));
+  }
 }
 
 void GuardEntries(GuardContext& context, const Replica& replica) {
@@ -60,13 +82,10 @@ void GuardEntries(GuardContext& context, const Replica& replica) {
   const Targets& targets = context.targets;
   Plan& plan = context.plan;
   const Table& table = *cluster.FindTable(OwnerPath(replica.path));
-  if (BlockOnGap(cluster, table.path, plan) || !context.Passes(WhyNotStopped(replica))) return;
+  if (BlockOnGap(cluster, table.path, plan) || !context.Passes(WhyNotStopped(cluster, replica)))
+    return;
 
-  const std::optional<PartNameFormat> format = PartFormatOf(table);
-  PartsByReplica held;
-  for (const Replica& each : table.replicas) {
-    if (format) held.emplace_back(each.name, PartIndex(*each.parts, *format));
-  }
+  EntryJudge judge(table);
   std::map<std::string, const LogNode*> entries;
   std::vector<Need> needs;
   for (const LogNode& node : *replica.queue) {
@@ -74,10 +93,10 @@ void GuardEntries(GuardContext& context, const Replica& replica) {
     if (!targets.Of(Action::Type::kRemoveQueueEntries).contains(path)) continue;
     if (!context.Passes(FindObstacle(cluster, path))) continue;
     entries[path] = &node;
-    if (const std::optional<std::string> reason = WhyItMatters(node.entry, format, held)) {
+    if (const EntryVerdict verdict = judge.VerdictOn(replica, node.entry); !verdict.dead()) {
       needs.push_back({Risk::kDivergence, table.path, path,
                        fmt::format("Without `{}` this replica would differ from its peers. {}",
-                                   EntryLabel(node.entry), *reason)});
+                                   EntryLabel(node.entry), verdict.reason)});
     }
   }
   for (Refusal& refusal : UnmetNeeds(needs, plan)) {
@@ -92,13 +111,19 @@ void GuardEntries(GuardContext& context, const Replica& replica) {
                 {{replica.path + "/host", replica.host->czxid, replica.host->version}}};
   action.summary = fmt::format("Remove {} of replica {}.",
                                Count(entries.size(), "queue entry", "queue entries"), replica.name);
+  PathSet parts;
   for (const auto& [path, node] : entries) {
+    const EntryVerdict verdict = judge.VerdictOn(replica, node->entry);
+    if (verdict.dead()) parts.insert(node->entry.new_part);
     action.nodes.push_back(path);
     action.judged_zxid = std::max(action.judged_zxid, node->stat.czxid);
-    action.details.push_back(fmt::format("{}: {}, age {}", node->name, EntryLabel(node->entry),
-                                         FormatAge(cluster.Age(node->stat.ctime_ms))));
+    action.details.push_back(fmt::format("{}: {}, age {}. {}", node->name, EntryLabel(node->entry),
+                                         FormatAge(cluster.Age(node->stat.ctime_ms)),
+                                         verdict.reason));
   }
   plan.actions.push_back(std::move(action));
+  NoteCopiesThatStay(context, table, parts);
+  if (plan.request.repair == Repair::kFix) context.FollowWith(replica, AttachSql(cluster, replica));
 }
 
 class RemoveQueueEntries : public ActionKind {
@@ -112,13 +137,30 @@ class RemoveQueueEntries : public ActionKind {
     return false;
   }
 
+  void SelectFixes(const Ownership& ownership, const Table& table, Targets& targets,
+                   Plan& plan) const override {
+    std::optional<EntryJudge> judge;
+    for (const Replica& replica : table.replicas) {
+      // A lost replica throws its queue away when it returns.
+      if (!replica.host || replica.lost || replica.queue->empty()) continue;
+      if (!judge) judge.emplace(table);
+      SelectDeadEntries(ownership, replica, *judge, targets, plan);
+    }
+  }
+
   void AskForDetails(const GuardContext& /*context*/, Wanted& /*wanted*/) const override {}
 
   void Guard(GuardContext& context) const override {
     const Request& request = context.plan.request;
-    const Replica* replica = context.cluster.FindReplica(request.queue);
-    if (request.repair == Repair::kRemoveQueueEntries && replica != nullptr)
-      GuardEntries(context, *replica);
+    PathSet replicas;
+    if (request.repair == Repair::kRemoveQueueEntries) replicas.insert(request.queue);
+    for (const std::string& entry : context.targets.Of(Action::Type::kRemoveQueueEntries)) {
+      replicas.emplace(ParentPath(ParentPath(entry)));
+    }
+    for (const std::string& path : replicas) {
+      const Replica* replica = context.cluster.FindReplica(path);
+      if (replica != nullptr && replica->queue) GuardEntries(context, *replica);
+    }
   }
 
   absl::StatusOr<bool> IsUnderWay(TreeReader& /*tree*/, const Action& /*action*/,

@@ -15,6 +15,9 @@ const ActionKind& MarkFinishedKind();
 const ActionKind& RemoveEmptyNodeKind();
 const ActionKind& RestoreKind();
 const ActionKind& EditKind();
+const ActionKind& SetSchemaVersionKind();
+const ActionKind& AdvanceCounterKind();
+const ActionKind& TrimLogKind();
 
 namespace {
 
@@ -36,6 +39,9 @@ const ActionKind* FindKind(Action::Type type) {
     case kRemoveEmptyNode:     return &RemoveEmptyNodeKind();
     case kRestore:             return &RestoreKind();
     case kEdit:                return &EditKind();
+    case kSetSchemaVersion:    return &SetSchemaVersionKind();
+    case kAdvanceCounter:      return &AdvanceCounterKind();
+    case kTrimLog:             return &TrimLogKind();
   }
     // clang-format on
 #pragma GCC diagnostic pop

@@ -1,0 +1,236 @@
+// Advances a partition's counter past every block number that the table names.
+//
+// Each child that is ever created spends a number, so a step creates a child and removes it in one
+// transaction. ZooKeeper's Stat shows the counter, but Keeper's may be too high or too low. So the
+// run ends by creating a sequential node, whose name is the proof. ClickHouse ignores children
+// whose names do not start with "block-".
+#include <algorithm>
+
+#include "base/text.h"
+#include "check/block_counters.h"
+#include "check/obstacles.h"
+#include "check/phrases.h"
+#include "repair/action_kind.h"
+#include "repair/undo_planner.h"
+#include "zkch/keeper/path.h"
+#include "zkch/model/sequence.h"
+
+namespace zkch {
+namespace {
+
+constexpr std::string_view kProofPrefix = "zkch-";
+constexpr int64_t kCounterStepsPerRound = 4000;
+
+std::string TableOfCounter(const std::string& path) {
+  return std::string(ParentPath(ParentPath(path)));
+}
+
+// One attempt at one counter.
+class CounterAdvance {
+ public:
+  CounterAdvance(Runner& runner, const Step& step)
+      : runner_(runner), step_(step), path_(step.action.path), target_(step.action.target) {}
+
+  absl::Status Run() {
+    ZKCH_ASSIGN_OR_RETURN(guard_, GuardPremises(runner_, runner_.tree(), step_.action));
+    ZKCH_RETURN_IF_ERROR(runner_.Record(step_, {}));
+    ZKCH_RETURN_IF_ERROR(CreateIfMissing());
+    ZKCH_RETURN_IF_ERROR(AdvanceByStat());
+    ZKCH_ASSIGN_OR_RETURN(const int64_t drawn, DrawNumber());
+    if (drawn + 1 >= target_) return absl::OkStatus();
+    if (target_ - drawn > kMaxCounterAdvance) {
+      return runner_.Refuse(refusal::kCounterTooHigh, path_,
+                            fmt::format("It is really at {}, more than {} steps from {}.", drawn,
+                                        kMaxCounterAdvance, target_));
+    }
+    ZKCH_RETURN_IF_ERROR(Spend(target_ - drawn - 1));
+    return TryAgain(path_);
+  }
+
+ private:
+  // As ClickHouse does it: the parent's version tells a mutation that is being planned about the
+  // new partition. The first steps go with it, so that a short way is never seen half done.
+  absl::Status CreateIfMissing() {
+    ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> node, runner_.tree().Find(path_));
+    if (node) return absl::OkStatus();
+    const std::string parent(ParentPath(path_));
+    ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> directory, runner_.tree().Find(parent));
+    ZKCH_ASSIGN_OR_RETURN(const Acl acl,
+                          AclOf(runner_.tree(), directory ? parent : TableOfCounter(path_)));
+    Transaction create = guard_;
+    if (!directory) create.Create(parent, "", acl);
+    create.Create(path_, "", acl).Set(parent, directory ? directory->data : "", kAnyVersion);
+    const Transaction one = StepsOf(1);
+    int64_t steps = 0;
+    for (; steps < target_ && runner_.HasRoom(create, 2, one.WireSize(0)); ++steps) {
+      create.Append(one);
+    }
+    return runner_.Commit(std::move(create), static_cast<uint64_t>(steps) + 1);
+  }
+
+  absl::Status AdvanceByStat() {
+    for (std::optional<int64_t> expected;;) {
+      ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> node, runner_.tree().Find(path_));
+      if (!node) return TryAgain(path_);
+      const int64_t next = node->stat.next_sequence();
+      if (expected && next > *expected) {
+        runner_.Note(fmt::format(
+            "Something else drew block numbers from {} while it was advanced. If that was an "
+            "insert, check that its rows are there.",
+            path_));
+      }
+      if (next >= target_) return absl::OkStatus();
+      expected = std::min(target_, next + kCounterStepsPerRound);
+      ZKCH_RETURN_IF_ERROR(Spend(*expected - next));
+    }
+  }
+
+  Transaction StepsOf(int64_t count) const {
+    Transaction steps;
+    AddSteps({Counter::Kind::kSequence, path_}, "", 0, count, steps);
+    return steps;
+  }
+
+  absl::Status Spend(int64_t count) {
+    for (; count > 0; count -= kCounterStepsPerRound) {
+      const Transaction steps = StepsOf(std::min(count, kCounterStepsPerRound));
+      ZKCH_RETURN_IF_ERROR(CommitAll(runner_, guard_, steps.operations(), 2));
+    }
+    return absl::OkStatus();
+  }
+
+  // The number that a sequential node gets now.
+  absl::StatusOr<int64_t> DrawNumber() {
+    ZKCH_ASSIGN_OR_RETURN(const Acl acl, AclOf(runner_.tree(), path_));
+    Transaction draw = guard_;
+    draw.OnlyInSession(runner_.session())
+        .CreateEphemeralSequential(ChildPath(path_, kProofPrefix), acl);
+    ZKCH_RETURN_IF_ERROR(runner_.Commit(std::move(draw)));
+    const absl::StatusOr<Names> names = runner_.tree().ListOne(path_);
+    if (absl::IsNotFound(names.status())) return TryAgain(path_);
+    ZKCH_RETURN_IF_ERROR(names.status());
+    std::optional<int64_t> drawn;
+    Transaction release;
+    for (const std::string& name : *names) {
+      if (!name.starts_with(kProofPrefix)) continue;
+      const std::string path = ChildPath(path_, name);
+      ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> node, runner_.tree().Find(path));
+      if (!node || node->stat.ephemeral_owner != runner_.session()) continue;
+      drawn = std::max(drawn, SequenceNumber(name));
+      release.Remove(path, kAnyVersion);
+    }
+    if (!drawn) return TryAgain(path_);
+    ZKCH_RETURN_IF_ERROR(runner_.Commit(std::move(release.OnlyInSession(runner_.session()))));
+    return *drawn;
+  }
+
+  Runner& runner_;
+  const Step& step_;
+  const std::string& path_;
+  const int64_t target_;
+  Transaction guard_;
+};
+
+void GuardCounter(GuardContext& context, const Table& table, const CounterBehind& counter) {
+  if (!context.Passes(FindObstacle(context.cluster, counter.path))) return;
+  Action action{.type = Action::Type::kAdvanceCounter,
+                .path = counter.path,
+                // The counter itself may be missing.
+                .czxid = table.stat.czxid,
+                .premises = {SameNode(ChildPath(table.path, "replicas"), *table.replicas_stat)},
+                .target = counter.highest.number + 1};
+  action.summary =
+      fmt::format("{} to {}, past {}.",
+                  counter.missing ? "Create the counter, and advance it"
+                                  : fmt::format("Advance the counter from {}", counter.next),
+                  action.target, counter.highest.named_by);
+  if (table.active_replicas() > 0) {
+    action.details.push_back(fmt::format(
+        "Pause inserts into this partition of {}: until this is done, their rows may vanish.",
+        TableLabel(table)));
+  }
+  context.plan.actions.push_back(std::move(action));
+}
+
+class AdvanceCounter : public ActionKind {
+ public:
+  AdvanceCounter()
+      : ActionKind("advance-counter", Phase::kFixes, Batching::kOneAtATime,
+                   {false, "Undo cannot take a counter back."}) {}
+
+  bool SelectOrphan(const Cluster& /*cluster*/, const Finding& /*orphan*/,
+                    Targets& /*targets*/) const override {
+    return false;
+  }
+
+  void SelectFixes(const Ownership& ownership, const Table& table, Targets& targets,
+                   Plan& plan) const override {
+    for (const CounterBehind& counter : CountersBehind(table)) {
+      if (!ownership.options().Covers(counter.path)) continue;
+      if (counter.distance() <= kMaxCounterAdvance) {
+        targets.Add(Action::Type::kAdvanceCounter, counter.path);
+        continue;
+      }
+      plan.skipped.push_back(MakeRefusal(
+          refusal::kCounterTooHigh, counter.path,
+          fmt::format("It is {} steps behind {}, and the limit is {}. Fill a table at a new path "
+                      "with ALTER TABLE ... ATTACH PARTITION ... FROM, which numbers parts anew.",
+                      counter.distance(), counter.highest.named_by, kMaxCounterAdvance)));
+    }
+  }
+
+  void AskForDetails(const GuardContext& /*context*/, Wanted& /*wanted*/) const override {}
+
+  void Guard(GuardContext& context) const override {
+    const PathSet& taken = context.targets.Of(Action::Type::kAdvanceCounter);
+    PathSet tables;
+    for (const std::string& path : taken) tables.insert(TableOfCounter(path));
+    for (const std::string& path : tables) {
+      const Table* table = context.cluster.FindTable(path);
+      if (table == nullptr || !table->block_numbers || !GuardTableState(context, *table)) continue;
+      for (const CounterBehind& counter : CountersBehind(*table)) {
+        if (taken.contains(counter.path)) GuardCounter(context, *table, counter);
+      }
+    }
+  }
+
+  // Advancing harms nothing, and a counter whose Stat looks right still lacks its proof.
+  absl::StatusOr<bool> IsUnderWay(TreeReader& tree, const Action& action,
+                                  bool /*begun*/) const override {
+    ZKCH_ASSIGN_OR_RETURN(const std::vector<Refusal> broken, BrokenPremises(tree, action.premises));
+    return broken.empty();
+  }
+
+  // Its table has been dropped.
+  absl::StatusOr<bool> IsFinished(TreeReader& /*tree*/, const Action& /*action*/, bool /*begun*/,
+                                  const GuardContext& /*context*/) const override {
+    return true;
+  }
+
+  absl::Status Run(Runner& runner, Steps steps) const override {
+    return CounterAdvance(runner, steps.front()).Run();
+  }
+
+  absl::Status PlanUndo(UndoPlanner& planner, Restoration item) const override {
+    planner.Skip(refusal::kNeverUndone, item.root(), "A counter never goes back.");
+    return absl::OkStatus();
+  }
+
+  absl::Status Undo(Runner& /*runner*/, JournalContents& /*journal*/,
+                    Restorations /*items*/) const override {
+    return NeverUndone();
+  }
+
+  void Anticipate(const Action& action, ReadAhead& reads) const override {
+    for (const Premise& premise : action.premises) reads.Want(premise.path);
+  }
+};
+
+}  // namespace
+
+const ActionKind& AdvanceCounterKind() {
+  static const AdvanceCounter kind;
+  return kind;
+}
+
+}  // namespace zkch
