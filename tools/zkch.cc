@@ -12,5 +12,6 @@ int main(int argc, char** argv) {
                            zkch::cli::DeclareStatements(program);
                            zkch::cli::DeclareLifecycle(program);
                            zkch::cli::DeclareRepairs(program);
+                           zkch::cli::DeclareRestore(program);
                          });
 }

@@ -158,7 +158,7 @@ absl::StatusOr<Repair> RepairNamed(const std::string& name) {
   std::set<std::string> known;
   for (const Repair repair :
        {Repair::kClean, Repair::kDropReplica, Repair::kDropTable, Repair::kDropHost,
-        Repair::kRemoveTasks, Repair::kMarkFinished, Repair::kRemoveQueueEntries, Repair::kFix}) {
+        Repair::kRemoveTasks, Repair::kMarkFinished, Repair::kRemoveQueueEntries, Repair::kFix, Repair::kRestore}) {
     if (ToString(repair) == name) return repair;
     known.emplace(ToString(repair));
   }
@@ -208,6 +208,15 @@ void TakeTargets(Keys& keys, Request& request) {
   keys.Kinds({{"finished", &select.finished},
               {"abandoned", &select.abandoned},
               {"tombstones", &select.tombstones}});
+}
+
+void TakeRestore(Keys& keys, Request& request) {
+  keys.Require("source");
+  keys.One("source", request.source.path, AsIs);
+  keys.One("log_dir", request.source.log_dir, AsIs);
+  keys.One("at", request.source.at, AsIs);
+  keys.Narrowing("targets", request.targets, NormalizePath);
+  keys.List("exclude", request.scan.exclude, NormalizePath);
 }
 
 }  // namespace
@@ -266,8 +275,12 @@ absl::StatusOr<Request> ReadRequest(std::string_view text) {
   Request request;
   keys.Require("command");
   keys.One("command", request.repair, RepairNamed);
-  TakeTargets(keys, request);
-  TakeEvidence(keys, request);
+  if (request.repair == Repair::kRestore) {
+    TakeRestore(keys, request);
+  } else {
+    TakeTargets(keys, request);
+    TakeEvidence(keys, request);
+  }
   keys.List("accept", request.waivers, ParseWaiver);
   ZKCH_RETURN_IF_ERROR(keys.Finish());
   return request;

@@ -26,7 +26,7 @@ enum class Phase : uint8_t {
 };
 
 // How many actions one call of Run or Undo gets.
-enum class Batching : uint8_t { kOneAtATime, kMany };
+enum class Batching : uint8_t { kOneAtATime, kMany, kAll };
 inline constexpr size_t kActionsPerBatch = 1000;
 
 struct UndoTerms {
@@ -91,6 +91,12 @@ class ActionKind {
 
 const ActionKind& KindOf(Action::Type type);
 const std::vector<Action::Type>& AllActionTypes();
+
+// Whether a batch of `size` actions of this kind takes another.
+inline bool BatchHasRoom(const ActionKind& kind, size_t size) {
+  return kind.batching == Batching::kAll ||
+         (kind.batching == Batching::kMany && size < kActionsPerBatch);
+}
 
 // The key by which a plan's actions are sorted.
 inline auto RunOrder(const Action& action) {

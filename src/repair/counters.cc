@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "repair/batch.h"
 #include "zkch/keeper/path.h"
+#include "zkch/model/duration.h"
 #include "zkch/model/sequence.h"
 
 namespace zkch {
@@ -129,8 +130,8 @@ absl::Status Advance(Runner& runner, std::vector<Counter> counters) {
 void WarnOfCounters(const std::string& path, int64_t steps, Plan& plan) {
   if (steps <= kMaxCounterSteps) return;
   plan.notes.push_back(
-      fmt::format("Undo cannot restore {}: its counters would need {} steps, and the limit is {}.",
-                  path, steps, kMaxCounterSteps));
+      fmt::format("An undo of {} would take about {}, for the {} steps of its counters.", path,
+                  FormatAge(CounterTime(steps)), steps));
 }
 
 }  // namespace zkch

@@ -16,8 +16,14 @@ struct Counter {
   Transaction guard;            // For each transaction that advances it.
 };
 
-// For one table or database. A server takes them one by one.
+// The most that is advanced while servers wait for a lock, or where renumbering does as well.
 inline constexpr int64_t kMaxCounterSteps = 1'000'000;
+
+// A server takes steps one by one. This is a cautious rate, for estimates.
+inline constexpr int64_t kStepsPerSecond = 10'000;
+inline absl::Duration CounterTime(int64_t steps) {
+  return absl::Seconds(1 + steps / kStepsPerSecond);
+}
 
 // The names of the saved children of `directory`, in order.
 std::vector<std::string_view> SavedChildren(const SavedNodes& nodes, const std::string& directory);
@@ -43,7 +49,7 @@ void AddSteps(const Counter& counter, const std::string& value, int64_t from, in
 
 absl::Status Advance(Runner& runner, std::vector<Counter> counters);
 
-// For a plan, if an undo of the removal of `path` would be refused for its counters.
+// For a plan, if an undo of the removal of `path` would take long for its counters.
 void WarnOfCounters(const std::string& path, int64_t steps, Plan& plan);
 
 }  // namespace zkch

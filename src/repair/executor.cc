@@ -26,8 +26,7 @@ std::vector<std::vector<Step>> InBatches(const Remainder& work) {
   for (size_t i = 0; i < work.plan.actions.size(); ++i) {
     const Action& action = work.plan.actions[i];
     const bool joins = i > 0 && work.plan.actions[i - 1].type == action.type &&
-                       KindOf(action.type).batching == Batching::kMany &&
-                       batches.back().size() < kActionsPerBatch;
+                       BatchHasRoom(KindOf(action.type), batches.back().size());
     if (!joins) batches.emplace_back();
     batches.back().push_back({action, work.indexes[i]});
   }

@@ -63,6 +63,7 @@ absl::StatusOr<Journal> Journal::Reopen(const std::string& path, bool with_nodes
   Journal journal;
   journal.file_ = std::move(file);
   journal.begun_ = contents.begun;
+  journal.copy_checked_ = contents.copy_checked;
   return journal;
 }
 
@@ -97,6 +98,19 @@ void Journal::AddRecreated(const std::string& path, std::optional<int64_t> czxid
   json::object record{{"recreated", path}};
   if (czxid) record["czxid"] = *czxid;
   pending_ += JsonLine(record);
+}
+
+void Journal::AddCreated(const std::vector<uint64_t>& digests) {
+  if (digests.empty()) return;
+  pending_ += R"({"created": ")";
+  for (const uint64_t digest : digests)
+    fmt::format_to(std::back_inserter(pending_), "{:016x}", digest);
+  pending_ += "\"}\n";
+}
+
+void Journal::AddCopyChecked() {
+  pending_ += JsonLine({{"copy_checked", true}});
+  copy_checked_ = true;
 }
 
 absl::Status Journal::Create() {

@@ -33,6 +33,11 @@ struct JournalContents {
   // Nodes that an undo set out to create, with their czxid if it got to record that.
   std::map<std::string, std::optional<int64_t>> recreated;
 
+  // Of a restore, whose tables and databases are in `recreated`.
+  std::vector<uint64_t>
+      created;  // Sorted digests of the nodes that it set out to create, if asked for.
+  bool copy_checked = false;  // It has compared the copy, and may have opened tables.
+
   uint64_t valid_bytes = 0;
   bool ends_in_newline = true;
 };
@@ -56,11 +61,14 @@ class Journal {
   void AddDone(size_t action);
   void AddUndo(bool done);
   void AddRecreated(const std::string& path, std::optional<int64_t> czxid);
+  void AddCreated(const std::vector<uint64_t>& digests);
+  void AddCopyChecked();
 
   absl::Status Sync();
 
   // Whether it has a record of the action, from this run or an earlier one.
   bool HasBegun(size_t action) const { return begun_.contains(action); }
+  bool copy_checked() const { return copy_checked_; }
 
   // Empty until the file exists.
   std::string path() const { return file_ ? file_->path() : ""; }
@@ -73,6 +81,7 @@ class Journal {
   std::string pending_;
   std::optional<size_t> action_;
   std::set<size_t> begun_;
+  bool copy_checked_ = false;
   absl::Status failure_;
 };
 

@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "base/status.h"
+#include "base/text.h"
 #include "keeper/node_json.h"
 #include "repair/journal.h"
 #include "repair/plan_json.h"
@@ -32,6 +35,10 @@ class JournalParser {
     } else if (fields.Has("recreated")) {
       contents_.recreated[fields.String("recreated")] =
           fields.Has("czxid") ? std::optional(fields.Int("czxid")) : std::nullopt;
+    } else if (fields.Has("created")) {
+      if (with_nodes_) ZKCH_RETURN_IF_ERROR(AddDigests(fields.String("created")));
+    } else if (fields.Has("copy_checked")) {
+      contents_.copy_checked = true;
     } else {
       return BadInput("the record is not known");
     }
@@ -49,6 +56,16 @@ class JournalParser {
     contents_.session_timeout = absl::Milliseconds(fields.Int("session_timeout_ms"));
     ZKCH_ASSIGN_OR_RETURN(contents_.plan, DecodePlan(fields.Object("plan")));
     return fields.status();
+  }
+
+  absl::Status AddDigests(std::string_view text) {
+    constexpr size_t kDigits = 16;
+    for (size_t start = 0; start < text.size(); start += kDigits) {
+      const std::optional<uint64_t> digest = ParseInt<uint64_t>(text.substr(start, kDigits), 16);
+      if (!digest) return BadInput("a digest is not hexadecimal");
+      contents_.created.push_back(*digest);
+    }
+    return absl::OkStatus();
   }
 
   absl::Status AddNode(const json::object& object, JsonFields& fields) {
@@ -116,6 +133,7 @@ absl::StatusOr<JournalContents> ReadJournal(const std::string& path, bool with_n
         "the journal is cut short before the end of its first block. If its run was killed there, "
         "that run changed nothing");
   }
+  std::ranges::sort(parser.contents().created);
   return std::move(parser.contents());
 }
 

@@ -22,7 +22,7 @@ constexpr int kPlanVersion = 1;
 template <typename Enum>
 using Named = std::pair<Enum, std::string_view>;
 
-constexpr std::array<Named<Repair>, 11> kRepairNames{{
+constexpr std::array<Named<Repair>, 12> kRepairNames{{
     {Repair::kClean, "clean"},
     {Repair::kDropReplica, "drop-replica"},
     {Repair::kDropTable, "drop-table"},
@@ -34,6 +34,7 @@ constexpr std::array<Named<Repair>, 11> kRepairNames{{
     {Repair::kCreate, "create"},
     {Repair::kRemove, "rm"},
     {Repair::kFix, "fix"},
+    {Repair::kRestore, "restore"},
 }};
 constexpr std::array<Named<Edit::Type>, 3> kEditNames{
     {{Edit::Type::kCreate, "create"}, {Edit::Type::kSet, "set"}, {Edit::Type::kRemove, "remove"}}};
@@ -173,6 +174,12 @@ json::object EncodeRequest(const Request& request, Secrets secrets) {
     object["recursive"] = request.recursive;
     EncodeValue(request.value, secrets, object);
   }
+  if (const RestoreSource& source = request.source; request.repair == Repair::kRestore) {
+    object["source"] = json::object{{"path", source.path},
+                                    {"log_dir", source.log_dir},
+                                    {"at", source.at},
+                                    {"checksum", source.checksum}};
+  }
   return object;
 }
 
@@ -210,6 +217,12 @@ absl::StatusOr<Request> DecodeRequest(const json::object& object) {
   if (fields.Has("recursive")) {
     request.recursive = fields.Bool("recursive");
     ZKCH_ASSIGN_OR_RETURN(request.value, DecodeValue(fields));
+  }
+  if (fields.Has("source")) {
+    JsonFields source(fields.Object("source"));
+    request.source = {source.String("path"), source.String("log_dir"), source.String("at"),
+                      source.String("checksum")};
+    ZKCH_RETURN_IF_ERROR(source.status());
   }
   const std::string command = fields.String("command");
   ZKCH_RETURN_IF_ERROR(fields.status());

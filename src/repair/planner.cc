@@ -6,6 +6,7 @@
 #include "cluster/narrowing.h"
 #include "keeper/patience.h"
 #include "repair/planning.h"
+#include "repair/restore_plan.h"
 #include "repair/select_fixes.h"
 #include "zkch/check/orphans.h"
 #include "zkch/keeper/path.h"
@@ -29,6 +30,7 @@ absl::Status CheckNothingIsIgnored(const Request& request) {
     return BadInput("{} takes no queue", ToString(repair));
   if (!request.value.empty() && repair != Repair::kSet && repair != Repair::kCreate)
     return BadInput("{} takes no value", ToString(repair));
+  if (!request.source.path.empty()) return BadInput("{} takes no source", ToString(repair));
   if (request.recursive && repair != Repair::kCreate && repair != Repair::kRemove)
     return BadInput("{} is never recursive", ToString(repair));
   if (!request.waivers.empty() && repair == Repair::kFix)
@@ -77,6 +79,8 @@ absl::Status CheckParts(const Request& request) {
       }
       if (named || !select.empty()) return absl::OkStatus();
       return BadInput("name an entry, or pick some with --type or --older-than");
+    case Repair::kRestore:
+      break;  // PlanRestore checks its own.
   }
   return BadInput("the repair is not known");
 }
@@ -128,6 +132,7 @@ absl::StatusOr<Request> CheckRequest(Request request) {
 
 absl::StatusOr<Plan> MakePlan(TreeReader& tree, const Request& request, const Control& control) {
   return Interruptible(control, [&]() -> absl::StatusOr<Plan> {
+    if (request.repair == Repair::kRestore) return PlanRestore(tree, request, control);
     ZKCH_ASSIGN_OR_RETURN(const Request checked, CheckRequest(request));
     if (!checked.queue.empty()) ZKCH_RETURN_IF_ERROR(tree.ReadOne(checked.queue).status());
     ZKCH_RETURN_IF_ERROR(checked.repair == Repair::kFix

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "repair/action_kind.h"
 #include "repair/planning.h"
+#include "repair/restore_plan.h"
 #include "zkch/keeper/path.h"
 
 namespace zkch {
@@ -99,6 +100,7 @@ absl::StatusOr<std::vector<Action>> Rejudge(TreeReader& tree, Planning& planning
 }  // namespace
 
 absl::StatusOr<Plan> RecheckPlan(TreeReader& tree, const Plan& saved, const Control& control) {
+  if (saved.request.repair == Repair::kRestore) return RecheckRestore(tree, saved, control);
   ZKCH_ASSIGN_OR_RETURN(const Request request, CheckRequest(saved.request));
   ZKCH_ASSIGN_OR_RETURN(const std::optional<Refusal> foreign, CheckEnsemble(tree, saved));
   if (foreign) return Plan{.request = request, .refusals = {*foreign}};
@@ -149,6 +151,16 @@ absl::StatusOr<Remainder> RecheckRun(TreeReader& tree, const JournalContents& jo
                     "This run has been undone, in whole or in part. Make a new plan."));
   }
   if (!plan.refusals.empty() || journal.done.size() == saved.actions.size()) return remainder;
+  // Its actions run as one, and look for themselves at what is left.
+  if (saved.request.repair == Repair::kRestore) {
+    plan.created_ms = saved.created_ms;
+    plan.actions = saved.actions;
+    plan.notes = {
+        "What is there already is kept. The rest is read again from " +
+        (saved.request.source.path == "-" ? "standard input" : saved.request.source.path) + "."};
+    for (size_t i = 0; i < plan.actions.size(); ++i) remainder.indexes.push_back(i);
+    return remainder;
+  }
 
   ZKCH_ASSIGN_OR_RETURN(const auto planning, Planning::Begin(tree, saved.request, control));
   std::map<size_t, Action> left;

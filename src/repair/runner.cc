@@ -42,6 +42,7 @@ absl::Status Runner::Attempt(const Plan& plan, const std::function<absl::Status(
 }
 
 absl::Status Runner::Drive(const Plan& plan, const std::function<absl::Status()>& attempt) try {
+  plan_ = &plan;
   for (int fruitless = 0, tries = 0;; ++tries) {
     if (session_.id == 0 || tries > 0) {
       ZKCH_ASSIGN_OR_RETURN(session_, tree_.Sync());

@@ -39,6 +39,11 @@ class Runner {
   Journal& journal() { return journal_; }
   Outcome& outcome() { return outcome_; }
   int64_t session() const { return session_.id; }
+  const Control& control() const { return options_.control; }
+  // Only during Drive.
+  const Plan& plan() const { return *plan_; }
+  // What progress is reported as from now on. The text must outlive the runner.
+  void set_activity(std::string_view activity) { activity_ = activity; }
 
   // Repeats `attempt` while it fails with Aborted, as Commit does, and is getting somewhere. Each
   // new session must be on the plan's ensemble.
@@ -80,7 +85,8 @@ class Runner {
   Journal& journal_;
   const RunOptions& options_;
   Outcome& outcome_;
-  const std::string_view activity_;
+  std::string_view activity_;
+  const Plan* plan_ = nullptr;
   const absl::Duration earlier_session_timeout_;
   SessionInfo session_;
   int64_t checked_session_ = 0;

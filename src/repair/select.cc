@@ -210,6 +210,8 @@ absl::StatusOr<Targets> SelectTargets(const Ownership& ownership, const NodesByP
     case Repair::kCreate:
     case Repair::kRemove:
       return SelectEdit(request, named);
+    case Repair::kRestore:
+      return BadInput("a restore picks its nodes from its source");
     case Repair::kDropReplica:
     case Repair::kDropTable:
       break;

@@ -16,8 +16,8 @@ Restorations NextBatch(Restorations items) {
   };
   size_t size = 1;
   while (size < items.size() && items[size].action->type == type &&
-         KindOf(type).batching == Batching::kMany &&
-         (size < kActionsPerBatch || same_table(size))) {
+         (BatchHasRoom(KindOf(type), size) ||
+          (KindOf(type).batching == Batching::kMany && same_table(size)))) {
     ++size;
   }
   return items.first(size);

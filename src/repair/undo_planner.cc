@@ -6,6 +6,7 @@
 #include "check/phrases.h"
 #include "repair/action_kind.h"
 #include "zkch/keeper/path.h"
+#include "zkch/model/duration.h"
 
 namespace zkch {
 namespace {
@@ -106,7 +107,8 @@ absl::Status UndoPlanner::Run() {
                                             ? "The journal holds nothing that can be restored."
                                             : "Nothing there is left to restore."));
   }
-  if (!work_.whole && journal_.done.size() < actions.size() && !journal_.undo_begun) {
+  const bool removal = journal_.plan.request.repair != Repair::kRestore;
+  if (removal && !work_.whole && journal_.done.size() < actions.size() && !journal_.undo_begun) {
     plan.notes.emplace_back(
         "The run did not finish, and cannot be resumed after this. Undo the rest too, or remove "
         "what is half dropped with zkch clean.");
@@ -188,17 +190,20 @@ absl::Status UndoPlanner::AcceptWithCounters(Restoration item, std::string_view 
                                              const std::vector<Counter>& counters,
                                              std::string_view instead) {
   ZKCH_ASSIGN_OR_RETURN(const int64_t steps, CountSteps(reads_, *item.action, counters));
-  if (steps > kMaxCounterSteps) {
-    Refuse(item, MakeRefusal(
-                     refusal::kCounterTooHigh, item.root(),
-                     fmt::format("Its counters need {} steps to get back, and the limit is {}. {}",
-                                 steps, kMaxCounterSteps, instead)));
+  for (const Counter& counter : counters) {
+    if (steps == 0 || counter.target <= INT32_MAX) continue;
+    Refuse(item,
+           MakeRefusal(
+               refusal::kCounterTooHigh, item.root(),
+               fmt::format("The counter of {} would have to be {}, and a server counts to {}. {}",
+                           counter.path, counter.target, INT32_MAX, instead)));
     return absl::OkStatus();
   }
   Action& action = AcceptNodes(std::move(item), what);
   if (steps > 0) {
-    action.details.push_back(fmt::format("Its counters are advanced by up to {}.",
-                                         Count(static_cast<uint64_t>(steps), "step")));
+    action.details.push_back(
+        fmt::format("Its counters are advanced by up to {}, which takes about {}.",
+                    Count(static_cast<uint64_t>(steps), "step"), FormatAge(CounterTime(steps))));
   }
   return absl::OkStatus();
 }

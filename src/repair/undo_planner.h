@@ -43,7 +43,8 @@ class UndoPlanner {
   // last, and so shows whether it is whole; or null if there is none.
   absl::StatusOr<bool> IsRestorable(const Restoration& item, const char* marker);
 
-  // Accepts it, unless its counters are too high. `instead` is a sentence on what else may help.
+  // Accepts it, unless a counter is past what a server holds. `instead` is a sentence on what else
+  // may help.
   absl::Status AcceptWithCounters(Restoration item, std::string_view what,
                                   const std::vector<Counter>& counters, std::string_view instead);
 

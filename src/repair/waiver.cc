@@ -11,7 +11,8 @@ namespace {
 
 // In the order of Risk.
 std::vector<std::string> RiskNames() {
-  return {"data-loss", "owner-alive", "zero-copy", "skipped-ddl", "divergence", "raw-edit"};
+  return {"data-loss",  "owner-alive", "zero-copy", "skipped-ddl",
+          "divergence", "raw-edit",    "stale-dump"};
 }
 
 }  // namespace

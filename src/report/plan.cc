@@ -165,6 +165,9 @@ std::string OutcomeText(const Plan& plan, const Outcome& outcome, std::string_vi
               Count(outcome.nodes_changed, "node"));
     if (plan.request.repair == Repair::kFix) {
       AddFollowUps(lines, plan.sql, "Now");
+    } else if (plan.request.repair == Repair::kRestore) {
+      if (!undoing)
+        lines.Add(0, "Now start the servers, or ATTACH the tables, and run zkch doctor.");
     } else if (undoing && outcome.nodes_changed > 0 && !IsEdit(plan.request.repair)) {
       lines.Add(0, "Start the servers whose replicas are back. Restart those that are running.");
     } else if (!undoing && plan.request.repair == Repair::kRemoveQueueEntries) {
@@ -187,13 +190,15 @@ std::string OutcomeText(const Plan& plan, const Outcome& outcome, std::string_vi
   if (outcome.journal.empty()) return lines.Take();
 
   lines.Add(0, "Journal: {}", outcome.journal);
-  if (!outcome.status.ok() && (!refused || !outcome.unfinished.empty())) {
+  if (!outcome.status.ok() &&
+      (!refused || !outcome.unfinished.empty() || plan.request.repair == Repair::kRestore)) {
     suggest(refused ? "To finish, once the refusal no longer holds" : "To finish",
             undoing ? "undo --apply" : "resume --apply");
   }
   if (!undoing && CanBeUndone(plan) &&
       (!refused || outcome.nodes_changed > 0 || !outcome.unfinished.empty())) {
-    suggest("To see what can be put back", "undo");
+    const bool restore = plan.request.repair == Repair::kRestore;
+    suggest(restore ? "To see what an undo would remove" : "To see what can be put back", "undo");
   }
   return lines.Take();
 }

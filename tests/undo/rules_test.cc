@@ -194,18 +194,17 @@ TEST_F(UndoTest, CountersPassWhatReplicasHaveSeenEvenIfTheirOwnStatIsLow) {
   EXPECT_EQ(Stat(kTable + "/metadata").version, 0);
 }
 
-TEST_F(UndoTest, TakesOnAMillionSteps) {
+TEST_F(UndoTest, TakesOnManyMillionsOfSteps) {
   AddTable(tree, kTable, {{"r1", "h1"}});
-  SetCounter(kTable + "/log", 1'000'000);
+  SetCounter(kTable + "/log", 50'000'000);
   DropTable();
   Must(Planned().status());
-  EXPECT_THAT(Planned().actions.at(0).details, ElementsAre(HasSubstr("000 steps")));
+  EXPECT_THAT(Planned().actions.at(0).details, ElementsAre(HasSubstr("000 steps, which takes")));
 }
 
-TEST_F(UndoTest, RefusesOneStepMore) {
+TEST_F(UndoTest, RefusesACounterThatNoServerHolds) {
   AddTable(tree, kTable, {{"r1", "h1"}});
-  SetCounter(kTable + "/log", 1'000'000);
-  SetCounter(kTable + "/mutations", 1);
+  Put(tree, kTable + "/log/log-2147483648");
   DropTable();
   ExpectRefusal("counter-too-high");
 }

@@ -71,9 +71,10 @@ TEST_F(UndoScopeTest, APlanSaysWhatCouldNotBeUndone) {
   AddTable(tree, Numbered(0), {{"r2", "h2"}});
   EXPECT_THAT(Must(MakePlan(tree, DroppingHost("h2"))).notes, Each(Not(HasSubstr("Undo"))));
   Must(tree.Insert(kTable + "/block_numbers/1", {"", {.czxid = 1, .cversion = 2'000'002}}));
+  Put(tree, kTable + "/log/log-2147483648");
   AddTask(tree, 1, "DROP TABLE t", {"h2"}, {});
   EXPECT_THAT(Must(MakePlan(tree, DroppingHost("h2"))).notes,
-              AllOf(Contains(StartsWith("Undo cannot restore " + kTable + ":")),
+              AllOf(Contains(StartsWith("An undo of " + kTable + " would take about 1m")),
                     Contains(HasSubstr("DDL task"))));
 
   Must(Remove(DroppingHost("h2")).status);

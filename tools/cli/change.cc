@@ -25,15 +25,19 @@ void Change::DeclareJournal(Command& command) {
                  "Default: a new file in $XDG_STATE_HOME/zkch");
 }
 
-void Change::DeclarePlan(Command& command, const std::string& risks) {
-  DeclareRun(command);
-  DeclareJournal(command);
+void Change::DeclareSaveAndAccept(Command& command, const std::string& risks) {
   command.Option("--plan", "FILE", Times::kOptional, Text(plan_file),
                  "Save the plan, for zkch apply");
   if (request.repair != Repair::kFix) {
     command.Option("--accept", "RISK[=PATH]", Times::kAny, Parsed(request.waivers, ParseWaiver),
                    risks);
   }
+}
+
+void Change::DeclarePlan(Command& command, const std::string& risks) {
+  DeclareRun(command);
+  DeclareJournal(command);
+  DeclareSaveAndAccept(command, risks);
   common.DeclareScope(command);
 }
 

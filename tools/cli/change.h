@@ -21,6 +21,7 @@ struct Change {
   // For one that takes a plan or a journal.
   void DeclareRun(Command& command);
   void DeclareJournal(Command& command);
+  void DeclareSaveAndAccept(Command& command, const std::string& risks);
 
   int PlanAndApply();
   int ApplySaved();

@@ -16,5 +16,6 @@ void DeclareMonitoring(Command& program);
 void DeclareStatements(Command& program);
 void DeclareLifecycle(Command& program);
 void DeclareRepairs(Command& program);
+void DeclareRestore(Command& program);
 
 }  // namespace zkch::cli

@@ -249,6 +249,34 @@ class Client:
         )
         return Plan(Call(control).run(lambda call: self._connection.plan(request, call)))
 
+    def plan_restore(
+        self,
+        source: File,
+        *,
+        targets: Collection[str] | None = None,
+        exclude: Collection[str] | None = None,
+        log_dir: File | None = None,
+        at: str | None = None,
+        accept: Collection[str] | None = None,
+        control: Control | None = None,
+    ) -> Plan:
+        """What it takes to put a dump or a data directory, or its `targets`, into this tree.
+
+        Only reads. The keywords are the flags of `zkch restore`.
+        """
+        request = encode_options(
+            {
+                "command": "restore",
+                "source": source,
+                "targets": targets,
+                "exclude": exclude,
+                "log_dir": log_dir,
+                "at": at,
+                "accept": accept,
+            }
+        )
+        return Plan(Call(control).run(lambda call: self._connection.plan(request, call)))
+
     def plan_resume(self, journal: File, *, control: Control | None = None) -> Plan:
         """What resume would do."""
         return self._plan_journal(journal, False, control)

@@ -47,6 +47,11 @@ inline constexpr std::string_view kTreeChanged = "tree-changed";
 inline constexpr std::string_view kCreatedAnew = "created-anew";
 inline constexpr std::string_view kWrittenSince = "written-since";
 
+// Restore.
+inline constexpr std::string_view kHalfRestored = "half-restored";
+inline constexpr std::string_view kAclDenies = "acl-denies";
+inline constexpr std::string_view kCopyDiffers = "copy-differs";
+
 // Undo.
 inline constexpr std::string_view kAlreadyUndone = "already-undone";
 inline constexpr std::string_view kNothingToUndo = "nothing-to-undo";

@@ -42,6 +42,8 @@ struct Action {
     kSetSchemaVersion,
     kAdvanceCounter,
     kTrimLog,
+    kRestoreTree,
+    kRemoveRestored,  // Only in the plan of an undo.
   };
 
   Type type = Type::kDropReplica;
@@ -53,7 +55,7 @@ struct Action {
   int64_t judged_zxid = 0;
 
   std::vector<std::string> hosts;       // Ids of those that never run the task, or are marked.
-  std::vector<std::string> nodes;       // Paths of the locks or entries.
+  std::vector<std::string> nodes;       // Paths of locks, entries, or a restore's absent parents.
   std::vector<std::string> tables;      // That share the locks.
   std::vector<std::string> lost_parts;  // Given up with the replica.
 

@@ -2,6 +2,8 @@
 // use is an error.
 #pragma once
 
+#include <memory>
+
 #include "zkch/check/options.h"
 #include "zkch/cluster/scan.h"
 #include "zkch/model/log_entry.h"
@@ -21,6 +23,21 @@ enum class Repair : uint8_t {
   kCreate,              // Creates it with the `value`; with `recursive`, its missing parents too.
   kRemove,              // Removes it; with `recursive`, all below it too.
   kFix,                 // Every safe remedy for the tables at, under or around `check.paths`.
+  kRestore,             // Creates what `source` has at or under `targets`, or all of it.
+};
+
+struct SurveyedSource;
+
+// What a restore reads: anything that LoadOffline takes.
+struct RestoreSource {
+  std::string path;
+  std::string log_dir;  // These two as in OfflineOptions.
+  std::string at;
+
+  // Set in a plan. A run takes only a source that has the same nodes.
+  std::string checksum;
+  // Keeps the source open while a copy of the plan lives, so that a run need not check it again.
+  std::shared_ptr<SurveyedSource> opened;
 };
 
 // The kinds are alternatives; `older_than` narrows them, or alone picks by age. What is picked
@@ -53,6 +70,8 @@ struct Request {
   static constexpr size_t kMaxValueBytes = 1'000'000;  // Servers take requests of up to 1 MiB.
   std::string value;
   bool recursive = false;
+
+  RestoreSource source;
 };
 
 // "clean", "drop-replica", ...

@@ -16,6 +16,7 @@ enum class Risk : uint8_t {
   kSkippedDdl,  // Hosts that may return will never run a query.
   kDivergence,  // A replica will never do work that its peers did.
   kRawEdit,     // A node of ClickHouse's is changed without the guards of its protocols.
+  kStaleDump,   // What is restored was in use when its source was made.
 };
 
 struct Waiver {
@@ -26,7 +27,7 @@ struct Waiver {
 };
 
 // Parses NAME or NAME=PATH, where NAME is data-loss, owner-alive, zero-copy, skipped-ddl,
-// divergence or raw-edit.
+// divergence, raw-edit or stale-dump.
 absl::StatusOr<Waiver> ParseWaiver(std::string_view text);
 std::string ToString(const Waiver& waiver);
 

@@ -6,7 +6,8 @@ namespace {
 
 class RestoreLine : public ActionKind {
  public:
-  RestoreLine() : ActionKind("restore", Phase::kEdits, Batching::kOneAtATime, {false, ""}) {}
+  explicit RestoreLine(std::string_view name)
+      : ActionKind(name, Phase::kEdits, Batching::kOneAtATime, {false, ""}) {}
 
   bool SelectOrphan(const Cluster& /*cluster*/, const Finding& /*orphan*/,
                     Targets& /*targets*/) const override {
@@ -44,7 +45,12 @@ class RestoreLine : public ActionKind {
 }  // namespace
 
 const ActionKind& RestoreKind() {
-  static const RestoreLine kind;
+  static const RestoreLine kind("restore");
+  return kind;
+}
+
+const ActionKind& RemoveRestoredKind() {
+  static const RestoreLine kind("remove-restored");
   return kind;
 }
 

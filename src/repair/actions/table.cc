@@ -18,6 +18,8 @@ const ActionKind& EditKind();
 const ActionKind& SetSchemaVersionKind();
 const ActionKind& AdvanceCounterKind();
 const ActionKind& TrimLogKind();
+const ActionKind& RestoreTreeKind();
+const ActionKind& RemoveRestoredKind();
 
 namespace {
 
@@ -42,6 +44,8 @@ const ActionKind* FindKind(Action::Type type) {
     case kSetSchemaVersion:    return &SetSchemaVersionKind();
     case kAdvanceCounter:      return &AdvanceCounterKind();
     case kTrimLog:             return &TrimLogKind();
+    case kRestoreTree:         return &RestoreTreeKind();
+    case kRemoveRestored:      return &RemoveRestoredKind();
   }
     // clang-format on
 #pragma GCC diagnostic pop

@@ -1,0 +1,130 @@
+#include "repair/restore_plan.h"
+
+#include <absl/time/clock.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/status.h"
+#include "base/text.h"
+#include "repair/guards.h"
+#include "repair/runner.h"
+#include "zkch/keeper/path.h"
+#include "zkch/model/duration.h"
+
+namespace zkch {
+namespace {
+
+absl::StatusOr<Request> CheckRestoreRequest(Request request) {
+  if (request.source.path.empty()) return BadInput("no source is given to restore");
+  if (!request.hosts.empty() || !request.queue.empty() || !request.select.empty() ||
+      !request.check.paths.empty() || request.scan.root != "/" || !request.value.empty() ||
+      request.recursive) {
+    return BadInput("restore takes a source, targets, exclusions and waivers, and nothing else");
+  }
+  for (std::string& target : request.targets) {
+    ZKCH_ASSIGN_OR_RETURN(target, NormalizePath(target));
+  }
+  // The run may be resumed from another directory.
+  for (std::string* file : {&request.source.path, &request.source.log_dir}) {
+    if (!file->empty() && *file != "-") *file = std::filesystem::absolute(*file).lexically_normal();
+  }
+  return request;
+}
+
+absl::StatusOr<std::shared_ptr<SurveyedSource>> OpenRequested(const Request& request,
+                                                              const Control& control) {
+  const RestoreSource& source = request.source;
+  return OpenAndSurvey(source.path, {source.log_dir, source.at}, request.targets, control);
+}
+
+// By a node that the restore does not create.
+absl::StatusOr<EnsembleIdentity> IdentifyTarget(TreeReader& tree, const Plan& plan) {
+  const std::string inside = plan.actions.empty() ? "/" : plan.actions.front().path;
+  std::string path = inside.substr(0, inside.find('/', 1));
+  ZKCH_ASSIGN_OR_RETURN(std::optional<Node> node, tree.Find(path));
+  if (!node) {
+    path = "/";
+    ZKCH_ASSIGN_OR_RETURN(node, tree.ReadOne(path));
+  }
+  return EnsembleIdentity{tree.chroot(), path, node->stat.czxid, node->stat.ctime_ms};
+}
+
+}  // namespace
+
+absl::StatusOr<PreparedRestore> PrepareRestore(const Request& request, const Control& control) {
+  PreparedRestore restore;
+  Plan& plan = restore.plan;
+  ZKCH_ASSIGN_OR_RETURN(plan.request, CheckRestoreRequest(request));
+  ZKCH_ASSIGN_OR_RETURN(restore.source, OpenRequested(plan.request, control));
+  plan.request.source.checksum = restore.source->checksum;
+  plan.request.source.opened = restore.source;
+  plan.created_ms = absl::ToUnixMillis(absl::Now());
+  const Survey& survey = restore.source->survey;
+  ZKCH_ASSIGN_OR_RETURN(restore.selection, RestoreSelection::Make(survey, plan.request.targets,
+                                                                  plan.request.scan.exclude));
+
+  const absl::Time captured = restore.source->nodes->info().captured;
+  plan.notes = {fmt::format("The source shows the tree as of {}, {} ago.", FormatUtc(captured),
+                            FormatAge(absl::Now() - captured))};
+  plan.warnings = restore.source->notes;
+  SourceJudgement judged = JudgeSource(survey, restore.selection);
+  std::ranges::move(judged.notes, std::back_inserter(plan.notes));
+  plan.refusals = std::move(judged.refusals);
+  std::vector<Need> needs;
+  // Being stale is one fact about the source, so the bare waiver covers all its tables.
+  for (SourceRisk& risk : judged.stale) {
+    needs.push_back({Risk::kStaleDump, "/", std::move(risk.path), std::move(risk.reason)});
+  }
+  for (const SourceRisk& risk : judged.without_locks) {
+    needs.push_back({Risk::kZeroCopy, risk.path, risk.path, risk.reason});
+  }
+  std::ranges::move(UnmetNeeds(needs, plan), std::back_inserter(plan.refusals));
+  return restore;
+}
+
+absl::StatusOr<Plan> PlanRestore(TreeReader& tree, const Request& request, const Control& control) {
+  ZKCH_ASSIGN_OR_RETURN(PreparedRestore restore, PrepareRestore(request, control));
+  ZKCH_RETURN_IF_ERROR(PlaceRestore(tree, restore, control));
+  Plan& plan = restore.plan;
+  std::ranges::stable_sort(plan.refusals, {}, &Refusal::path);
+  if (plan.request.source.path == "-") {
+    plan.notes.emplace_back("zkch apply and zkch resume need the same dump on standard input.");
+  }
+  ZKCH_ASSIGN_OR_RETURN(plan.ensemble, IdentifyTarget(tree, plan));
+  return std::move(plan);
+}
+
+absl::StatusOr<Plan> RecheckRestore(TreeReader& tree, const Plan& saved, const Control& control) {
+  Plan plan = saved;
+  Names roots;
+  for (const Action& action : saved.actions) {
+    if (action.type != Action::Type::kRestoreTree) {
+      return BadInput("the plan of an undo cannot be applied; undo its journal");
+    }
+    roots.push_back(action.path);
+  }
+  ZKCH_ASSIGN_OR_RETURN(const std::optional<Refusal> foreign, CheckEnsemble(tree, saved));
+  if (foreign) return Plan{.request = saved.request, .refusals = {*foreign}};
+  ZKCH_ASSIGN_OR_RETURN(plan.request.source.opened, SourceOfPlan(saved, control));
+  const std::vector<absl::StatusOr<Node>> nodes = tree.Read(roots);
+  for (size_t i = 0; i < roots.size(); ++i) {
+    if (absl::IsNotFound(nodes[i].status())) continue;
+    ZKCH_RETURN_IF_ERROR(nodes[i].status());
+    plan.refusals.push_back(MakeRefusal(refusal::kTreeChanged, roots[i],
+                                        "It has been created since the plan was made."));
+  }
+  return plan;
+}
+
+absl::StatusOr<std::shared_ptr<SurveyedSource>> SourceOfPlan(const Plan& plan,
+                                                             const Control& control) {
+  const RestoreSource& wanted = plan.request.source;
+  if (wanted.opened) return wanted.opened;
+  absl::StatusOr<std::shared_ptr<SurveyedSource>> source = OpenRequested(plan.request, control);
+  if (!source.ok()) return Annotate(source.status(), "the source of the restore");
+  if ((*source)->checksum == wanted.checksum) return source;
+  return BadInput("{} no longer holds the tree that the restore was planned from", wanted.path);
+}
+
+}  // namespace zkch
