@@ -22,6 +22,7 @@ struct Claims::Subject {
   int64_t created_ms = 0;
   int64_t activated_ms = 0;
   std::optional<ServerName> address;  // As the replica itself says.
+  std::string_view creator_uuid;
 };
 
 namespace {
@@ -34,6 +35,7 @@ struct Claimant {
   bool in_use = false;  // By an active replica, so it can own no other.
   bool found = false;
   bool matched = false;
+  bool holds_inactive = false;
   bool found_here = false;  // It spells out a replica of the inventory's own server.
 };
 
@@ -73,10 +75,17 @@ bool SpellsOut(const Claimant& claimant, std::string_view replica_path) {
          PathMayBe(claimant, OwnerPath(replica_path));
 }
 
-OwnerVerdict Claimed(const std::string& whose, const InventoryItem& item) {
-  return {Verdict::kOwned,
-          fmt::format("{} claims it for {}{}{}, which is {}.", whose, item.database,
-                      item.table.empty() ? "" : ".", item.table, ToString(item.state))};
+OwnerVerdict Claimed(const ServerInventory& owner, const InventoryItem& item) {
+  return {.verdict = Verdict::kOwned,
+          .reason = fmt::format("The inventory of {} claims it for {}{}{}, which is {}.",
+                                ToString(owner.server), item.database,
+                                item.table.empty() ? "" : ".", item.table, ToString(item.state)),
+          .inventory = &owner,
+          .item = &item};
+}
+
+OwnerVerdict Unsettled(std::string reason, std::string to_settle) {
+  return {.reason = std::move(reason), .to_settle = std::move(to_settle)};
 }
 
 }  // namespace
@@ -98,6 +107,7 @@ Claims::Claims(const Cluster& cluster, const Servers& servers, const Evidence& e
             std::tie(replica.address->database, replica.address->table);
       if (replica.address) subject.address = {replica.address->host, replica.address->tcp_port};
       subject.uuid = replica.table_uuid;
+      subject.creator_uuid = replica.creator_uuid;
       subject.created_ms = replica.stat.ctime_ms;
       subject.activated_ms = replica.host ? replica.host->mtime_ms : 0;
     }
@@ -209,7 +219,7 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
       if (!SpellsOut(claimant, subject.path)) continue;
       // A match that needs a chroot to explain it gives way to an exact one.
       if (claimant.found_here && claimant.pattern != OwnerPath(subject.path)) continue;
-      if (!subject.active) Decide(subject, Claimed(whose, *claimant.item));
+      if (!subject.active) Decide(subject, Claimed(owner, *claimant.item));
       if (!has_replicas || claimant.item->state != InventoryItem::State::kAttached) continue;
       elsewhere = &subject;
       if (!subject.active) continue;
@@ -220,6 +230,13 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
     }
   }
 
+  const std::optional<int64_t> new_disk_ms = NewDiskSince(server);
+  const bool has_tables = std::ranges::any_of(
+      inventory.items, [](const InventoryItem& item) { return !item.table.empty(); });
+  const std::string use_directory = fmt::format(
+      "The server's data directory would tell: give it, or a copy of its metadata, as --inventory "
+      "{}=DIR.",
+      ToString(owner.server));
   // System tables give no path for a table that is not attached.
   const auto untraced = std::ranges::find_if(claimants, [](const Claimant& claimant) {
     return !claimant.matched && claimant.pattern.empty() &&
@@ -230,37 +247,69 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
     const auto claim = std::ranges::find_if(
         claimants, [&](const Claimant& c) { return !c.in_use && may_own(c, subject); });
     if (claim != claimants.end()) {
-      Decide(subject, Claimed(whose, *claim->item));
+      claim->holds_inactive = true;
+      Decide(subject, Claimed(owner, *claim->item));
     } else if (!subject.address || !sound) {
       continue;
     } else if (!is_named(subject)) {
       if (HasInventory(*subject.address)) continue;
-      Decide(subject, {Verdict::kSuspect,
-                       fmt::format("{} lacks it, but it was last used by {}, which only shares a "
-                                   "server UUID or has a like name. If they are one server, add "
-                                   "--host-alias.",
-                                   whose, ToString(*subject.address))});
-    } else if (elsewhere != nullptr) {
-      Decide(subject, {Verdict::kSuspect,
-                       fmt::format("{} lacks it, but may be another server's: it lists {}, which "
-                                   "was last used by {}.",
-                                   whose, elsewhere->path, ToString(*elsewhere->address))});
-    } else if (subject.uuid.empty() && !subject.of_database && untraced != claimants.end()) {
-      Decide(subject, {Verdict::kSuspect,
-                       fmt::format("{} lacks it, unless it is {}.{} under an earlier name. The "
-                                   "server's data directory would tell.",
-                                   whose, untraced->item->database, untraced->item->table)});
-    } else if (std::max(subject.created_ms, subject.activated_ms) > inventory.taken_ms) {
+      const std::string other = ToString(*subject.address);
       Decide(subject,
-             {Verdict::kSuspect, fmt::format("{} lacks it, but is older than it ({}).", whose,
-                                             FormatUtc(absl::FromUnixMillis(inventory.taken_ms)))});
+             Unsettled(fmt::format("{} lacks it, but it was last used by {}, which only shares a "
+                                   "server UUID or has a like name.",
+                                   whose, other),
+                       fmt::format("If they are one server, add --host-alias {}.",
+                                   ShellQuote(ToString(owner.server) + "=" + other))));
+    } else if (elsewhere != nullptr) {
+      Decide(subject,
+             Unsettled(fmt::format("{} lacks it, but may be another server's: it lists {}, which "
+                                   "was last used by {}.",
+                                   whose, elsewhere->path, ToString(*elsewhere->address)),
+                       "Check which server that inventory was taken on."));
+    } else if (subject.uuid.empty() && !subject.of_database && untraced != claimants.end()) {
+      Decide(subject,
+             Unsettled(fmt::format("{} lacks it, unless it is {}.{} under an earlier name.", whose,
+                                   untraced->item->database, untraced->item->table),
+                       use_directory));
+    } else if (std::max(subject.created_ms, subject.activated_ms) > inventory.taken_ms) {
+      Decide(subject, Unsettled(fmt::format("{} lacks it, but is older than it ({}).", whose,
+                                            FormatUtc(absl::FromUnixMillis(inventory.taken_ms))),
+                                "Export a new inventory from the running server."));
+    } else if (new_disk_ms && subject.activated_ms < *new_disk_ms &&
+               subject.creator_uuid != server->uuid) {
+      Decide(subject, {.verdict = Verdict::kOrphan,
+                       .reason = whose + " lacks it, and the server has a new UUID, as after a "
+                                         "reinstall on an empty disk.",
+                       .cleared = true,
+                       .reinstalled = true});
     } else if (inventory.databases &&
                std::ranges::count(*inventory.databases, Trim(subject.database), Trim) == 0) {
-      Decide(subject,
-             {Verdict::kSuspect, whose + " does not list its database, which may be detached. The "
-                                         "server's data directory would tell."});
+      Decide(subject, Unsettled(whose + " does not list its database, which may be detached.",
+                                use_directory));
     } else {
-      Decide(subject, {Verdict::kOrphan, whose + " lacks it.", /*cleared=*/true});
+      Decide(subject, {.verdict = Verdict::kOrphan,
+                       .reason = whose + " lacks it.",
+                       .cleared = true,
+                       .reinstalled = !has_tables});
+    }
+  }
+
+  for (const Claimant& claimant : claimants) {
+    const InventoryItem& item = *claimant.item;
+    if (item.state != InventoryItem::State::kDropped || claimant.holds_inactive ||
+        !(item.engine.empty() || item.engine.starts_with("Replicated"))) {
+      continue;
+    }
+    for (const Subject& subject : subjects) {
+      // The inventory is older than an UNDROP; or the path holds a UUID, and so was never its own.
+      const bool apart =
+          subject.uuid == item.uuid ||
+          (!subject.uuid.empty() && subject.path.find(subject.uuid) != std::string::npos);
+      if (!subject.active || subject.of_database || apart || !is_named(subject)) continue;
+      if (claimant.pattern.empty() ? same_name(item, subject)
+                                   : PathMayBe(claimant, OwnerPath(subject.path))) {
+        drops_over_live_.push_back({&owner, &item, std::string(subject.path)});
+      }
     }
   }
 
@@ -276,6 +325,30 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
     }
     missing_.push_back({&owner, &item, paths.size() == 1 ? paths.front() : claimant.pattern});
   }
+}
+
+// The server's UUID is a file in its data directory. If it runs with one that created none of its
+// inactive replicas, and uses no replica of an earlier one, the directory is new.
+std::optional<int64_t> Claims::NewDiskSince(const Server* server) const {
+  if (server == nullptr || server->uuid.empty() || !server->may_be.empty()) return std::nullopt;
+  bool had_another = false;
+  for (const Table& table : cluster_.tables) {
+    for (const Replica& replica : table.replicas) {
+      if (servers_.Of(replica) != server) continue;
+      const bool earlier = replica.creator_uuid != server->uuid;
+      if (replica.active && earlier) return std::nullopt;
+      had_another |= earlier && !replica.creator_uuid.empty();
+    }
+  }
+  if (!had_another) return std::nullopt;
+  // The node of its sessions is made at its first start, and stays.
+  for (const NodeRef& node : cluster_.empty_uuid_nodes) {
+    if (BaseName(node.path) == server->uuid) return node.stat.ctime_ms;
+  }
+  for (const HostRegistration& host : cluster_.registrations) {
+    if (host.active && host.server_uuid == server->uuid) return host.stat.mtime_ms;
+  }
+  return std::nullopt;
 }
 
 bool Claims::HasInventory(const ServerName& address) const {

@@ -12,6 +12,21 @@ struct OwnerVerdict {
   Verdict verdict = Verdict::kSuspect;
   std::string reason;    // A sentence.
   bool cleared = false;  // It is an orphan because its server's inventory lacks it.
+
+  // For one that an inventory claims.
+  const ServerInventory* inventory = nullptr;
+  const InventoryItem* item = nullptr;
+  // For a suspect that an inventory lacks: what would settle it. A sentence.
+  std::string to_settle;
+  // For one that is cleared: its server has lost all its tables, and not only this one.
+  bool reinstalled = false;
+};
+
+// A delayed drop that will remove a replica which another table now uses.
+struct DropOverLiveReplica {
+  const ServerInventory* owner;
+  const InventoryItem* dropped;
+  std::string replica_path;
 };
 
 struct MissingReplica {
@@ -34,12 +49,14 @@ class Claims {
 
   // Attached tables whose replicas are not in Keeper.
   const std::vector<MissingReplica>& missing() const { return missing_; }
+  const std::vector<DropOverLiveReplica>& drops_over_live() const { return drops_over_live_; }
 
  private:
   struct Subject;
   void Weigh(const ServerInventory& owner, const Server* server,
              const std::vector<Subject>& subjects);
   void Decide(const Subject& subject, OwnerVerdict owner_verdict);
+  std::optional<int64_t> NewDiskSince(const Server* server) const;
   bool HasInventory(const ServerName& address) const;
 
   const Cluster& cluster_;
@@ -49,6 +66,7 @@ class Claims {
   absl::Status status_;
   std::map<std::string, OwnerVerdict, std::less<>> verdicts_;
   std::vector<MissingReplica> missing_;
+  std::vector<DropOverLiveReplica> drops_over_live_;
 };
 
 }  // namespace zkch

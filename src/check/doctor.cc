@@ -16,12 +16,13 @@ namespace {
 bool WorthChecking(const Table& table) { return !table.being_dropped && !table.replicas.empty(); }
 
 void CheckTable(DoctorFindings& findings, const Table& table) {
+  if (!table.being_dropped) CheckInventoriedReplicas(findings, table);
   // With a list missing, a part or a counter would seem absent.
   const Gap* gap = findings.cluster().FindGapIn(table.path);
   if (!WorthChecking(table) || !table.block_numbers || gap != nullptr) return;
-  for (const auto check : {CheckLostReplicas, CheckPinnedLog, CheckFetches, CheckQuorums,
+  for (const auto check : {CheckHeavyLog, CheckLostReplicas, CheckPinnedLog, CheckFetches,
                            CheckIntersections, CheckSchemas, CheckMutations, CheckMerges, CheckLag,
-                           CheckCounters, CheckBlockCounters, CheckUntrimmedLog}) {
+                           CheckQuorums, CheckCounters, CheckBlockCounters, CheckUntrimmedLog, CheckPartitions}) {
     check(findings, table);
   }
 }
@@ -32,21 +33,25 @@ void CheckMembers(DoctorFindings& findings, const MemberComparison& members) {
       findings.Add("members-disagree", "/", Severity::kCritical, "The ensemble",
                    "The given servers do not hold the same tree, even after a sync.");
   finding.evidence = members.differences;
-  finding.remedy = {
+  finding.steps = {ManualStep(
+      Effect::kChanges,
       "Check that the list names one ensemble, and that `srvr` shows one leader. ClickHouse "
       "servers "
-      "that use different members see different states. zkch changes nothing until they agree."};
+      "that use different members see different states. zkch changes nothing until they agree.")};
 }
 
 // Only the findings asked about, with the causes that explain them.
 void KeepAskedAbout(const CheckOptions& options, std::vector<Finding>& findings) {
   std::map<FindingId, const Finding*> by_id;
   for (const Finding& finding : findings) by_id[{finding.kind, finding.path}] = &finding;
+  for (Finding& finding : findings) {
+    if (finding.cause && !by_id.contains(*finding.cause)) finding.cause.reset();
+  }
   std::set<FindingId> kept;
   for (const Finding& finding : findings) {
-    if (!options.AsksAbout(finding.path) ||
-        (finding.verdict == Verdict::kOwned && !options.include_owned))
-      continue;
+    // Another finding says the same of it, and more.
+    const bool repeats = finding.verdict == Verdict::kOwned && finding.cause;
+    if (!options.AsksAbout(finding.path) || (repeats && !options.include_owned)) continue;
     std::optional<FindingId> id = FindingId{finding.kind, finding.path};
     while (id && kept.insert(*id).second) id = by_id.at(*id)->cause;
   }
@@ -81,15 +86,16 @@ DetailRequest FirstDetails(const Table& table) {
 }
 
 // What only a table in trouble needs.
-DetailRequest FurtherDetails(const Cluster& cluster, const CheckOptions& options,
-                             const Table& table) {
+DetailRequest FurtherDetails(const Ownership& ownership, const Table& table) {
   DetailRequest request{.table = table.path,
                         .log = CountersNeedLog(table) || SchemasNeedLog(table)};
   for (const Replica& replica : table.replicas) {
+    request.log |= MayBeFailingToCopyLog(table, replica);
+    // Its steps say what a removal would lose, which a logged drop may lessen.
+    if (!replica.active || replica.lost) request.log |= CoverageWithout(ownership, table, {&replica}).needs.has_value();
     if (!replica.active) continue;
-    request.log |= IsBehindLog(table, replica);
     for (const LogNode& node : *replica.queue) {
-      if (!IsStuckMerge(cluster, options, node)) continue;
+      if (!IsStuckMerge(ownership.cluster(), ownership.options(), node)) continue;
       request.log = true;
       for (const std::string& part : node.entry.source_parts) {
         if (replica.part_stats.contains(part) || !std::ranges::binary_search(*replica.parts, part))
@@ -105,15 +111,16 @@ DetailRequest FurtherDetails(const Cluster& cluster, const CheckOptions& options
 }  // namespace
 
 std::vector<DetailRequest> DetailsForDoctor(const Cluster& cluster, const CheckOptions& options) {
+  const Ownership ownership(cluster, options);
   std::vector<DetailRequest> requests;
   for (const Table& table : cluster.tables) {
     if (!WorthChecking(table) || !options.AsksAbout(table.path)) continue;
     DetailRequest request =
-        table.block_numbers ? FurtherDetails(cluster, options, table) : FirstDetails(table);
+        table.block_numbers ? FurtherDetails(ownership, table) : FirstDetails(table);
     if (request.parts || request.log || !request.part_stats.empty())
       requests.push_back(std::move(request));
   }
-  return requests.empty() ? DetailsForOrphans(cluster, options) : requests;
+  return requests.empty() ? DetailsForLeftovers(ownership) : requests;
 }
 
 Report Diagnose(const Cluster& cluster, const CheckOptions& options,
@@ -130,6 +137,8 @@ Report Diagnose(const Cluster& cluster, const CheckOptions& options,
   DoctorFindings findings(ownership, std::move(leftovers));
   CheckMembers(findings, members);
   for (const Table& table : cluster.tables) CheckTable(findings, table);
+  CheckDropsOverLiveReplicas(findings);
+  CheckSplitTables(findings);
   CheckDdl(findings);
   CheckMissingReplicas(findings);
   CheckSizes(findings);
@@ -137,6 +146,13 @@ Report Diagnose(const Cluster& cluster, const CheckOptions& options,
   report.findings = findings.Take();
   KeepAskedAbout(options, report.findings);
   WriteRemedies(report.findings);
+  report.unseen = WhatWasNotSeen(findings);
+  // The next commands are about leftovers, and other findings may have explained them all.
+  if (std::ranges::none_of(report.findings, [](const Finding& f) {
+        return f.verdict && f.verdict != Verdict::kOwned && !f.cause;
+      })) {
+    report.next.clear();
+  }
   if (const auto step = LookCloser(cluster, options, report.findings);
       step && report.next.empty()) {
     report.next.push_back(*step);

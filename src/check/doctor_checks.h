@@ -6,7 +6,7 @@
 
 #include "check/ownership.h"
 #include "check/part_index.h"
-#include "check/steps.h"
+#include "check/phrases.h"
 #include "zkch/keeper/reader.h"
 
 namespace zkch {
@@ -31,6 +31,8 @@ class DoctorFindings {
   // The first of `kinds` that has been found at `path`.
   std::optional<FindingId> Find(const std::string& path,
                                 std::initializer_list<std::string_view> kinds) const;
+  // Makes a finding a symptom, which the steps of `cause` end. Nothing if there is no such finding.
+  void Explain(const FindingId& symptom, const FindingId& cause);
   // The finding that says why the replica is not there.
   std::optional<FindingId> AbsenceOf(const Replica& replica) const;
 
@@ -38,21 +40,20 @@ class DoctorFindings {
   void AskServer(Finding& finding, const Replica& replica, std::string_view select_from,
                  std::string_view condition = {}) const;
   std::string ServerLabel(const Replica& replica) const;
+  // Whether SQL may be sent to the replica's server.
+  bool Reachable(const Replica& replica) const;
 
   std::vector<Finding> Take();
 
  private:
   const Ownership& ownership_;
   std::deque<Finding> findings_;
-  std::set<FindingId> ids_;
+  std::map<FindingId, Finding*> by_id_;
 };
 
 inline constexpr std::string_view kDdlHeading = "ON CLUSTER queries";
 inline constexpr std::string_view kReplicationHeading = "Replication";
 inline constexpr std::string_view kLimitsHeading = "Counters and sizes";
-
-// "`db`.`table`" as the replica's server calls it.
-std::string SqlNameOf(const Replica& replica);
 
 // The replica's parts that no other part of it contains, sorted. Patches are left out.
 std::vector<PartName> CurrentParts(const Replica& replica, PartNameFormat format);
@@ -68,7 +69,14 @@ bool IsStuckMerge(const Cluster& cluster, const CheckOptions& options, const Log
 // Whether an active replica has entries of the log still to copy.
 bool IsBehindLog(const Table& table, const Replica& replica);
 
+// Whether the replica has the newest entry of the log still to copy, and may be trying to.
+bool MayBeFailingToCopyLog(const Table& table, const Replica& replica);
+
+void CheckInventoriedReplicas(DoctorFindings& findings, const Table& table);
+void CheckDropsOverLiveReplicas(DoctorFindings& findings);
+
 // All take tables whose details are loaded.
+void CheckHeavyLog(DoctorFindings& findings, const Table& table);
 void CheckLostReplicas(DoctorFindings& findings, const Table& table);
 void CheckPinnedLog(DoctorFindings& findings, const Table& table);
 void CheckFetches(DoctorFindings& findings, const Table& table);
@@ -81,9 +89,14 @@ void CheckLag(DoctorFindings& findings, const Table& table);
 void CheckCounters(DoctorFindings& findings, const Table& table);
 void CheckBlockCounters(DoctorFindings& findings, const Table& table);
 void CheckUntrimmedLog(DoctorFindings& findings, const Table& table);
+void CheckPartitions(DoctorFindings& findings, const Table& table);
 
 void CheckQueueCounter(DoctorFindings& findings, const DdlQueue& queue);
 void CheckMissingReplicas(DoctorFindings& findings);
+void CheckSplitTables(DoctorFindings& findings);
 void CheckSizes(DoctorFindings& findings);
+
+// For Report::unseen.
+std::vector<std::string> WhatWasNotSeen(const DoctorFindings& findings);
 
 }  // namespace zkch

@@ -12,8 +12,8 @@ namespace zkch {
 DoctorFindings::DoctorFindings(const Ownership& ownership, std::vector<Finding> leftovers)
     : ownership_(ownership) {
   for (Finding& finding : leftovers) {
-    ids_.insert({finding.kind, finding.path});
-    findings_.push_back(std::move(finding));
+    Finding& kept = findings_.emplace_back(std::move(finding));
+    by_id_[{kept.kind, kept.path}] = &kept;
   }
 }
 
@@ -23,44 +23,58 @@ std::string DoctorFindings::Age(int64_t since_ms) const {
 
 Finding& DoctorFindings::Add(std::string_view kind, const std::string& path, Severity severity,
                              std::string_view group, std::string summary) {
-  ids_.insert({std::string(kind), path});
-  return findings_.emplace_back(Finding{.kind = std::string(kind),
-                                        .path = path,
-                                        .severity = severity,
-                                        .summary = std::move(summary),
-                                        .group = std::string(group)});
+  Finding& added = findings_.emplace_back(Finding{.kind = std::string(kind),
+                                                  .path = path,
+                                                  .severity = severity,
+                                                  .summary = std::move(summary),
+                                                  .group = std::string(group)});
+  by_id_[{added.kind, path}] = &added;
+  return added;
 }
 
 std::optional<FindingId> DoctorFindings::Find(const std::string& path,
                                               std::initializer_list<std::string_view> kinds) const {
   for (const std::string_view kind : kinds) {
-    if (FindingId id{std::string(kind), path}; ids_.contains(id)) return id;
+    if (FindingId id{std::string(kind), path}; by_id_.contains(id)) return id;
   }
   return std::nullopt;
 }
 
+void DoctorFindings::Explain(const FindingId& symptom, const FindingId& cause) {
+  const auto found = by_id_.find(symptom);
+  if (found == by_id_.end()) return;
+  found->second->cause = cause;
+  found->second->steps.clear();
+  found->second->otherwise.clear();
+}
+
 std::optional<FindingId> DoctorFindings::AbsenceOf(const Replica& replica) const {
-  const std::optional<FindingId> own = Find(replica.path, {kInactiveReplica, kHalfDroppedReplica});
-  return own ? own : Find(std::string(OwnerPath(replica.path)), {kAbandonedTable});
+  const std::string table(OwnerPath(replica.path));
+  const OwnerVerdict* claim = ownership_.claims().Find(replica.path);
+  if (claim != nullptr && claim->item != nullptr &&
+      claim->item->state == InventoryItem::State::kDropped) {
+    if (auto drop = Find(table, {"drop-pending"})) return drop;
+  }
+  const std::optional<FindingId> own =
+      Find(replica.path, {"replica-read-only", kInactiveReplica, kHalfDroppedReplica});
+  return own ? own : Find(table, {kAbandonedTable});
 }
 
 std::string DoctorFindings::ServerLabel(const Replica& replica) const {
-  const Server* server = ownership_.servers().Of(replica);
-  return server != nullptr ? server->label() : "the server of " + replica.name;
+  return SqlHostOf(ownership_, replica);
+}
+
+bool DoctorFindings::Reachable(const Replica& replica) const {
+  return replica.address && ownership_.IsRunning(ownership_.servers().Of(replica));
 }
 
 void DoctorFindings::AskServer(Finding& finding, const Replica& replica,
                                std::string_view select_from, std::string_view condition) const {
-  std::vector<std::string> conditions;
-  if (replica.address) {
-    conditions = {"database = " + SqlString(replica.address->database),
-                  "table = " + SqlString(replica.address->table)};
-  }
-  if (!condition.empty()) conditions.emplace_back(condition);
+  if (!Reachable(replica)) return;
   finding.steps.push_back(
       SqlStep(Effect::kReads, ServerLabel(replica),
-              fmt::format("SELECT {}{}{}", select_from, conditions.empty() ? "" : " WHERE ",
-                          Join(conditions, " AND ")),
+              fmt::format("SELECT {} WHERE {}{}{} FORMAT Vertical", select_from,
+                          WhereTableOf(replica), condition.empty() ? "" : " AND ", condition),
               "Keeper does not hold the error."));
 }
 
@@ -69,11 +83,6 @@ std::vector<Finding> DoctorFindings::Take() {
                                 std::make_move_iterator(findings_.end()));
   std::ranges::stable_sort(findings, {}, [](const Finding& f) { return std::tie(f.path, f.kind); });
   return findings;
-}
-
-std::string SqlNameOf(const Replica& replica) {
-  if (!replica.address) return "...";
-  return SqlIdentifier(replica.address->database) + "." + SqlIdentifier(replica.address->table);
 }
 
 }  // namespace zkch

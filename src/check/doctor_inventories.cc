@@ -1,37 +1,153 @@
-// Tables that a server has and Keeper does not.
+// What an inventory shows about the replicas that Keeper has: they are read-only, or about to be
+// dropped.
 #include <fmt/format.h>
+
+#include <algorithm>
 
 #include "base/text.h"
 #include "check/doctor_checks.h"
-#include "check/phrases.h"
-#include "zkch/keeper/path.h"
+#include "check/leftovers.h"
 #include "zkch/model/duration.h"
 
 namespace zkch {
+namespace {
 
-void CheckMissingReplicas(DoctorFindings& findings) {
-  // It may be in what was not read.
-  if (findings.cluster().FindGapHidingLife() != nullptr) return;
-  for (const MissingReplica& missing : findings.ownership().claims().missing()) {
-    const InventoryItem& item = *missing.item;
-    const std::string path = ChildPath(missing.path, "replicas/" + item.replica);
-    if (!findings.cluster().Scanned(missing.path) || findings.Find(path, {"missing-in-keeper"}))
+using ItemState = InventoryItem::State;
+
+// ClickHouse's database_atomic_delay_before_drop_table_sec.
+constexpr absl::Duration kDropDelay = absl::Minutes(8);
+
+std::string TimeLeft(const Cluster& cluster, const ServerInventory& owner,
+                     const InventoryItem& item) {
+  const absl::Duration left = item.drop_at_ms ? -cluster.Age(*item.drop_at_ms)
+                                              : kDropDelay - cluster.Age(owner.inventory.taken_ms);
+  if (left <= absl::ZeroDuration())
+    return "It is due, and waits only while a query uses the table or the server is down.";
+  return item.drop_at_ms
+             ? fmt::format("It has {} left.", FormatAge(left))
+             : fmt::format("With the default delay it has at most {} left.", FormatAge(left));
+}
+
+void AddReadOnly(DoctorFindings& findings, const Table& table, const Replica& replica,
+                 const OwnerVerdict& claim) {
+  const std::string host = findings.ServerLabel(replica);
+  const bool everywhere = table.active_replicas() == 0;
+  Finding& finding = findings.Add(
+      "replica-read-only", replica.path, everywhere ? Severity::kCritical : Severity::kWarning,
+      kReplicationHeading,
+      fmt::format("{} has {} attached, but its replica {} is not active, so it is read-only {}.",
+                  host, TableLabel(table), replica.name,
+                  everywhere ? "there, and on every replica" : "there"));
+  finding.evidence = {claim.reason};
+  if (replica.address) {
+    finding.evidence.push_back(
+        fmt::format("It last began to activate {} ago.", findings.Age(replica.host->mtime_ms)));
+  }
+  const InventoryItem& item = *claim.item;
+  const std::string name = SqlIdentifier(item.database) + "." + SqlIdentifier(item.table);
+  if (!findings.ownership().IsRunning(findings.ownership().servers().Of(replica))) {
+    finding.steps = {ManualStep(
+        Effect::kChanges,
+        fmt::format("Start {} again. If it is running, check that it can reach Keeper, and run "
+                    "SYSTEM RESTART REPLICA {} there.",
+                    host, name))};
+    return;
+  }
+  findings.AskServer(finding, replica, "* FROM system.replicas");
+  finding.steps.push_back(SqlStep(Effect::kChanges, host, "SYSTEM RESTART REPLICA " + name));
+  // A data directory does not show a DETACH that is not permanent.
+  if (!claim.inventory->inventory.databases) {
+    finding.otherwise = {{"it is detached there, and wanted",
+                          {SqlStep(Effect::kChanges, host, "ATTACH TABLE " + name)}}};
+  }
+}
+
+void AddPendingDrop(DoctorFindings& findings, const Table& table, const ReplicaList& replicas) {
+  Finding& finding = findings.Add(
+      "drop-pending", table.path, Severity::kInfo, kReplicationHeading,
+      fmt::format("A DROP without SYNC keeps {} in Keeper for a while. Until then a CREATE at this "
+                  "path fails with REPLICA_ALREADY_EXISTS.",
+                  TableLabel(table)));
+  finding.steps = {ManualStep(Effect::kReads,
+                              "Wait for the drop. Do not remove the replica from Keeper: the drop "
+                              "would later remove the next one that is created at this path.")};
+  Alternative at_once{"the CREATE cannot wait, and the dropped rows are not wanted back"};
+  for (const Replica* replica : replicas) {
+    const OwnerVerdict& claim = *findings.ownership().claims().Find(replica->path);
+    const InventoryItem& item = *claim.item;
+    const std::string host = findings.ServerLabel(*replica);
+    finding.evidence.push_back(fmt::format("{} waits to drop replica {}. {}", host, replica->name,
+                                           TimeLeft(findings.cluster(), *claim.inventory, item)));
+    const auto takes_name = [&](const InventoryItem& other) {
+      return other.state != ItemState::kDropped && other.database == item.database &&
+             other.table == item.table;
+    };
+    const Inventory& inventory = claim.inventory->inventory;
+    const auto defines_name = [&](const InventoryDefinition& other) {
+      return other.database == item.database && other.table == item.table;
+    };
+    if (!findings.Reachable(*replica) || item.uuid.empty() ||
+        std::ranges::any_of(inventory.items, takes_name) ||
+        std::ranges::any_of(inventory.definitions, defines_name)) {
       continue;
-    const std::string server = ToString(missing.owner->server);
+    }
+    const std::string name = SqlIdentifier(item.database) + "." + SqlIdentifier(item.table);
+    at_once.steps.push_back(
+        SqlStep(Effect::kChanges, host,
+                fmt::format("UNDROP TABLE {} UUID {}", name, SqlString(item.uuid))));
+    at_once.steps.push_back(SqlStep(Effect::kLosesData, host, "DROP TABLE " + name + " SYNC",
+                                    "Only if the UNDROP succeeded."));
+  }
+  if (!at_once.steps.empty()) finding.otherwise = {std::move(at_once)};
+}
+
+}  // namespace
+
+void CheckInventoriedReplicas(DoctorFindings& findings, const Table& table) {
+  ReplicaList dropped;
+  size_t explained = 0;
+  std::optional<FindingId> first;
+  for (const Replica& replica : table.replicas) {
+    const OwnerVerdict* claim = findings.ownership().claims().Find(replica.path);
+    if (claim == nullptr || claim->item == nullptr || claim->item->state == ItemState::kDetached)
+      continue;
+    // The claim of another server may rest on a macro, which could stand for anything.
+    const Server* server = findings.ownership().servers().Of(replica);
+    if (server == nullptr || !server->Matches(claim->inventory->server)) continue;
+    FindingId cause{"drop-pending", table.path};
+    if (claim->item->state == ItemState::kDropped) {
+      dropped.push_back(&replica);
+    } else {
+      AddReadOnly(findings, table, replica, *claim);
+      cause = {"replica-read-only", replica.path};
+    }
+    findings.Explain({std::string(kInactiveReplica), replica.path}, cause);
+    if (++explained == 1) first = cause;
+  }
+  if (!dropped.empty()) AddPendingDrop(findings, table, dropped);
+  if (first && explained == table.replicas.size())
+    findings.Explain({std::string(kAbandonedTable), table.path}, *first);
+}
+
+void CheckDropsOverLiveReplicas(DoctorFindings& findings) {
+  for (const DropOverLiveReplica& drop : findings.ownership().claims().drops_over_live()) {
+    const std::string path(OwnerPath(drop.replica_path));
+    if (findings.Find(path, {"drop-pending"})) continue;
+    const Replica& replica = *findings.cluster().FindReplica(drop.replica_path);
+    const std::string host = findings.ServerLabel(replica);
     Finding& finding = findings.Add(
-        "missing-in-keeper", path, Severity::kCritical, kReplicationHeading,
-        fmt::format("{} has the table {}.{}, but Keeper has no replica for it, so it is "
-                    "read-only there.",
-                    server, item.database, item.table));
-    finding.evidence = {
-        fmt::format("So says its inventory of {}. A table dropped since would look the same.",
-                    FormatUtc(absl::FromUnixMillis(missing.owner->inventory.taken_ms)))};
-    finding.remedy = {
-        "If zkch removed the replica, `zkch undo` with that run's journal is the safer way back.",
-        std::string(kRestoreReplicaRisks),
-        fmt::format("Otherwise drop any remains of the replica, and on {}, run:", server),
-        fmt::format("SYSTEM RESTORE REPLICA {}.{}", SqlIdentifier(item.database),
-                    SqlIdentifier(item.table))};
+        "drop-pending", path, Severity::kCritical, kReplicationHeading,
+        fmt::format("{} waits to drop an earlier {}.{}, and a live table uses that path again. The "
+                    "drop will remove its replica {} from Keeper.",
+                    host, drop.dropped->database, drop.dropped->table, replica.name));
+    finding.evidence = {TimeLeft(findings.cluster(), *drop.owner, *drop.dropped),
+                        "The rows on disk are not touched, but inserts will fail."};
+    finding.steps = {ManualStep(
+        Effect::kChanges,
+        fmt::format("Stop the inserts on {}, so that its peers get every row, and wait for the "
+                    "drop. Then run the doctor with a new inventory: it gives the steps that "
+                    "restore the replica.",
+                    host))};
   }
 }
 

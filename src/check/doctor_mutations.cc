@@ -4,12 +4,9 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "check/doctor_checks.h"
-#include "check/phrases.h"
+#include "check/mutation_steps.h"
 #include "zkch/keeper/path.h"
-#include "zkch/model/duration.h"
 #include "zkch/sql/secrets.h"
-#include "zkch/sql/statement.h"
 
 namespace zkch {
 namespace {
@@ -37,89 +34,94 @@ struct Waiter {
   std::vector<std::string> parts;
 };
 
-// Why the mutation itself may not be what fails on this replica. Empty if nothing suggests so.
-std::string OtherSuspect(const Table& table, const MutationNode& node, const Waiter& waiter) {
+// The merge in the replica's queue that the mutation has to wait for.
+const LogNode* MergeInTheWay(const Waiter& waiter) {
+  const std::set<std::string_view> waiting(waiter.parts.begin(), waiter.parts.end());
   for (const LogNode& queued : *waiter.replica->queue) {
-    const LogEntry& entry = queued.entry;
-    if (std::ranges::find_first_of(entry.source_parts, waiter.parts) == entry.source_parts.end()) {
-      continue;
-    }
-    if (entry.type == LogEntryType::kMerge) return "it waits for the merge into " + entry.new_part;
-    const absl::StatusOr<PartName> result = ParsePartName(entry.new_part, *PartFormatOf(table));
-    if (entry.type != LogEntryType::kMutate || !result.ok()) continue;
-    const auto block = node.mutation.block_numbers.find(result->partition_id);
-    if (block != node.mutation.block_numbers.end() && result->DataVersion() > block->second) {
-      return "it runs in one step with later mutations, and the error may be theirs";
+    const auto needed = [&](const std::string& part) { return waiting.contains(part); };
+    if (queued.entry.type == LogEntryType::kMerge &&
+        std::ranges::any_of(queued.entry.source_parts, needed)) {
+      return &queued;
     }
   }
-  return "";
+  return nullptr;
 }
 
-void AdviseOnEnding(Finding& finding, const Table& table, const MutationNode& node,
-                    const Waiter& waiter) {
-  const ReplicaAddress& address = *waiter.replica->address;
-  const std::string this_table = fmt::format("database = {} AND table = {}",
-                                             SqlString(address.database), SqlString(address.table));
-  std::vector<std::string>& remedy = finding.remedy;
-  if (const std::string suspect = OtherSuspect(table, node, waiter); !suspect.empty()) {
-    remedy.push_back(fmt::format("Do not kill this mutation: {}.", suspect));
-    return;
+// The later mutations that the replica runs in one step with this one. An error may be theirs.
+std::vector<const MutationNode*> RunTogether(const Table& table, const MutationNode& node,
+                                             const Waiter& waiter) {
+  std::map<std::string, int64_t> target;
+  for (const LogNode& queued : *waiter.replica->queue) {
+    const absl::StatusOr<PartName> result =
+        ParsePartName(queued.entry.new_part, *PartFormatOf(table));
+    if (queued.entry.type != LogEntryType::kMutate || !result.ok() ||
+        !std::ranges::binary_search(*waiter.replica->parts, queued.entry.source_parts.at(0))) {
+      continue;
+    }
+    target[result->partition_id] = std::max(target[result->partition_id], result->DataVersion());
   }
-  if (node.mutation.alter_version.value_or(-1) < 0) {
-    remedy.emplace_back(
-        "If its error shows that it can never succeed, end it (not in ClickHouse 18). The parts "
-        "that it has changed stay changed, and the others stay as they were:");
-    remedy.push_back(
-        fmt::format("KILL MUTATION WHERE {} AND mutation_id = {} AND latest_fail_reason != ''",
-                    this_table, SqlString(node.name)));
-    return;
+  std::vector<const MutationNode*> together;
+  for (const MutationNode& later : *table.mutations) {
+    const auto reached = [&](const auto& block) {
+      const auto found = target.find(block.first);
+      return found != target.end() && block.second <= found->second;
+    };
+    if (later.name > node.name && std::ranges::any_of(later.mutation.block_numbers, reached))
+      together.push_back(&later);
   }
-  remedy.emplace_back(
-      "Do not kill it as it stands: its ALTER has already changed the schema, and parts that it "
-      "has not converted may stay unreadable.");
-  const auto does = [&](std::string_view command) {
-    return node.mutation.commands.find(command) != std::string::npos;
-  };
-  if (!does("MODIFY COLUMN") || does("RENAME COLUMN") || does("DROP COLUMN")) return;
-  remedy.emplace_back(
-      "If the data does not fit the new type, first change the type back, with MODIFY COLUMN and "
-      "SETTINGS alter_sync = 0. Only then kill this mutation. To see the old type, run:");
-  remedy.push_back(fmt::format(
-      "SELECT DISTINCT column, type FROM system.parts_columns WHERE {} AND active", this_table));
+  return together;
 }
 
 void AddStuckMutation(DoctorFindings& findings, const Table& table, const MutationNode& node,
                       const std::vector<Waiter>& waiters) {
-  const auto live =
-      std::ranges::find_if(waiters, [](const Waiter& w) { return w.replica->active; });
   Finding& finding = findings.Add(
       "mutation-stuck", MutationPath(table, node), Severity::kWarning, kReplicationHeading,
       fmt::format("A mutation of {} is unfinished after {}: {}", TableLabel(table),
                   findings.Age(node.stat.ctime_ms), CommandsOf(node)));
+  std::vector<const Waiter*> live;
   for (const Waiter& waiter : waiters) {
     finding.evidence.push_back(fmt::format("It waits for {}{}: {}.",
                                            waiter.replica->active ? "" : "the inactive ",
                                            waiter.replica->name, JoinSome(waiter.parts)));
+    if (waiter.replica->active && waiter.replica->address) live.push_back(&waiter);
   }
   std::vector<std::string> behind;
   for (const MutationNode& later : *table.mutations) {
     if (later.name > node.name) behind.push_back(later.name);
   }
   if (!behind.empty()) finding.evidence.push_back(fmt::format("Behind it: {}.", JoinSome(behind)));
-  if (live == waiters.end()) {
+  if (live.empty()) {
     finding.cause = findings.AbsenceOf(*waiters.front().replica);
     return;
   }
-  const Replica& replica = *live->replica;
+  const Waiter& waiter = *live.front();
+  const Replica& replica = *waiter.replica;
   const auto held = [&](const std::string& part) {
     return std::ranges::binary_search(*replica.parts, part);
   };
-  if (std::ranges::none_of(live->parts, held))
-    finding.cause = findings.Find(table.path, {"part-unavailable"});
-  if (finding.cause) return;
-  findings.AskServer(finding, replica, "* FROM system.mutations",
-                     "mutation_id = " + SqlString(node.name));
-  if (replica.address) AdviseOnEnding(finding, table, node, *live);
+  if (std::ranges::none_of(waiter.parts, held)) {
+    finding.evidence.emplace_back("Do not kill it: those parts have yet to be fetched.");
+    finding.cause = findings.Find(table.path, {"part-unavailable"})
+                        .value_or(FindingId{"replica-lag", replica.path});
+    return;
+  }
+  if (const LogNode* merge = MergeInTheWay(waiter)) {
+    finding.evidence.push_back("Do not kill it: it waits for the merge into " +
+                               merge->entry.new_part + ".");
+    finding.cause = {"merge-stuck", ChildPath(replica.path + "/queue", merge->name)};
+    if (IsStuckMerge(findings.cluster(), findings.options(), *merge)) return;
+    finding.steps = {ManualStep(Effect::kReads, "Wait for that merge.")};
+    return;
+  }
+  findings.AskServer(finding, replica, "* FROM system.mutations", "NOT is_done");
+  AdviseOnEnding(findings, {table, node, replica, waiter.parts, RunTogether(table, node, waiter)},
+                 finding);
+  Alternative resume{"that shows no error, and nobody has stopped merges on purpose"};
+  for (const Waiter* stopped : live) {
+    resume.steps.push_back(SqlStep(Effect::kChanges, findings.ServerLabel(*stopped->replica),
+                                   "SYSTEM START MERGES " + SqlNameOf(*stopped->replica)));
+  }
+  finding.otherwise.push_back(std::move(resume));
 }
 
 }  // namespace

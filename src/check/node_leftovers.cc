@@ -25,8 +25,11 @@ void AddEmptyParents(const Ownership& ownership, Leftovers& out) {
         Verdict::kOrphan,
         "The tables that were below this node are gone.",
         {fmt::format("It has no children and no value, and is {} old.", FormatAge(age))},
-        {CommandWithEvidence(ownership.options(), "zkch", {"drop-table", node.path})},
+        {},
         std::string(kUnfinishedHeading)};
+    finding.steps = {
+        ZkchStep(ownership.options(), Effect::kChanges,
+                 WithEvidence(ownership.options(), {"zkch", "drop-table", node.path}))};
     HoldBack(ownership, FindEmptyNodeObstacle(ownership.cluster(), node.path, {"", node.stat}),
              finding, out);
     out.findings.push_back(std::move(finding));
@@ -34,6 +37,10 @@ void AddEmptyParents(const Ownership& ownership, Leftovers& out) {
 }
 
 void AddStaleLocks(const Ownership& ownership, Leftovers& out) {
+  const auto clean = [&](std::vector<std::string> words) {
+    return ZkchStep(ownership.options(), Effect::kChanges,
+                    WithEvidence(ownership.options(), std::move(words)));
+  };
   for (const ZeroCopyLock& lock : ownership.cluster().idle_locks) {
     const auto partly_read = [&](const Table* table) {
       return ownership.cluster().FindGapIn(table->path + "/replicas") != nullptr;
@@ -54,12 +61,12 @@ void AddStaleLocks(const Ownership& ownership, Leftovers& out) {
       finding.evidence.push_back(
           fmt::format("Its replica may be in {}: {}.", gap->path, gap->reason));
     } else if (owner_verdict.verdict == Verdict::kOrphan) {
-      finding.remedy = {CommandWithEvidence(ownership.options(), "zkch", {"clean", lock.path})};
+      finding.steps = {clean({"zkch", "clean", lock.path})};
     } else {
-      finding.remedy = {
-          "Detached parts, frozen backups and tables in another Keeper hold locks too. If the "
-          "replica's disks will never return, add --gone-replica " +
-          ShellQuote(lock.replica)};
+      finding.evidence.emplace_back(
+          "Detached parts, frozen backups and tables in another Keeper hold locks too.");
+      finding.otherwise = {{fmt::format("the disks of {} will never return", lock.replica),
+                            {clean({"zkch", "clean", lock.path, "--gone-replica", lock.replica})}}};
       out.wanted.insert({lock.path, {"--gone-replica", lock.replica}});
     }
     HoldBack(ownership, FindObstacle(ownership.cluster(), lock.path), finding, out);

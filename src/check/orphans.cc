@@ -76,11 +76,13 @@ bool HoldBack(const Ownership& ownership, const std::optional<Refusal>& obstacle
   if (!obstacle || finding.verdict != Verdict::kOrphan) return false;
   finding.verdict = Verdict::kSuspect;
   finding.evidence.push_back(obstacle->reason);
+  finding.otherwise.clear();
   if (obstacle->code == refusal::kTooYoung) {
-    finding.remedy = {"Look again later: a CREATE may be under way."};
+    finding.steps = {ManualStep(Effect::kReads, "Look again later: a CREATE may be under way.")};
   } else {
-    finding.remedy = {"Find out whose this is. zkch removes nothing around it while it is there:",
-                      Command(ownership.options(), "zkch", {"show", obstacle->path})};
+    finding.steps = {
+        ZkchStep(ownership.options(), Effect::kReads, {"zkch", "show", obstacle->path},
+                 "Find out whose this is. zkch removes nothing around it while it is there.")};
   }
   out.obstacles.emplace(finding.path, MakeRefusal(obstacle->code, finding.path, obstacle->reason));
   return true;

@@ -34,6 +34,17 @@ void ForEachReplicaName(const Cluster& cluster, const Function& visit) {
   for (const ZeroCopyLock& lock : cluster.idle_locks) visit(lock.replica, lock.path, "");
 }
 
+// Only a running server exports an inventory. One that had a writable table then, and has no sign
+// of life now, has stopped since.
+bool ShowsRunningServer(const Cluster& cluster, const Inventory& inventory) {
+  constexpr absl::Duration kFresh = absl::Minutes(15);
+  return inventory.databases && cluster.Age(inventory.taken_ms) < kFresh &&
+         std::ranges::none_of(inventory.items, [](const InventoryItem& item) {
+           return item.state == InventoryItem::State::kAttached && !item.table.empty() &&
+                  item.read_only != true;
+         });
+}
+
 bool Knows(const Servers& servers, const ServerName& name) {
   return std::ranges::any_of(servers.all(), [&](const Server& s) { return s.Matches(name); });
 }
@@ -78,8 +89,17 @@ Ownership::Ownership(const Cluster& cluster, const CheckOptions& options)
   for (const Server& server : servers_.all()) {
     const auto names_it = [&](const ServerName& name) { return server.Matches(name); };
     if (std::ranges::any_of(options.evidence.gone_hosts, names_it)) gone_.insert(&server);
+    for (const ServerInventory& owner : options.evidence.inventories) {
+      if (server.Matches(owner.server) && ShowsRunningServer(cluster, owner.inventory))
+        answered_.insert(&server);
+    }
   }
   if (const Gap* gap = cluster.FindGapHidingLife()) blind_spot_ = *gap;
+}
+
+bool Ownership::IsRunning(const Server* server) const {
+  return server != nullptr &&
+         ((server->alive() && server->may_be.empty()) || answered_.contains(server));
 }
 
 bool Ownership::NamedGone(std::string_view name, std::string_view path) const {

@@ -25,6 +25,10 @@ class Ownership {
 
   bool StatedGone(const Server* server) const { return gone_.contains(server); }
 
+  // Whether SQL may be sent to it: it has a sign of life of its own, or has just told that all its
+  // tables are read-only. It may be null.
+  bool IsRunning(const Server* server) const;
+
   // The replica's server, or null if only its creator's UUID points to one that is not running.
   // Such a guess may protect a replica, but never makes it an orphan.
   const Server* OwnerToAskAbout(const Replica& replica) const;
@@ -68,6 +72,7 @@ class Ownership {
   Membership membership_{servers_, options_.cluster_hosts};
   Claims claims_;
   std::set<const Server*> gone_;
+  std::set<const Server*> answered_;
   std::multimap<std::string_view, const Table*> tables_by_lock_key_;
   std::optional<Gap> blind_spot_;
 };

@@ -22,6 +22,23 @@ std::string CommandWithEvidence(const CheckOptions& options, std::string_view pr
   return Command(options, program, WithEvidence(options, std::move(words)));
 }
 
+std::string SqlNameOf(const Replica& replica) {
+  if (!replica.address) return "...";
+  return SqlIdentifier(replica.address->database) + "." + SqlIdentifier(replica.address->table);
+}
+
+std::string WhereTableOf(const Replica& replica) {
+  if (!replica.address) return "1";
+  return fmt::format("database = {} AND table = {}", SqlString(replica.address->database),
+                     SqlString(replica.address->table));
+}
+
+std::string SqlHostOf(const Ownership& ownership, const Replica& replica) {
+  if (const std::optional<ServerName> address = AddressOf(replica)) return ToString(*address);
+  const Server* server = ownership.servers().Of(replica);
+  return server != nullptr ? server->label() : "the server of " + replica.name;
+}
+
 std::string TableLabel(const Table& table) {
   const std::string name = table.name();
   return name.empty() ? "the table" : "table " + name;

@@ -20,6 +20,13 @@ std::string Command(const CheckOptions& options, std::string_view program,
 std::string CommandWithEvidence(const CheckOptions& options, std::string_view program,
                                 std::vector<std::string> words);
 
+// "`db`.`table`" as the replica's server calls it, and the condition that picks it in a system
+// table.
+std::string SqlNameOf(const Replica& replica);
+std::string WhereTableOf(const Replica& replica);
+// The `host` of an SQL step for the replica.
+std::string SqlHostOf(const Ownership& ownership, const Replica& replica);
+
 // "table shop.orders", or "the table" if no replica says its name.
 std::string TableLabel(const Table& table);
 

@@ -21,4 +21,17 @@ json::array EncodeRefusals(const std::vector<Refusal>& refusals) {
 
 json::array EncodeGaps(const std::vector<Gap>& gaps) { return EncodeReasons(gaps); }
 
+json::array EncodeSteps(const std::vector<RemedyStep>& steps) {
+  json::array encoded;
+  for (const RemedyStep& step : steps) {
+    json::object object{{"do", ToString(step.type)}, {"effect", ToString(step.effect)}};
+    if (step.type == RemedyStep::Type::kZkch) object["argv"] = JsonStrings(step.argv);
+    if (step.type == RemedyStep::Type::kSql)
+      object.insert({{"host", step.host}, {"sql", step.sql}});
+    if (!step.text.empty()) object["text"] = step.text;
+    encoded.emplace_back(std::move(object));
+  }
+  return encoded;
+}
+
 }  // namespace zkch

@@ -8,5 +8,6 @@ namespace zkch {
 
 json::array EncodeRefusals(const std::vector<Refusal>& refusals);
 json::array EncodeGaps(const std::vector<Gap>& gaps);
+json::array EncodeSteps(const std::vector<RemedyStep>& steps);
 
 }  // namespace zkch

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "check/leftovers.h"
 #include "check/phrases.h"
+#include "check/replica_steps.h"
 #include "zkch/keeper/path.h"
 #include "zkch/model/duration.h"
 
@@ -78,33 +79,6 @@ std::optional<Refusal> FindDatabaseReplicaObstacle(const Ownership& ownership,
   return FindOwnerObstacle(cluster, database.path, database.foreign_children);
 }
 
-// Says what would settle a suspect that belongs to `server`.
-void AdviseOnSuspect(const Ownership& ownership, const Server* server,
-                     const std::string& replica_name, Finding& finding, Leftovers& out) {
-  std::string advice;
-  if (server != nullptr && server->alive()) {
-    advice = fmt::format(
-        "On {}, look for it in system.replicas, system.detached_tables and system.dropped_tables. "
-        "Leave it alone if it is in any of them. --inventory does that for you.",
-        server->label());
-    const auto its_own = [&](const ServerInventory& owner) {
-      return server->Matches(owner.server);
-    };
-    if (std::ranges::none_of(ownership.options().evidence.inventories, its_own)) {
-      out.wanted.insert({finding.path, {"--inventory", server->label()}});
-    }
-  } else if (server != nullptr && !server->names.empty()) {
-    if (ownership.StatedGone(server)) return;
-    advice = fmt::format("Start {} again, or if it will never return, add --gone-host {}",
-                         server->label(), ShellQuote(server->label()));
-    out.wanted.insert({finding.path, {"--gone-host", server->label()}});
-  } else {
-    advice = "If no server has this replica, add --gone-replica " + ShellQuote(replica_name);
-    out.wanted.insert({finding.path, {"--gone-replica", replica_name}});
-  }
-  if (std::ranges::count(finding.remedy, advice) == 0) finding.remedy.push_back(advice);
-}
-
 std::string DescribeReplica(const Ownership& ownership, const Replica& replica) {
   std::string text = fmt::format(
       "{} lists {} and {}", replica.name,
@@ -118,44 +92,6 @@ std::string DescribeReplica(const Ownership& ownership, const Replica& replica) 
                      FormatAge(ownership.cluster().Age(written_ms)));
 }
 
-// Naming the path is its own evidence, but only an inventory clears a server that is alive.
-std::string DropCommand(const Ownership& ownership, const std::string& verb,
-                        const std::string& path) {
-  CheckOptions options{.command_flags = ownership.options().command_flags};
-  options.evidence.aliases = ownership.options().evidence.aliases;
-  for (const ServerInventory& owner : ownership.options().evidence.inventories) {
-    options.evidence.inventories.push_back({owner.server, {owner.inventory.source}});
-  }
-  return CommandWithEvidence(options, "zkch", {verb, path});
-}
-
-// SYSTEM DROP REPLICA checks neither data nor owners, so it comes with what the guards know.
-void AdviseRemoval(const Ownership& ownership, const Table& table, const ReplicaList& orphans,
-                   std::string_view command, Finding& finding) {
-  const Coverage coverage = CoverageWithout(ownership, table, orphans);
-  if (!coverage.needs && !coverage.lost_parts.empty()) {
-    finding.evidence.push_back(fmt::format("No healthy replica covers {}: {}.",
-                                           Count(coverage.lost_parts.size(), "part"),
-                                           SomeParts(coverage.lost_parts, 5)));
-    finding.remedy.emplace_back("Removing it gives up those parts for good.");
-  }
-  const auto owner_alive = [&](const Replica* replica) {
-    const Server* server = ownership.servers().Of(*replica);
-    return replica->host && server != nullptr && server->alive() &&
-           !ownership.VerdictOn(*replica).cleared;
-  };
-  const auto& locks = ownership.cluster().lock_counts;
-  const bool takes_locks = orphans.size() == table.replicas.size() &&
-                           (locks.contains(table.shared_id) || locks.contains(table.path));
-  if (!std::ranges::any_of(orphans, owner_alive) && !coverage.strands_others && !takes_locks) {
-    for (const Replica* replica : orphans) {
-      finding.remedy.push_back(fmt::format("SYSTEM DROP REPLICA {} FROM ZKPATH {}",
-                                           SqlString(replica->name), SqlString(table.path)));
-    }
-  }
-  finding.remedy.push_back(DropCommand(ownership, std::string(command), finding.path));
-}
-
 void AddHalfDroppedTable(const Ownership& ownership, const Table& table, Leftovers& out) {
   Finding finding{std::string(kHalfDroppedTable), table.path, Severity::kWarning, Verdict::kOrphan,
                   "The table's last replica is gone, but its nodes remain."};
@@ -166,7 +102,15 @@ void AddHalfDroppedTable(const Ownership& ownership, const Table& table, Leftove
   } else {
     finding.evidence = {"It has neither `replicas` nor `dropped`, so a CREATE at this path fails."};
   }
-  finding.remedy = {Command(ownership.options(), "zkch", {"drop-table", table.path})};
+  const auto& locks = ownership.cluster().lock_counts;
+  std::vector<std::string> words{"zkch", "drop-table", table.path};
+  if (locks.contains(table.shared_id) || locks.contains(table.path)) {
+    words.insert(words.end(), {"--accept", "zero-copy=" + table.path});
+    finding.otherwise = {{"no server still has its data in object storage",
+                          {ZkchStep(ownership.options(), Effect::kChanges, words)}}};
+  } else {
+    finding.steps = {ZkchStep(ownership.options(), Effect::kChanges, words)};
+  }
   finding.group = kUnfinishedHeading;
   HoldBack(ownership, FindTableObstacle(ownership, table), finding, out);
   out.findings.push_back(std::move(finding));
@@ -183,7 +127,9 @@ void AddAbandonedTable(const Ownership& ownership, const Table& table, Leftovers
     finding.evidence.push_back(DescribeReplica(ownership, replica) + " " + owner_verdict.reason);
     ownership.membership().Remark(servers.back(), finding);
     if (owner_verdict.verdict == Verdict::kSuspect) {
-      AdviseOnSuspect(ownership, ownership.OwnerToAskAbout(replica), replica.name, finding, out);
+      AdviseOnSuspect(ownership, table, replica, finding, out);
+    } else if (owner_verdict.verdict == Verdict::kOwned) {
+      AdviseOnOwned(ownership, owner_verdict, servers.back(), finding);
     }
     if (finding.verdict != Verdict::kOwned && owner_verdict.verdict != Verdict::kOrphan) {
       finding.verdict = owner_verdict.verdict;
@@ -193,7 +139,7 @@ void AddAbandonedTable(const Ownership& ownership, const Table& table, Leftovers
       fmt::format("No replica of {} is active ({}).", TableLabel(table), JoinSome(names));
   HoldBack(ownership, FindTableObstacle(ownership, table), finding, out);
   if (finding.verdict == Verdict::kOrphan) {
-    AdviseRemoval(ownership, table, OrphanReplicas(ownership, table), "drop-table", finding);
+    AdviseOnOrphans(ownership, table, OrphanReplicas(ownership, table), finding);
   }
   finding.group = ServerHeading(ownership, servers);
   out.findings.push_back(std::move(finding));
@@ -221,9 +167,11 @@ void AddInactiveReplica(const Ownership& ownership, const Table& table, const Re
   ownership.membership().Remark(server, finding);
   HoldBack(ownership, FindReplicaObstacle(ownership, table, replica), finding, out);
   if (finding.verdict == Verdict::kOrphan) {
-    AdviseRemoval(ownership, table, {&replica}, "drop-replica", finding);
+    AdviseOnOrphans(ownership, table, {&replica}, finding);
   } else if (owner_verdict.verdict == Verdict::kSuspect) {
-    AdviseOnSuspect(ownership, ownership.OwnerToAskAbout(replica), replica.name, finding, out);
+    AdviseOnSuspect(ownership, table, replica, finding, out);
+  } else if (owner_verdict.verdict == Verdict::kOwned) {
+    AdviseOnOwned(ownership, owner_verdict, server, finding);
   }
   out.findings.push_back(std::move(finding));
 }
@@ -243,10 +191,11 @@ void AddDatabaseReplica(const Ownership& ownership, const Database& database,
   finding.evidence.push_back(owner_verdict.reason);
   HoldBack(ownership, FindDatabaseReplicaObstacle(ownership, database, replica), finding, out);
   if (finding.verdict == Verdict::kOrphan) {
-    // No SQL: the form of SYSTEM DROP DATABASE REPLICA that takes a path does not tell the peers.
-    finding.remedy.push_back(DropCommand(ownership, "drop-replica", replica.path));
+    AdviseOnOrphan(ownership, database, replica, finding);
   } else if (owner_verdict.verdict == Verdict::kSuspect) {
-    AdviseOnSuspect(ownership, server, replica.name, finding, out);
+    AdviseOnSuspect(ownership, replica, finding, out);
+  } else if (owner_verdict.verdict == Verdict::kOwned) {
+    AdviseOnOwned(ownership, owner_verdict, server, finding);
   }
   finding.group = ServerHeading(ownership, {server});
   out.findings.push_back(std::move(finding));
@@ -295,9 +244,7 @@ void FindReplicaLeftovers(const Ownership& ownership, Leftovers& out) {
     }
   }
   for (Finding& finding : out.findings) {
-    if (finding.verdict != Verdict::kOwned) continue;
-    finding.severity = Severity::kInfo;
-    finding.remedy = {"Leave it alone: its server still has it."};
+    if (finding.verdict == Verdict::kOwned) finding.severity = Severity::kInfo;
   }
 }
 

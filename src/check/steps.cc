@@ -9,44 +9,29 @@
 namespace zkch {
 namespace {
 
-// Of statements that follow one another on one server, the text shows this many.
-constexpr size_t kStatementsInText = 10;
-
-std::string ShellLine(std::vector<std::string> argv) {
-  for (std::string& word : argv) word = ShellQuote(word);
-  return Join(argv, " ");
-}
-
-// The sentence that leads to a command or a statement. Empty if it needs none.
-std::string Introduction(const RemedyStep& step) {
+// The sentences that lead to a command or a statement. Empty if it needs none.
+std::string Introduction(const RemedyStep& step, const RemedyStep* before) {
   std::vector<std::string> sentences;
-  if (step.effect == Effect::kLosesData) sentences.emplace_back("This loses rows.");
+  if (step.effect == Effect::kLosesData) sentences.emplace_back("This can lose rows.");
   if (!step.text.empty()) sentences.push_back(step.text);
   if (step.type == RemedyStep::Type::kSql) {
-    sentences.push_back(fmt::format("On {}, run:", step.host));
-  } else if (step.type == RemedyStep::Type::kZkch && step.effect != Effect::kReads) {
-    sentences.emplace_back("Read this plan, then add --apply:");
+    const bool goes_on = before != nullptr && before->host == step.host && sentences.empty();
+    if (!goes_on) sentences.push_back(fmt::format("On {}, run:", step.host));
+  } else if (step.type == RemedyStep::Type::kZkch) {
+    sentences.emplace_back(step.effect == Effect::kReads ? "Run:"
+                                                         : "Read this plan, then add --apply:");
   }
   return Join(sentences, " ");
 }
 
 void AddRemedyLines(const RemedySteps& steps, std::vector<std::string>& lines) {
-  for (auto step = steps.begin(); step != steps.end();) {
-    if (std::string text = Introduction(*step); !text.empty()) lines.push_back(std::move(text));
-    if (step->type != RemedyStep::Type::kSql) {
-      if (step->type == RemedyStep::Type::kZkch) lines.push_back(ShellLine(step->argv));
-      ++step;
-      continue;
-    }
-    const auto end = std::find_if(step + 1, steps.end(), [&](const RemedyStep& next) {
-      return next.host != step->host || !next.text.empty() || next.effect == Effect::kLosesData;
-    });
-    const auto count = static_cast<size_t>(end - step);
-    for (size_t i = 0; i < std::min(count, kStatementsInText); ++i) lines.push_back((step++)->sql);
-    if (step != end) {
-      lines.push_back(fmt::format("... and {} more, which --format json lists.", end - step));
-    }
-    step = end;
+  const RemedyStep* before = nullptr;
+  for (const RemedyStep& step : steps) {
+    if (std::string text = Introduction(step, before); !text.empty())
+      lines.push_back(std::move(text));
+    if (step.type == RemedyStep::Type::kSql) lines.push_back(step.sql);
+    if (step.type == RemedyStep::Type::kZkch) lines.push_back(CommandLineOf(step));
+    before = &step;
   }
 }
 
@@ -91,6 +76,18 @@ std::vector<std::string> WithEvidence(const CheckOptions& options, std::vector<s
   }
   if (options.tables_root != defaults.tables_root) add("--tables-root", options.tables_root);
   return argv;
+}
+
+std::string CommandLineOf(const RemedyStep& step) {
+  std::vector<std::string> words = step.argv;
+  for (std::string& word : words) word = ShellQuote(word);
+  return Join(words, " ");
+}
+
+std::vector<std::string> RemedyLines(const RemedySteps& steps) {
+  std::vector<std::string> lines;
+  AddRemedyLines(steps, lines);
+  return lines;
 }
 
 void Append(RemedySteps& steps, RemedySteps more) {

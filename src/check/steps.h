@@ -25,6 +25,10 @@ std::vector<std::string> WithEvidence(const CheckOptions& options, std::vector<s
 
 void Append(RemedySteps& steps, RemedySteps more);
 
+// A kZkch step as a line for a shell.
+std::string CommandLineOf(const RemedyStep& step);
+// The steps as lines of Finding::remedy.
+std::vector<std::string> RemedyLines(const RemedySteps& steps);
 // Sets the `remedy` of each.
 void WriteRemedies(std::vector<Finding>& findings);
 

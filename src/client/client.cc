@@ -51,7 +51,8 @@ absl::StatusOr<Diagnosis> Client::Diagnose(const CheckOptions& check, const Scan
                                            const Control& control) const {
   return Interruptible(control, [&]() -> absl::StatusOr<Diagnosis> {
     ZKCH_RETURN_IF_ERROR(CheckNarrowing(*tree_, check.paths, scan));
-    ZKCH_ASSIGN_OR_RETURN(Cluster cluster, Scan(scan, control));
+    ZKCH_RETURN_IF_ERROR(tree_->Sync().status());
+    ZKCH_ASSIGN_OR_RETURN(Cluster cluster, zkch::Scan(*tree_, scan, control));
     ZKCH_RETURN_IF_ERROR(CheckInventories(cluster, check));
     ZKCH_RETURN_IF_ERROR(LoadDdlDetails(*tree_, cluster, control));
     for (auto needs = DetailsForDoctor(cluster, check); !needs.empty();
@@ -67,6 +68,9 @@ absl::StatusOr<Diagnosis> Client::Diagnose(const CheckOptions& check, const Scan
                             CompareMembers(live_->address, live_->options, sample, control));
     }
     Report report = zkch::Diagnose(cluster, Configured(check), members);
+    // An inventory can show that an empty tree is a wiped one, and not the wrong one.
+    if (std::ranges::count(report.findings, "missing-in-keeper", &Finding::kind) == 0)
+      ZKCH_RETURN_IF_ERROR(RequireClickHouse(cluster, scan));
     return Diagnosis{std::move(report), std::move(cluster)};
   });
 }

@@ -119,7 +119,12 @@ void LoadReplicaDetails(Fetcher& fetcher, const DetailRequest& request, Replica&
   for (const auto& [name, part] : request.part_stats) {
     if (name != replica.name || replica.part_stats.contains(part)) continue;
     fetcher.Read(ChildPath(replica.path + "/parts", part),
-                 [stat = &replica.part_stats[part]](const Node& node) { *stat = node.stat; });
+                 [&replica, item = replica.part_stats.try_emplace(part).first](const Node& node) {
+                   item->second = node.stat;
+                   if (const absl::StatusOr<PartHeader> header = ParsePartHeader(node.data);
+                       header.ok())
+                     replica.part_columns[item->first] = header->columns_hash;
+                 });
   }
 }
 

@@ -128,7 +128,8 @@ absl::Status RequireClickHouse(const Cluster& cluster, const ScanOptions& option
   if (!cluster.empty() || !cluster.complete()) return absl::OkStatus();
   return Error(absl::StatusCode::kUnavailable,
                "no ClickHouse table, database or DDL queue was found under {}; check the server, "
-               "its chroot and --root",
+               "its chroot and --root. If Keeper has lost its data, give zkch doctor an "
+               "--inventory or --clickhouse",
                options.root);
 } catch (...) {
   return CaughtException();

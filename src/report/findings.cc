@@ -1,28 +1,18 @@
 #include "zkch/report/findings.h"
 
 #include <algorithm>
-#include <set>
 
 #include "check/reasons_json.h"
+#include "check/steps.h"
+#include "report/cause_tree.h"
 #include "report/lines.h"
 
 namespace zkch {
 namespace {
 
-constexpr size_t kFindingsInFull = 3;
-
-json::array EncodeSteps(const std::vector<RemedyStep>& steps) {
-  json::array encoded;
-  for (const RemedyStep& step : steps) {
-    json::object object{{"do", ToString(step.type)}, {"effect", ToString(step.effect)}};
-    if (step.type == RemedyStep::Type::kZkch) object["argv"] = JsonStrings(step.argv);
-    if (step.type == RemedyStep::Type::kSql)
-      object.insert({{"host", step.host}, {"sql", step.sql}});
-    if (!step.text.empty()) object["text"] = step.text;
-    encoded.emplace_back(std::move(object));
-  }
-  return encoded;
-}
+// Without --verbose.
+constexpr size_t kEvidenceInView = 8;
+constexpr size_t kStatementsInView = 5;
 
 json::object EncodeFinding(const Finding& finding) {
   json::object object{
@@ -55,91 +45,80 @@ std::string ReportJson(const Report& report) {
                      {"unseen", JsonStrings(report.unseen)}});
 }
 
-std::string_view LabelOf(const Finding& finding) {
-  return finding.verdict ? ToString(*finding.verdict) : ToString(finding.severity);
+void CountSymptoms(const Story& story, std::map<std::string_view, size_t>& counts) {
+  for (const AlikeStories& alike : story.symptoms) {
+    for (const Story& symptom : alike.stories) {
+      ++counts[symptom.finding->kind];
+      CountSymptoms(symptom, counts);
+    }
+  }
 }
-
-using FindingList = std::vector<const Finding*>;
 
 // Prints findings with their symptoms below them.
 class StoryTeller {
  public:
-  StoryTeller(const Report& report, bool every_finding, Lines& lines)
-      : every_finding_(every_finding), lines_(lines) {
-    std::set<FindingId> present;
-    for (const Finding& finding : report.findings) present.insert({finding.kind, finding.path});
-    for (const Finding& finding : report.findings) {
-      const bool symptom = finding.cause && present.contains(*finding.cause);
-      (symptom ? symptoms_[*finding.cause] : groups_[finding.group]).push_back(&finding);
-    }
-  }
+  StoryTeller(bool every_finding, Lines& lines) : every_finding_(every_finding), lines_(lines) {}
 
-  // The worst story comes first.
-  void Tell() {
-    std::multimap<Severity, std::string_view, std::greater<>> order;
-    for (const auto& [heading, findings] : groups_) order.emplace(Worst(findings), heading);
-    for (const auto& [severity, heading] : order) {
-      lines_.Break();
-      lines_.Add(0, "{}", heading);
-      AddAll(groups_[heading], 2);
+  void Tell(const std::vector<AlikeStories>& lists, size_t indent) {
+    for (const AlikeStories& alike : lists) {
+      const size_t shown = every_finding_ ? alike.stories.size() : alike.in_view();
+      std::map<std::string_view, size_t> hidden;
+      for (size_t i = 0; i < alike.stories.size(); ++i)
+        i < shown ? Tell(alike.stories[i], indent) : CountSymptoms(alike.stories[i], hidden);
+      if (shown == alike.stories.size()) continue;
+      std::string with;
+      for (const auto& [kind, count] : hidden) with += fmt::format(", {} {}", count, kind);
+      const Finding& first = *alike.stories.front().finding;
+      lines_.Add(indent, "[{}] {} ... and {} more like it{} (--verbose lists them)", LabelOf(first),
+                 first.kind, alike.stories.size() - shown,
+                 with.empty() ? "" : ", causing" + with.substr(1));
     }
   }
 
  private:
-  const FindingList& SymptomsOf(const Finding& finding) {
-    return symptoms_[{finding.kind, finding.path}];
-  }
-
-  Severity Worst(const FindingList& findings) {
-    Severity worst = Severity::kInfo;
-    for (const Finding* finding : findings) {
-      worst = std::max({worst, finding->severity, Worst(SymptomsOf(*finding))});
-    }
-    return worst;
-  }
-
-  void CountSymptoms(const Finding& finding, std::map<std::string_view, size_t>& counts) {
-    for (const Finding* symptom : SymptomsOf(finding)) {
-      ++counts[symptom->kind];
-      CountSymptoms(*symptom, counts);
-    }
-  }
-
-  void AddAll(const FindingList& findings, size_t indent) {
-    std::map<std::pair<std::string_view, std::string_view>, FindingList> alike;
-    for (const Finding* finding : findings)
-      alike[{finding->kind, LabelOf(*finding)}].push_back(finding);
-    for (auto& [key, list] : alike) {
-      std::ranges::stable_sort(list, std::greater<>(),
-                               [&](const Finding* f) { return Worst({f}); });
-      const size_t shown = every_finding_ || list.size() <= kFindingsInFull ? list.size() : 1;
-      std::map<std::string_view, size_t> hidden;
-      for (size_t i = 0; i < list.size(); ++i)
-        i < shown ? Add(*list[i], indent) : CountSymptoms(*list[i], hidden);
-      if (shown == list.size()) continue;
-      std::string with;
-      for (const auto& [kind, count] : hidden) with += fmt::format(", {} {}", count, kind);
-      lines_.Add(indent, "[{}] {} ... and {} more like it{} (--verbose lists them)", key.second,
-                 key.first, list.size() - 1, with.empty() ? "" : ", causing" + with.substr(1));
-    }
-  }
-
-  void Add(const Finding& finding, size_t indent) {
+  void Tell(const Story& story, size_t indent) {
+    const Finding& finding = *story.finding;
     lines_.Add(indent, "[{}] {} {}", LabelOf(finding), finding.kind, finding.path);
     lines_.Add(indent + 4, "{}", finding.summary);
-    for (const std::string& evidence : finding.evidence) lines_.Add(indent + 4, "- {}", evidence);
-    for (size_t i = 0; i < finding.remedy.size(); ++i) {
-      lines_.Add(indent + 4, "{:7} {}", i == 0 ? "Remedy:" : "", finding.remedy[i]);
+    const size_t shown =
+        std::min(finding.evidence.size(), every_finding_ ? SIZE_MAX : kEvidenceInView);
+    for (size_t i = 0; i < shown; ++i) lines_.Add(indent + 4, "- {}", finding.evidence[i]);
+    AddFolded(finding.evidence.size() - shown, indent + 6);
+    if (finding.steps.empty() && finding.otherwise.empty()) {
+      AddRemedy("Remedy:", finding.remedy, indent + 4);
     }
-    if (SymptomsOf(finding).empty()) return;
+    AddRemedy("Remedy:", RemedyLines(finding.steps), indent + 4);
+    for (const Alternative& alternative : finding.otherwise)
+      AddRemedy("Only if " + alternative.when + ":", RemedyLines(alternative.steps), indent + 4);
+    if (story.symptoms.empty()) return;
     lines_.Add(indent + 4, "Because of it:");
-    AddAll(SymptomsOf(finding), indent + 6);
+    Tell(story.symptoms, indent + 6);
+  }
+
+  void AddRemedy(const std::string& heading, const std::vector<std::string>& remedy,
+                 size_t indent) {
+    if (!remedy.empty()) lines_.Add(indent, "{}", heading);
+    for (auto line = remedy.begin(); line != remedy.end();) {
+      if (!IsPasteable(*line)) {
+        lines_.Add(indent + 2, "{}", *line++);
+        continue;
+      }
+      const auto end = std::find_if_not(line, remedy.end(), IsPasteable);
+      const auto count = static_cast<size_t>(end - line);
+      const size_t shown =
+          every_finding_ || count <= 2 * kStatementsInView ? count : kStatementsInView;
+      for (size_t i = 0; i < shown; ++i) lines_.Add(indent + 4, "{}", *line++);
+      AddFolded(count - shown, indent + 4);
+      line = end;
+    }
+  }
+
+  void AddFolded(size_t count, size_t indent) {
+    if (count > 0) lines_.Add(indent, "... and {} more (--verbose lists them)", count);
   }
 
   const bool every_finding_;
   Lines& lines_;
-  std::map<std::string_view, FindingList> groups_;
-  std::map<FindingId, FindingList> symptoms_;
 };
 
 std::string Tally(const Report& report) {
@@ -162,11 +141,17 @@ std::string ReportText(const Report& report, bool every_finding) {
     lines.AddReasons("Refused: the tree contradicts the evidence.", report.contradictions);
     return lines.Take();
   }
-  StoryTeller(report, every_finding, lines).Tell();
+  for (const StoryGroup& group : CauseTree(report)) {
+    lines.Break();
+    lines.Add(0, "{}", group.heading);
+    StoryTeller(every_finding, lines).Tell(group.causes, 2);
+  }
   lines.AddReasons("Incomplete: these could not be read, so findings may be missing.", report.gaps,
                    every_finding ? SIZE_MAX : 10);
   lines.Break();
   lines.Add(0, "{}", Tally(report));
+  if (!report.unseen.empty()) lines.Add(0, "Not seen:");
+  for (const std::string& sentence : report.unseen) lines.Add(2, "{}", sentence);
   for (const NextStep& step : report.next) {
     lines.Add(0, "{}:", step.why);
     lines.Add(2, "{}", step.command);

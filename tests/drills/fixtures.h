@@ -37,7 +37,8 @@ class ModernDrill : public DrillTest {
 
   Follower follower_{cluster_.tree().address(), [this](const auto& host, const auto& sql) {
                        for (ModernServer* running : cluster_.RunningServers()) {
-                         if (host == fmt::format("{}:{}", running->host(), cluster_.tcp_port()))
+                         if (host == running->host() ||
+                             host == fmt::format("{}:{}", running->host(), cluster_.tcp_port()))
                            return running->Query(sql);
                        }
                        throw std::runtime_error("SQL for " + host + ", which is not running");

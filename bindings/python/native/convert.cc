@@ -354,6 +354,26 @@ py::object Describe(const FindingId& value) {
 }
 
 template <>
+py::object Describe(const RemedyStep& value) {
+  return Record("Step")
+      ("do", ToString(value.type))
+      ("effect", ToString(value.effect))
+      ("text", value.text)
+      ("argv", value.argv)
+      ("host", value.host)
+      ("sql", value.sql)
+      .Make();
+}
+
+template <>
+py::object Describe(const Alternative& value) {
+  return Record("Alternative")
+      ("when", value.when)
+      ("steps", value.steps)
+      .Make();
+}
+
+template <>
 py::object Describe(const Finding& value) {
   return Record("Finding")
       ("kind", value.kind)
@@ -365,6 +385,8 @@ py::object Describe(const Finding& value) {
       ("remedy", value.remedy)
       ("group", value.group)
       ("cause", value.cause)
+      ("steps", value.steps)
+      ("otherwise", value.otherwise)
       .Make();
 }
 
@@ -375,6 +397,7 @@ py::object Describe(const Report& value) {
       ("gaps", value.gaps)
       ("warnings", value.warnings)
       ("alarming", value.alarming())
+      ("unseen", value.unseen)
       ("_text", RenderReport(value, Format::kText))
       ("_json", RenderReport(value, Format::kJson))
       .Make();

@@ -35,7 +35,7 @@ from ._errors import (
     RefusedError,
     UnavailableError,
 )
-from ._findings import Finding, FindingId, Refusal, Report, Severity, Verdict
+from ._findings import Alternative, Finding, FindingId, Refusal, Report, Severity, Step, Verdict
 from ._lifecycle import (
     AdviceWithout,
     Expiry,
@@ -85,6 +85,7 @@ __version__ = _native.version()
 __all__ = [
     "Action",
     "AdviceWithout",
+    "Alternative",
     "BadInputError",
     "CancelledError",
     "Catalog",
@@ -134,6 +135,7 @@ __all__ = [
     "RunState",
     "Severity",
     "Statement",
+    "Step",
     "Table",
     "TableAdvice",
     "TableMetadata",

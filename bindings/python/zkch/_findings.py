@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
+from typing import Literal
 
 from ._cluster import Gap
 from ._values import Value
@@ -28,6 +29,28 @@ class FindingId(Value):
 
 
 @dataclass(frozen=True, slots=True, repr=False)
+class Step(Value):
+    """One thing to do about a finding."""
+
+    do: Literal["zkch", "sql", "manual"]
+    effect: Literal["reads", "changes", "loses-data"]
+    text: str
+    """What to do, for a manual step. For the others, why; it may be empty."""
+    argv: tuple[str, ...]
+    """A zkch command. One that writes is a dry run until --apply is appended."""
+    host: str
+    sql: str
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Alternative(Value):
+    """Steps that are right only if something holds that Keeper cannot show."""
+
+    when: str
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True, slots=True, repr=False)
 class Finding(Value):
     kind: str
     path: str
@@ -41,6 +64,9 @@ class Finding(Value):
     """A heading that findings with one cause share."""
     cause: FindingId | None
     """The finding of which this is a symptom."""
+    steps: tuple[Step, ...] = ()
+    """In the order in which to take them. `remedy` is their text."""
+    otherwise: tuple[Alternative, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -66,6 +92,8 @@ class Report(Value):
     """Whether any finding is above info."""
     _text: str = field(repr=False, compare=False)
     _json: str = field(repr=False, compare=False)
+    unseen: tuple[str, ...] = ()
+    """What the doctor could not see, and how to let it."""
 
     @property
     def complete(self) -> bool:

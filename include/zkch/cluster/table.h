@@ -9,6 +9,7 @@
 #include "zkch/keeper/node.h"
 #include "zkch/model/log_entry.h"
 #include "zkch/model/mutation.h"
+#include "zkch/model/part_header.h"
 #include "zkch/model/quorum.h"
 #include "zkch/model/replica_address.h"
 #include "zkch/model/table_metadata.h"
@@ -71,6 +72,9 @@ struct Replica {
 
   // The newest change to a node that only its server writes. Exact only if it is inactive.
   int64_t last_write_ms = 0;
+
+  // For the parts in `part_stats` that have a header: the hash of their columns.
+  std::map<std::string, PartHash> part_columns;
 
   bool half_dropped() const { return !host && !active; }
   int32_t part_count() const { return parts_stat ? parts_stat->num_children : 0; }

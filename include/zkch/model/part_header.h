@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "zkch/model/columns.h"
 #include "zkch/model/spelling.h"
 
 namespace zkch {
@@ -41,6 +42,9 @@ struct PartHeader {
 
 absl::StatusOr<PartHeader> ParsePartHeader(std::string_view text);
 std::string ToString(const PartHeader& header);
+
+// The `columns_hash` of a part that stores these columns. Only their names and types count.
+PartHash HashOfPartColumns(const std::vector<Column>& columns);
 
 // The value of `parts/<part>/checksums`. Versions below 5 list every file; that list is left in
 // `not_understood`.

@@ -1,0 +1,183 @@
+// Tables that a server has and Keeper does not.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "check/restoring.h"
+#include "zkch/keeper/path.h"
+#include "zkch/model/duration.h"
+
+namespace zkch {
+namespace {
+
+using MissingList = std::vector<const MissingReplica*>;
+
+std::string HostOf(const DoctorFindings& findings, const ServerInventory& owner) {
+  const Server* only = nullptr;
+  for (const Server& server : findings.ownership().servers().all()) {
+    if (!server.Matches(owner.server)) continue;
+    if (only != nullptr) return ToString(owner.server);
+    only = &server;
+  }
+  return only != nullptr && !owner.server.port ? only->label() : ToString(owner.server);
+}
+
+RestoredReplica ToRestore(const DoctorFindings& findings, const MissingReplica& missing) {
+  return {HostOf(findings, *missing.owner), missing.item->database, missing.item->table};
+}
+
+Finding& AddMissing(DoctorFindings& findings, const std::string& path, const MissingList& here) {
+  std::vector<std::string> hosts;
+  std::vector<std::string> evidence;
+  for (const MissingReplica* missing : here) {
+    hosts.push_back(HostOf(findings, *missing->owner));
+    const std::optional<uint64_t> rows = missing->item->rows;
+    evidence.push_back(
+        fmt::format("So says the inventory of {} of {}{}.", hosts.back(),
+                    FormatUtc(absl::FromUnixMillis(missing->owner->inventory.taken_ms)),
+                    rows ? ", with " + Count(*rows, "row") : ""));
+  }
+  const InventoryItem& item = *here.front()->item;
+  Finding& finding = findings.Add(
+      "missing-in-keeper", path, Severity::kCritical, "Tables that Keeper has lost",
+      fmt::format("{} {} the table {}.{}, but Keeper has no replica for it, so it is read-only "
+                  "there.",
+                  JoinSome(hosts), hosts.size() == 1 ? "has" : "have", item.database, item.table));
+  finding.evidence = std::move(evidence);
+  finding.evidence.emplace_back(
+      item.read_only == true
+          ? "If zkch removed the replica, `zkch undo` with that run's journal also brings it back."
+          : "A table dropped since, or the wrong Keeper or chroot, would look the same.");
+  return finding;
+}
+
+// The most rows that the inventories show on a replica which Keeper has.
+std::optional<uint64_t> RowsInKeeper(const DoctorFindings& findings, const Table& table) {
+  if (std::ranges::all_of(table.replicas, [](const Replica& r) { return r.part_count() == 0; }))
+    return 0;
+  std::optional<uint64_t> most;
+  for (const ServerInventory& owner : findings.options().evidence.inventories) {
+    for (const InventoryItem& item : owner.inventory.items) {
+      if (item.path == table.path &&
+          std::ranges::count(table.replicas, item.replica, &Replica::name) > 0)
+        most = std::max(most, item.rows);
+    }
+  }
+  return most;
+}
+
+// It will clone a peer, and set aside what that lacks.
+void AdviseBesidePeers(const DoctorFindings& findings, const Table& table, const MissingList& here,
+                       Finding& finding) {
+  std::vector<RestoredReplica> peers;
+  for (const Replica& peer : table.replicas) {
+    if (peer.active && peer.address)
+      peers.push_back({findings.ServerLabel(peer), peer.address->database, peer.address->table});
+  }
+  std::vector<RestoredReplica> replicas;
+  const std::optional<uint64_t> theirs = RowsInKeeper(findings, table);
+  bool fuller = false;
+  for (const MissingReplica* missing : here) {
+    replicas.push_back(ToRestore(findings, *missing));
+    fuller |= theirs && missing->item->rows.value_or(1) > *theirs;
+  }
+  RemedySteps steps = RestoreSteps(findings.options(), table.path, replicas, peers);
+  if (!fuller) {
+    finding.steps = std::move(steps);
+    return;
+  }
+  finding.evidence.push_back(fmt::format(
+      "The replicas in Keeper have at most {}. A restore now would set the other rows aside.",
+      Count(*theirs, "row")));
+  finding.steps = {ManualStep(
+      Effect::kChanges,
+      "First insert the rows that only this server has into a replica that is in Keeper, with "
+      "INSERT ... SELECT ... FROM remote(). Then run the doctor with new inventories.")};
+  for (RemedyStep& step : steps) {
+    if (step.sql.starts_with("SYSTEM RESTORE")) step.effect = Effect::kLosesData;
+  }
+  finding.otherwise = {{"the rows that only this server has are not wanted", std::move(steps)}};
+}
+
+// Nothing of the table is left, so the order matters.
+void AdviseFromScratch(const DoctorFindings& findings, const std::string& path,
+                       const MissingList& all, Finding& finding) {
+  std::vector<RestoredReplica> replicas;
+  for (const MissingReplica* missing : all) replicas.push_back(ToRestore(findings, *missing));
+  const auto counted = [](const MissingReplica* missing) {
+    return missing->item->rows.has_value();
+  };
+  if (all.size() == 1) {
+    finding.steps = {ManualStep(Effect::kReads,
+                                "If other servers have this table, give their inventories too "
+                                "before you go on: the first replica restored defines the data.")};
+  }
+  if (all.size() == 1 || std::ranges::all_of(all, counted)) {
+    Append(finding.steps, RestoreSteps(findings.options(), path, replicas));
+    return;
+  }
+  for (const RestoredReplica& replica : replicas) {
+    finding.steps.push_back(SqlStep(
+        Effect::kReads, replica.host,
+        fmt::format("SELECT count() FROM {}.{}", SqlIdentifier(replica.database),
+                    SqlIdentifier(replica.table)),
+        finding.steps.empty() ? "The first replica restored defines the data, so find the fullest. "
+                                "With --clickhouse URL the doctor does that."
+                              : ""));
+    finding.otherwise.push_back(
+        {replica.host + " is the fullest of its shard, or the fullest is restored already",
+         RestoreSteps(findings.options(), path, {replica})});
+  }
+}
+
+}  // namespace
+
+void CheckMissingReplicas(DoctorFindings& findings) {
+  const Cluster& cluster = findings.cluster();
+  // It may be in what was not read.
+  if (cluster.FindGapHidingLife() != nullptr) return;
+  std::map<std::string, MissingList> by_table;
+  for (const MissingReplica& missing : findings.ownership().claims().missing()) {
+    if (cluster.Scanned(missing.path)) by_table[missing.path].push_back(&missing);
+  }
+  for (auto& [path, all] : by_table) {
+    std::ranges::stable_sort(all, std::greater<>(), [](const auto* m) { return m->item->rows; });
+    const Table* table = cluster.FindTable(path);
+    const bool has_peer =
+        table != nullptr &&
+        std::ranges::any_of(table->replicas, [](const Replica& r) { return r.host.has_value(); });
+    // A name that is still a macro stands for several replicas.
+    std::map<std::string, MissingList> by_name;
+    for (const MissingReplica* missing : all) by_name[missing->item->replica].push_back(missing);
+    const auto id = [&, &path = path](const std::string& name) {
+      return FindingId{"missing-in-keeper", ChildPath(path, "replicas/" + name)};
+    };
+    for (const auto& [name, here] : by_name) {
+      Finding& finding = AddMissing(findings, id(name).path, here);
+      if (has_peer) {
+        AdviseBesidePeers(findings, *table, here, finding);
+      } else if (name == all.front()->item->replica) {
+        AdviseFromScratch(findings, path, all, finding);
+      } else {
+        finding.cause = id(all.front()->item->replica);
+      }
+    }
+  }
+
+  if (!by_table.empty() || !cluster.tables.empty() || !cluster.complete()) return;
+  Finding& finding = findings.Add(
+      "no-tables", cluster.root, Severity::kInfo, "Tables that Keeper has lost",
+      "ClickHouse has been here, but there is no replicated table. Either it has none, or Keeper "
+      "has lost its data.");
+  if (findings.options().evidence.inventories.empty()) {
+    finding.steps = {ManualStep(Effect::kReads,
+                                "To tell which, let zkch ask the servers with --clickhouse URL, or "
+                                "add an --inventory for each.")};
+  } else {
+    finding.group = kReplicationHeading;
+    finding.evidence = {"The inventories list no replicated table here either."};
+  }
+}
+
+}  // namespace zkch
