@@ -25,9 +25,11 @@ bool ComesWithDatabase(const Ownership& ownership, const Replica& replica) {
 ReplicaCreation CreationOf(const Ownership& ownership, const Table& table, const Replica& replica,
                            std::string_view suffix) {
   if (!replica.address || !table.schema || ComesWithDatabase(ownership, replica)) return {};
-  const Server* server = ownership.servers().Of(replica);
-  // A data directory that lacks the table says nothing of whether its server runs.
-  if (!ownership.IsRunning(server)) return {};
+  // An empty server may have no way to show life. Its inventory shows that it is back.
+  if (!ownership.IsRunning(ownership.servers().Of(replica)) &&
+      (replica.active || !ownership.VerdictOn(replica).reinstalled)) {
+    return {};
+  }
   const absl::StatusOr<RebuiltSchema> schema = RebuildSchema(table, {.replica = replica.name});
   if (!schema.ok()) return {};
   const std::string host = SqlHostOf(ownership, replica);

@@ -20,9 +20,10 @@ void CheckTable(DoctorFindings& findings, const Table& table) {
   // With a list missing, a part or a counter would seem absent.
   const Gap* gap = findings.cluster().FindGapIn(table.path);
   if (!WorthChecking(table) || !table.block_numbers || gap != nullptr) return;
-  for (const auto check : {CheckHeavyLog, CheckLostReplicas, CheckPinnedLog, CheckFetches,
-                           CheckIntersections, CheckSchemas, CheckMutations, CheckMerges, CheckLag,
-                           CheckQuorums, CheckCounters, CheckBlockCounters, CheckUntrimmedLog, CheckPartitions}) {
+  for (const auto check :
+       {CheckHeavyLog, CheckLostReplicas, CheckPinnedLog, CheckFetches, CheckIntersections,
+        CheckSchemas, CheckMutations, CheckMerges, CheckLag, CheckQuorums, CheckCounters,
+        CheckBlockCounters, CheckUntrimmedLog, CheckPartitions}) {
     check(findings, table);
   }
 }
@@ -92,7 +93,8 @@ DetailRequest FurtherDetails(const Ownership& ownership, const Table& table) {
   for (const Replica& replica : table.replicas) {
     request.log |= MayBeFailingToCopyLog(table, replica);
     // Its steps say what a removal would lose, which a logged drop may lessen.
-    if (!replica.active || replica.lost) request.log |= CoverageWithout(ownership, table, {&replica}).needs.has_value();
+    if (!replica.active || replica.lost)
+      request.log |= CoverageWithout(ownership, table, {&replica}).needs.has_value();
     if (!replica.active) continue;
     for (const LogNode& node : *replica.queue) {
       if (!IsStuckMerge(ownership.cluster(), ownership.options(), node)) continue;

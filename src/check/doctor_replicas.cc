@@ -71,8 +71,9 @@ void AdviseOnLag(const DoctorFindings& findings, const Replica& replica, const L
 
 bool MayBeFailingToCopyLog(const Table& table, const Replica& replica) {
   // One that keeps failing writes nothing but its `host`.
-  return replica.address && !replica.lost && (replica.active || replica.host->mtime_ms >= replica.last_write_ms) && !table.log_names->empty() &&
-         NotYetCopied(replica, table.log_names->back());
+  return replica.address && !replica.lost &&
+         (replica.active || replica.host->mtime_ms >= replica.last_write_ms) &&
+         !table.log_names->empty() && NotYetCopied(replica, table.log_names->back());
 }
 
 bool IsBehindLog(const Table& table, const Replica& replica) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "check/table_sql.h"
 
 namespace zkch {
 namespace {
@@ -99,6 +100,7 @@ bool AdviseRebuilding(const DoctorFindings& findings, const Table& table,
     return false;
   }
   std::vector<RestoredReplica> replicas;
+  std::vector<const Replica*> attached;
   std::vector<std::string> silent;
   for (const Replica& replica : table.replicas) {
     if (!replica.address || findings.ownership().VerdictOn(replica).verdict == Verdict::kOrphan)
@@ -106,6 +108,7 @@ bool AdviseRebuilding(const DoctorFindings& findings, const Table& table,
     const RestoredReplica restored{findings.ServerLabel(replica), replica.address->database,
                                    replica.address->table};
     replicas.insert(&replica == fullest.replica ? replicas.begin() : replicas.end(), restored);
+    attached.push_back(&replica);
     if (!findings.Reachable(replica)) silent.push_back(restored.host);
   }
   if (!silent.empty() || !findings.Reachable(*fullest.replica)) {
@@ -126,19 +129,19 @@ bool AdviseRebuilding(const DoctorFindings& findings, const Table& table,
     conditions.emplace_back("its unfinished mutations may be dropped");
 
   RemedySteps steps;
-  const auto on_each = [&](std::string_view verb, std::string_view end) {
-    for (const RestoredReplica& replica : replicas) {
-      steps.push_back(SqlStep(Effect::kChanges, replica.host,
-                              fmt::format("{} TABLE {}{}", verb, SqlNameOf(replica), end)));
+  const auto on_each = [&](const auto& statement) {
+    for (const Replica* replica : attached) {
+      steps.push_back(SqlStep(Effect::kChanges, findings.ServerLabel(*replica),
+                              statement(findings.cluster(), *replica)));
     }
   };
-  on_each("DETACH", " SYNC");
+  on_each(DetachSql);
   steps.push_back(ZkchStep(
       findings.options(), fullest.uncovered.empty() ? Effect::kChanges : Effect::kLosesData,
       {"zkch", "drop-table", table.path, "--accept", "data-loss=" + table.path, "--accept",
        "owner-alive=" + table.path},
       "This removes only Keeper's record of the parts, which the restore reads from disk again."));
-  on_each("ATTACH", "");
+  on_each(AttachSql);
   Append(steps, RestoreSteps(findings.options(), table.path, replicas));
   if (conditions.empty()) {
     Append(finding.steps, std::move(steps));

@@ -7,6 +7,17 @@
 
 namespace zkch::test {
 
+inline Follower::RunSql SqlOn(ModernCluster& cluster) {
+  return [&cluster](const std::string& host, const std::string& sql) {
+    for (ModernServer* running : cluster.RunningServers()) {
+      if (host == running->host() ||
+          host == fmt::format("{}:{}", running->host(), cluster.tcp_port()))
+        return running->Query(sql);
+    }
+    throw std::runtime_error("SQL for " + host + ", which is not running");
+  };
+}
+
 // ClickHouse 26.7, with shop.t at /tables/t on every server. It cannot fetch, so a drill inserts
 // only after Heal.
 class ModernDrill : public DrillTest {
@@ -35,14 +46,7 @@ class ModernDrill : public DrillTest {
               "[1,2,3,10,11]\n");
   }
 
-  Follower follower_{cluster_.tree().address(), [this](const auto& host, const auto& sql) {
-                       for (ModernServer* running : cluster_.RunningServers()) {
-                         if (host == running->host() ||
-                             host == fmt::format("{}:{}", running->host(), cluster_.tcp_port()))
-                           return running->Query(sql);
-                       }
-                       throw std::runtime_error("SQL for " + host + ", which is not running");
-                     }};
+  Follower follower_{cluster_.tree().address(), SqlOn(cluster_)};
 };
 
 // ClickHouse 18.16, which fetches parts and runs ON CLUSTER. default.t is at /clickhouse/tables/t,

@@ -30,6 +30,8 @@ class ZooKeeperServer {
   // Snapshots and transaction logs are in its subfolder version-2.
   std::string data_dir() const { return directory_ / "data"; }
 
+  // It holds from the next Start(), over an earlier one of its name.
+  void AddJvmFlag(std::string flag) { options_.jvm_flags.push_back(std::move(flag)); }
   // Returns once it serves clients.
   void Start();
   // SIGTERM and SIGKILL. Both return once it is gone.

@@ -1,0 +1,51 @@
+// Every kind has a drill, or a reason why it cannot have one.
+#include <filesystem>
+#include <regex>
+#include <set>
+
+#include "check/kinds.h"
+#include "drills/follower.h"
+
+namespace zkch::test {
+namespace {
+
+const std::map<std::string_view, std::string_view> kKindsWithoutDrill = {
+    {"members-disagree",
+     "The members of a real ensemble cannot be made to differ. Two ensembles in one list raise it "
+     "(tests/doctor), and the remedy is to correct the list."},
+};
+
+TEST(EveryKind, HasADrillOrAReason) {
+  std::set<std::string> drilled;
+  const ::testing::UnitTest& all = *::testing::UnitTest::GetInstance();
+  for (int i = 0; i < all.total_test_suite_count(); ++i) {
+    const ::testing::TestSuite& suite = *all.GetTestSuite(i);
+    for (int j = 0; j < suite.total_test_count(); ++j)
+      drilled.insert(KindDrilledBy(suite.GetTestInfo(j)->name()));
+  }
+  for (const std::string_view kind : FindingKinds())
+    EXPECT_NE(drilled.contains(std::string(kind)), kKindsWithoutDrill.contains(kind)) << kind;
+}
+
+TEST(EveryKind, IsInTheManual) {
+  const std::string manual = ReadText(SourcePath("docs/findings.md"));
+  for (const std::string_view kind : FindingKinds())
+    EXPECT_THAT(manual, HasSubstr("| `" + std::string(kind) + "` |"));
+}
+
+// So that a new check cannot stay out of the list that the tests above go through.
+TEST(EveryKind, ThatACheckAddsIsListed) {
+  const std::regex added(R"re(findings\.Add\(\s*"([a-z0-9-]+)")re");
+  size_t found = 0;
+  for (const auto& file : std::filesystem::directory_iterator(SourcePath("src/check"))) {
+    if (!file.path().filename().string().starts_with("doctor")) continue;
+    const std::string source = ReadText(file.path());
+    for (std::sregex_iterator match(source.begin(), source.end(), added), end; match != end;
+         ++match, ++found)
+      EXPECT_THAT(FindingKinds(), Contains(match->str(1))) << file.path();
+  }
+  EXPECT_GT(found, FindingKinds().size() / 2);
+}
+
+}  // namespace
+}  // namespace zkch::test
