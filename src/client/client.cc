@@ -29,6 +29,7 @@ absl::StatusOr<Cluster> Client::Scan(const ScanOptions& scan, const Control& con
     ZKCH_RETURN_IF_ERROR(tree_->Sync().status());
     ZKCH_ASSIGN_OR_RETURN(Cluster cluster, zkch::Scan(*tree_, scan, control));
     ZKCH_RETURN_IF_ERROR(RequireClickHouse(cluster, scan));
+    ZKCH_RETURN_IF_ERROR(LoadDatabaseLogs(*tree_, /*all=*/false, cluster, control));
     return cluster;
   });
 }

@@ -32,6 +32,17 @@ bool DdlTask::tombstone() const {
          std::ranges::count(children, "active") == 0;
 }
 
+bool DdlTask::unrecordable() const {
+  return std::ranges::count(children, "active") > 0 &&
+         std::ranges::count(children, "finished") == 0;
+}
+
+const TaskShard* DdlTask::FindShardOf(std::string_view host) const {
+  const auto found = std::ranges::find_if(
+      shards, [&](const TaskShard& shard) { return std::ranges::count(shard.hosts, host) > 0; });
+  return found == shards.end() ? nullptr : &*found;
+}
+
 const TaskResult* DdlTask::FindResult(std::string_view host) const {
   const auto found = std::ranges::lower_bound(finished, host, std::less<>(), &TaskResult::host);
   return found != finished.end() && found->host == host ? &*found : nullptr;
@@ -118,6 +129,16 @@ std::vector<const Table*> TablesNamed(const Cluster& cluster, std::string_view n
     if (std::ranges::any_of(table.replicas, bears_name)) tables.push_back(&table);
   }
   return tables;
+}
+
+std::vector<const DdlQueue*> QueuesAndLogs(const Cluster& cluster) {
+  std::vector<const DdlQueue*> queues;
+  queues.reserve(cluster.queues.size() + cluster.databases.size());
+  for (const DdlQueue& queue : cluster.queues) queues.push_back(&queue);
+  for (const Database& database : cluster.databases) {
+    if (database.log) queues.push_back(&*database.log);
+  }
+  return queues;
 }
 
 std::multimap<std::string_view, const Table*> TablesByLockKey(const Cluster& cluster) {

@@ -8,8 +8,6 @@
 #include "keeper/patience.h"
 #include "zkch/cluster/scan.h"
 #include "zkch/keeper/path.h"
-#include "zkch/model/escape.h"
-#include "zkch/model/sequence.h"
 
 namespace zkch {
 namespace {
@@ -163,42 +161,6 @@ void LoadTableDetails(Fetcher& fetcher, const DetailRequest& request, Table& tab
   }
 }
 
-void LoadShards(Fetcher& fetcher, DdlTask& task) {
-  const auto failed = [](const TaskResult& result) {
-    return !result.status || result.status->code != 0;
-  };
-  if (!HasChild(task.children, "shards") ||
-      (task.OwedBy().empty() && std::ranges::none_of(task.finished, failed))) {
-    return;
-  }
-  fetcher.List(task.path + "/shards", [&](const Names& names) {
-    task.shards.assign(names.size(), {});
-    for (size_t i = 0; i < names.size(); ++i) {
-      TaskShard& shard = task.shards[i];
-      shard.name = names[i];
-      const std::string path = task.path + "/shards/" + shard.name;
-      fetcher.Read(path + "/tries_to_execute",
-                   [&shard](const Node& node) { shard.tries = ParseInt(node.data).value_or(0); });
-      fetcher.Read(path + "/executed", [&shard](const Node&) { shard.executed = true; });
-    }
-  });
-}
-
-void LoadDatabaseDetails(Fetcher& fetcher, Database& database) {
-  fetcher.Read(ChildPath(database.path, "first_replica_database_name"),
-               [&](Node& node) { database.name = std::move(node.data); });
-  fetcher.ReadChildren(ChildPath(database.path, "metadata"),
-                       [&](const std::string& name, Node& node) {
-                         database.definitions[UnescapeFileName(name)] = std::move(node.data);
-                       });
-  for (DatabaseReplica& replica : database.replicas) {
-    if (!replica.log_ptr || !database.max_log_ptr || *replica.log_ptr >= *database.max_log_ptr)
-      continue;
-    fetcher.Read(ChildPath(database.path, "log/" + SequenceName("query-", *replica.log_ptr + 1)),
-                 [&](const Node& node) { replica.next_entry = node.stat; });
-  }
-}
-
 absl::StatusOr<Subtree> SubtreeAt(const Cluster& cluster, const std::string& path) {
   if (cluster.FindReplica(path) != nullptr) return Subtree{&ReplicaLayout()};
   if (cluster.FindTable(path) != nullptr) return Subtree{&TableLayout(), /*with_replicas=*/false};
@@ -234,17 +196,6 @@ absl::Status LoadDetails(TreeReader& tree, const std::vector<DetailRequest>& req
     }
     ZKCH_ASSIGN_OR_RETURN(Inspections inspections, Inspect(fetcher, subtrees));
     cluster.inspections.merge(inspections);
-    return fetcher.Run();
-  });
-}
-
-absl::Status LoadDdlDetails(TreeReader& tree, Cluster& cluster, const Control& control) {
-  return Interruptible(control, [&]() -> absl::Status {
-    Fetcher fetcher(tree, cluster, control);
-    for (DdlQueue& queue : cluster.queues) {
-      for (DdlTask& task : queue.tasks) LoadShards(fetcher, task);
-    }
-    for (Database& database : cluster.databases) LoadDatabaseDetails(fetcher, database);
     return fetcher.Run();
   });
 }

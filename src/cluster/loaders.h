@@ -9,6 +9,9 @@ namespace zkch {
 // node vanishes meanwhile, it is left with an empty name.
 void LoadReplica(Fetcher& fetcher, Replica& replica);
 
+// The same for a DDL task, or an entry of a Replicated database's log.
+void LoadTask(Fetcher& fetcher, DdlTask& task);
+
 // Counts the tables' locks outside the cluster's root, and sets Cluster::lock_search_gaps.
 absl::Status LoadLocksOutsideRoot(TreeReader& tree, Cluster& cluster, const Control& control);
 

@@ -151,14 +151,27 @@ std::string RenderDdl(const DdlView& view, Format format) {
   }
   Lines lines;
   for (const TaskRow& row : view.rows) AddTaskRow(lines, row, view.now);
-  const auto unfinished =
-      static_cast<size_t>(std::ranges::count(view.rows, false, &TaskRow::finished));
+  const size_t unfinished = view.unfinished();
   std::string tally = fmt::format("{}, {} finished", Count(unfinished, "unfinished task"),
                                   view.rows.size() - unfinished + view.hidden);
   if (view.hidden_failed > 0) tally += fmt::format(", {} of those with errors", view.hidden_failed);
   lines.Break();
   lines.Add(0, "{}{}.", tally, view.hidden > 0 ? " (--all lists them)" : "");
   return ViewText(lines, view.gaps);
+}
+
+std::string RenderDdlProgress(const DdlView& view) {
+  const auto first = std::ranges::find(view.rows, false, &TaskRow::finished);
+  if (first == view.rows.end()) return "all tasks have finished";
+  Names hosts;
+  for (const TaskHostRow& run : first->hosts) {
+    if (run.state == RunState::kRunning) hosts.push_back(run.host + " (running)");
+    if (run.state == RunState::kPending)
+      hosts.push_back(run.host + (run.alive ? "" : " (no sign of life)"));
+  }
+  return fmt::format("{}; {} waits for {}", Count(view.unfinished(), "unfinished task"),
+                     BaseName(first->path),
+                     hosts.empty() ? "hosts that could not be read" : JoinSome(hosts));
 }
 
 std::string RenderDiff(const ClusterDiff& diff, Format format) {

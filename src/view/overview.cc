@@ -95,8 +95,8 @@ View<HostRow> ViewHosts(const Cluster& cluster, const std::vector<HostAlias>& al
   for (const Table& table : cluster.tables) add(table.replicas);
   for (const Database& database : cluster.databases) add(database.replicas);
   add(cluster.stray_replicas);
-  for (const DdlQueue& queue : cluster.queues) {
-    for (const DdlTask& task : queue.tasks) {
+  for (const DdlQueue* queue : QueuesAndLogs(cluster)) {
+    for (const DdlTask& task : queue->tasks) {
       for (const std::string& host : task.OwedBy()) {
         // A task may list one server under two of its names.
         Names& owed = row_of(servers.OfTaskHost(host)).owed_tasks;
@@ -134,19 +134,23 @@ View<TableRow> ViewTables(const Cluster& cluster) {
 DdlView ViewDdl(const Cluster& cluster, bool all, const std::vector<HostAlias>& aliases) {
   const Servers servers(cluster, aliases);
   DdlView view{{cluster.now, {}, cluster.gaps}};
-  for (const DdlQueue& queue : cluster.queues) {
-    for (const DdlTask& task : queue.tasks) {
-      TaskRow row = TaskRowOf(cluster, servers, task);
-      if (all || !row.finished) {
-        view.rows.push_back(std::move(row));
-        continue;
-      }
-      ++view.hidden;
-      if (std::ranges::count(row.hosts, RunState::kFailed, &TaskHostRow::state) > 0)
-        ++view.hidden_failed;
-    }
+  for (const DdlQueue* queue : QueuesAndLogs(cluster)) {
+    for (const DdlTask& task : queue->tasks) view.rows.push_back(TaskRowOf(cluster, servers, task));
   }
+  if (!all) view.HideFinished();
   return view;
+}
+
+size_t DdlView::unfinished() const {
+  return static_cast<size_t>(std::ranges::count(rows, false, &TaskRow::finished));
+}
+
+void DdlView::HideFinished(const std::set<std::string>& except) {
+  hidden += std::erase_if(rows, [&](const TaskRow& row) {
+    if (!row.finished || except.contains(row.path)) return false;
+    if (std::ranges::count(row.hosts, RunState::kFailed, &TaskHostRow::state) > 0) ++hidden_failed;
+    return true;
+  });
 }
 
 }  // namespace zkch

@@ -7,6 +7,7 @@
 #include "cli/common.h"
 #include "cli/programs.h"
 #include "zkch/model/duration.h"
+#include "zkch/view/ddl_wait.h"
 
 namespace zkch::cli {
 namespace {
@@ -20,6 +21,8 @@ struct ViewFlags {
   absl::Duration interval = absl::Seconds(1);
   std::string a;
   std::string b;
+  bool wait = false;
+  std::optional<absl::Duration> wait_limit;
 };
 
 // What a view is made from.
@@ -78,6 +81,27 @@ int ShowParts(const Viewing& v) {
     return ViewLineage(cluster, selection, *v.flags.lineage);
   };
   return v.ShowTable(TableAspect::kLineage, trace, RenderLineage);
+}
+
+int WaitForDdl(const Viewing& v) {
+  const Common& common = v.flags.common;
+  DdlWaitOptions options{common.scan, common.check.evidence.aliases, v.flags.all};
+  if (v.flags.wait_limit) options.limit = *v.flags.wait_limit;
+  // A dump does not change.
+  if (!common.source.from.empty()) options.limit = absl::ZeroDuration();
+  options.on_change = [](const DdlView& view) { Tell(RenderDdlProgress(view)); };
+  const absl::StatusOr<DdlView> view = AwaitDdl(v.tree, options, v.control);
+  if (!view.ok()) return Fail(view.status());
+  const int code = view->unfinished() == 0 ? kClean : kFindings;
+  return Finish(RenderDdl(*view, common.format), view->gaps.empty() ? code : kIncomplete);
+}
+
+int ShowDdl(const Viewing& v) {
+  if (v.flags.wait) return WaitForDdl(v);
+  if (v.flags.wait_limit) return Fail(BadInput("--wait-limit needs --wait"));
+  const absl::Status loaded = LoadDatabaseLogs(v.tree, /*all=*/true, v.cluster, v.control);
+  if (!loaded.ok()) return Fail(loaded);
+  return v.Show(ViewDdl(v.cluster, v.flags.all, v.flags.common.check.evidence.aliases), RenderDdl);
 }
 
 // A file if there is one of that name; else a server, if it has a port.
@@ -221,11 +245,11 @@ void DeclareViews(Command& program) {
       },
       "The inserts, merges and mutations that made it");
 
-  Command ddl = views.Add("ddl", "Unfinished ON CLUSTER tasks, by host", [](const Viewing& v) {
-    return v.Show(ViewDdl(v.cluster, v.flags.all, v.flags.common.check.evidence.aliases),
-                  RenderDdl);
-  });
+  Command ddl = views.Add("ddl", "Unfinished DDL of clusters and databases, by host", ShowDdl);
   ddl.Flag("--all", flags.all, "Finished tasks too");
+  ddl.Flag("--wait", flags.wait, "Wait until all have finished, be it with an error");
+  ddl.Option("--wait-limit", "DURATION", Times::kOptional, Parsed(flags.wait_limit, ParseDuration),
+             "Give up --wait after this long, with exit 1");
   views.AddAliases(ddl);
   views.AddDiff();
 }

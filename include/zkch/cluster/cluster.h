@@ -122,6 +122,9 @@ std::string_view OwnerPath(std::string_view replica_path);
 // shard. A name without a database matches in any. Points into `cluster`.
 std::vector<const Table*> TablesNamed(const Cluster& cluster, std::string_view name);
 
+// The DDL queues, then the logs of Replicated databases that are loaded. Points into `cluster`.
+std::vector<const DdlQueue*> QueuesAndLogs(const Cluster& cluster);
+
 // The tables that share each key of ZeroCopyLock. Points into `cluster`.
 std::multimap<std::string_view, const Table*> TablesByLockKey(const Cluster& cluster);
 

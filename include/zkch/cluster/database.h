@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "zkch/cluster/ddl_queue.h"
 #include "zkch/keeper/node.h"
 #include "zkch/model/database.h"
 
@@ -23,6 +24,8 @@ struct DatabaseReplica {
 
   // Filled by LoadDdlDetails: the first entry of the log that it has not run.
   std::optional<NodeStat> next_entry;
+  // Likewise: it has given up an entry that kept failing, and asks for a recovery instead.
+  bool gave_up = false;
 };
 
 struct Database {
@@ -40,6 +43,12 @@ struct Database {
   // Children that ClickHouse does not make and that have children of their own, and as
   // replicas/NAME whatever is in `replicas` and is not named like a replica.
   std::vector<std::string> foreign_children;
+
+  // Filled by LoadDatabaseLogs: the statements in its log, as tasks. Each lists the replicas that
+  // have run it or have yet to, by the host ids of their servers.
+  std::optional<DdlQueue> log;
+  // Filled by LoadDdlDetails. A replica that is further behind than this must recover.
+  std::optional<int64_t> logs_to_keep;
 };
 
 }  // namespace zkch

@@ -36,6 +36,10 @@ struct TaskShard {
   std::string name;
   int64_t tries = 0;
   bool executed = false;
+  // The host that ran it, with or without an error. The others then record success either way.
+  std::string executed_by;
+  std::optional<std::string> locked_by;  // The host that is running it now.
+  std::vector<std::string> hosts;        // Those of the task's hosts that are in this shard.
 };
 
 struct DdlTask {
@@ -56,8 +60,11 @@ struct DdlTask {
 
   // Its removal was begun: no host can start it, and those that owe it wait for it to go.
   bool tombstone() const;
+  // It has `active` and no `finished`: a host runs it, cannot record that, and runs it again.
+  bool unrecordable() const;
   bool understood() const { return entry && entry->not_understood.empty(); }
   const TaskResult* FindResult(std::string_view host) const;
+  const TaskShard* FindShardOf(std::string_view host) const;
 
   // The listed hosts that have no result.
   std::vector<std::string> OwedBy() const;
@@ -68,7 +75,8 @@ struct DdlQueue {
   std::string path;
   std::vector<DdlTask> tasks;  // Sorted by name.
 
-  // Its entries show it to be the log of a Replicated database whose root was not recognised.
+  // It is the log of a Replicated database, whose entries are never removed or marked. Among
+  // Cluster::queues, that is one whose database was not recognised.
   bool database_log = false;
 };
 

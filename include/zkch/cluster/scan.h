@@ -53,6 +53,10 @@ struct DetailRequest {
 absl::Status LoadDetails(TreeReader& tree, const std::vector<DetailRequest>& requests,
                          Cluster& cluster, const Control& control = {});
 
+// Sets the `log` of each Replicated database: the entries that some replica has yet to run, or all.
+absl::Status LoadDatabaseLogs(TreeReader& tree, bool all, Cluster& cluster,
+                              const Control& control = {});
+
 // Adds the shards of DDL tasks, and the definitions and pending entries of Replicated databases.
 absl::Status LoadDdlDetails(TreeReader& tree, Cluster& cluster, const Control& control = {});
 

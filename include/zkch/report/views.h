@@ -10,6 +10,9 @@ namespace zkch {
 std::string RenderHosts(const View<HostRow>& view, Format format);
 std::string RenderTables(const View<TableRow>& view, Format format);
 std::string RenderDdl(const DdlView& view, Format format);
+// One line, unescaped and without its end: how many tasks are unfinished, and whom the first waits
+// for.
+std::string RenderDdlProgress(const DdlView& view);
 std::string RenderDiff(const ClusterDiff& diff, Format format);
 
 std::string RenderReplicas(const TableView<ReplicaRow>& view, Format format);

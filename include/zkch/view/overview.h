@@ -73,9 +73,14 @@ struct DdlView : View<TaskRow> {
   // The finished tasks that were left out, and those of them that failed on some host.
   size_t hidden = 0;
   size_t hidden_failed = 0;
+
+  size_t unfinished() const;
+  // Leaves out and counts the finished tasks, but for those whose paths are given.
+  void HideFinished(const std::set<std::string>& except = {});
 };
 
-// The unfinished tasks, or all, in the order in which they run.
+// The unfinished tasks, or all, in the order in which they run. The entries of Replicated
+// databases follow, as far as LoadDatabaseLogs has loaded them.
 DdlView ViewDdl(const Cluster& cluster, bool all = false,
                 const std::vector<HostAlias>& aliases = {});
 
