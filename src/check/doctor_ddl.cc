@@ -1,36 +1,134 @@
+// Runs the checks of each queue, and then mentions what is unfinished and was not found stuck.
 #include "check/doctor_ddl.h"
 
 #include <fmt/format.h>
 
-namespace zkch {
+#include <algorithm>
 
-void CheckDatabaseLag(DoctorFindings& findings, const Database& database) {
-  for (const DatabaseReplica& replica : database.replicas) {
-    if (!replica.active || !replica.log_ptr || !database.max_log_ptr) continue;
-    // If the entry that it needs is gone from the log, it has waited since its own last one.
-    const int64_t since =
-        replica.next_entry ? replica.next_entry->ctime_ms : replica.log_ptr_mtime_ms;
-    if (*replica.log_ptr >= *database.max_log_ptr || !findings.Stuck(since)) continue;
-    const Server* server = findings.ownership().servers().Of(replica);
-    Finding& finding =
-        findings.Add("replica-lag", replica.path, Severity::kWarning, kReplicationHeading,
-                     fmt::format("Replica {} of a Replicated database is live, but {} behind.",
-                                 replica.name, findings.Age(since)));
-    finding.evidence = {fmt::format("It has run the log up to entry {} of {}.", *replica.log_ptr,
-                                    *database.max_log_ptr)};
-    finding.remedy = {fmt::format(
-        "A database replica records no errors in Keeper. Look for DDLWorker in the log of {}.",
-        server != nullptr ? server->label() : "its server")};
+#include "base/text.h"
+#include "check/doctor_ddl_checks.h"
+#include "check/leftovers.h"
+#include "check/phrases.h"
+#include "zkch/model/sequence.h"
+
+namespace zkch {
+namespace {
+
+// ClickHouse's task_max_lifetime and max_tasks_in_queue.
+constexpr absl::Duration kTaskLifetime = absl::Hours(7 * 24);
+constexpr int64_t kTasksKept = 1000;
+constexpr size_t kNormalBacklog = 5;
+
+// The finding that holds up the first host which is stuck on its way to the task.
+std::optional<FindingId> ObstacleTo(const QueueCheck& check, const DdlTask& task) {
+  for (const std::string& host : task.OwedBy()) {
+    const DdlTask* first = check.positions().at(host).first;
+    std::optional<FindingId> id;
+    if (check.PassedOver(host, task)) {
+      id = check.findings().Find(
+          task.path, {"ddl-skipped", "ddl-diverged", "ddl-retries-exhausted", "ddl-blocked"});
+    } else if (first != nullptr) {
+      id = check.findings().Find(first->path, {"ddl-blocked", "ddl-unclaimed"});
+    }
+    if (id) return id;
   }
+  return std::nullopt;
+}
+
+void ExplainOrWait(const QueueCheck& check, const std::optional<FindingId>& cause,
+                   Finding& finding) {
+  finding.cause = cause;
+  if (!cause) finding.steps = {WaitForDdlStep(check.options())};
+}
+
+// An old task that waits behind a stuck one is named in that one's finding.
+void CheckRunning(const QueueCheck& check, const DdlTask& task,
+                  const std::optional<FindingId>& obstacle) {
+  if (check.findings().Find(task.path,
+                            {"ddl-blocked", "ddl-unclaimed", "ddl-retries-exhausted", "ddl-skipped",
+                             "ddl-diverged", "ddl-failed", kAbandonedTask}) ||
+      (obstacle && OutlastedClient(check.findings(), task.stat.ctime_ms))) {
+    return;
+  }
+  Finding& finding = check.Add("ddl-running", task.path, Severity::kInfo,
+                               "It has not finished yet: " + QueryOf(task));
+  finding.evidence = {
+      fmt::format("It is {} old: {}.", check.findings().Age(task.stat.ctime_ms), HostStates(task))};
+  ExplainOrWait(check, obstacle, finding);
+}
+
+void CheckExpiry(const QueueCheck& check, const DdlTask& task,
+                 const std::optional<FindingId>& obstacle) {
+  const absl::Duration age = check.findings().cluster().Age(task.stat.ctime_ms);
+  const auto newer = static_cast<int64_t>(
+      static_cast<uint64_t>(SequenceNumber(check.queue().tasks.back().name).value_or(0)) -
+      static_cast<uint64_t>(SequenceNumber(task.name).value_or(0)));
+  if (age < kTaskLifetime - absl::Hours(24) && newer < kTasksKept / 10 * 9) return;
+  Finding& finding =
+      check.Add("ddl-expiring", task.path, Severity::kWarning,
+                fmt::format("Clean-up will soon remove this, and {} will then never run it: {}",
+                            JoinSome(DisplayHosts(task.OwedBy())), QueryOf(task)));
+  finding.evidence = {
+      fmt::format("It is {} old, with {} newer tasks. By default a task goes after 7 days or {} "
+                  "newer ones, finished or not.",
+                  check.findings().Age(task.stat.ctime_ms), newer, kTasksKept)};
+  ExplainOrWait(check, obstacle, finding);
+  finding.otherwise = {{"it cannot be run in time",
+                        {ZkchStep(check.options(), Effect::kReads, {"zkch", "show", task.path},
+                                  "Keep the statement, to run it there by hand later:")}}};
+}
+
+void CheckUnfinished(const QueueCheck& check) {
+  const DdlQueue& queue = check.queue();
+  std::vector<const DdlTask*> unfinished;
+  std::optional<FindingId> first_obstacle;
+  for (const DdlTask& task : queue.tasks) {
+    if (!check.Readable(task) || task.tombstone() || task.OwedBy().empty()) continue;
+    unfinished.push_back(&task);
+    const std::optional<FindingId> obstacle = ObstacleTo(check, task);
+    if (!first_obstacle) first_obstacle = obstacle;
+    CheckRunning(check, task, obstacle);
+    // A replica of a database that misses entries recovers from the definitions.
+    if (!queue.database_log) CheckExpiry(check, task, obstacle);
+  }
+  if (unfinished.size() <= kNormalBacklog) return;
+  const std::string count =
+      queue.database_log ? fmt::format("{} entries", unfinished.size())
+                         : fmt::format("{} of {} tasks", unfinished.size(), queue.tasks.size());
+  Finding& finding =
+      check.Add("ddl-backlog", queue.path, Severity::kWarning,
+                fmt::format("{} are unfinished; the oldest is {} old.", count,
+                            check.findings().Age(unfinished.front()->stat.ctime_ms)));
+  ExplainOrWait(check, first_obstacle, finding);
+}
+
+void CheckWholeQueue(const QueueCheck& check) {
+  CheckDdlResults(check);
+  CheckBlockedTasks(check);
+  CheckUnclaimedTasks(check);
+  CheckUnfinished(check);
+}
+
+}  // namespace
+
+void CheckDdlProgress(DoctorFindings& findings, const DdlQueue& queue) {
+  const DdlCauses causes(findings);
+  const QueueCheck check(findings, causes, queue);
+  CheckBlockedTasks(check);
+  CheckUnclaimedTasks(check);
 }
 
 void CheckDdl(DoctorFindings& findings) {
-  const Cluster& cluster = findings.cluster();
-  for (const Database& database : cluster.databases) CheckDatabaseLag(findings, database);
-  for (const DdlQueue& queue : cluster.queues) {
+  const DdlCauses causes(findings);
+  CheckIdentities(findings);
+  for (const Database& database : findings.cluster().databases) {
+    CheckDatabaseRecovery(findings, database);
+    if (database.log) CheckWholeQueue({findings, causes, *database.log});
+    CheckDatabaseLag(findings, database);
+  }
+  for (const DdlQueue& queue : findings.cluster().queues) {
     if (queue.database_log) continue;
-    CheckDdlResults(findings, queue);
-    CheckDdlProgress(findings, queue);
+    CheckWholeQueue({findings, causes, queue});
     CheckQueueCounter(findings, queue);
   }
 }

@@ -8,8 +8,7 @@ namespace zkch {
 // Runs after the checks of tables, whose findings may be the cause of a task's.
 void CheckDdl(DoctorFindings& findings);
 
-void CheckDatabaseLag(DoctorFindings& findings, const Database& database);
+// Only the tasks of one queue at which hosts are stuck.
 void CheckDdlProgress(DoctorFindings& findings, const DdlQueue& queue);
-void CheckDdlResults(DoctorFindings& findings, const DdlQueue& queue);
 
 }  // namespace zkch

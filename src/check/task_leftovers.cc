@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "check/ddl_steps.h"
 #include "check/leftovers.h"
 #include "check/phrases.h"
+#include "zkch/keeper/path.h"
 #include "zkch/model/duration.h"
 
 namespace zkch {
@@ -18,39 +20,60 @@ void AddTombstone(const Ownership& ownership, const DdlTask& task, Leftovers& ou
     finding.evidence.push_back(fmt::format(
         "Any of {} that reaches it runs no later task until it is gone.", JoinSome(owed)));
   }
-  finding.remedy = {Command(ownership.options(), "zkch-rmtask", {task.path})};
   finding.group = kUnfinishedHeading;
-  HoldBack(ownership, FindObstacle(ownership.cluster(), task.path), finding, out);
+  if (!HoldBack(ownership, FindObstacle(ownership.cluster(), task.path), finding, out))
+    finding.steps = {RemoveTaskStep(ownership.options(), task, "Finish the removal.")};
   out.findings.push_back(std::move(finding));
 }
 
+void AdviseOnSilentHosts(const Ownership& ownership, const DdlTask& task,
+                         const std::vector<std::string>& hosts, Finding& finding, Leftovers& out) {
+  finding.evidence.push_back(fmt::format(
+      "{} shows no sign of life, but would run it on returning. It blocks no other host.",
+      JoinSome(DisplayHosts(hosts))));
+  for (const std::string& host : hosts) {
+    out.wanted.insert({task.path, {"--gone-host", DisplayHost(host)}});
+    finding.steps.push_back(StartTaskHostStep(host));
+    finding.otherwise.push_back(IfHostIsGone(ownership.options(), ParentPath(task.path), host));
+  }
+}
+
+void AdviseOnOrphanTask(const CheckOptions& options, const DdlTask& task, Finding& finding) {
+  finding.steps = {
+      ZkchStep(options, Effect::kChanges, WithEvidence(options, {"zkch-rmtask", task.path}))};
+  Alternative& keep = finding.otherwise.emplace_back();
+  keep.when = "a client still waits for the task, or it should stay on record";
+  for (const std::string& host : task.OwedBy())
+    keep.steps.push_back(MarkFinishedStep(options, ParentPath(task.path), host));
+}
+
 void AddAbandonedTask(const Ownership& ownership, const DdlTask& task, Leftovers& out) {
+  const CheckOptions& options = ownership.options();
   const std::vector<std::string> owed = task.OwedBy();
-  const std::vector<std::string> unsettled = DisplayHosts(ownership.OwedByOthers(task));
+  const std::vector<std::string> unsettled = ownership.OwedByOthers(task);
   Finding finding{std::string(kAbandonedTask), task.path, Severity::kWarning, Verdict::kSuspect,
                   fmt::format("{} never ran: {}", JoinSome(DisplayHosts(owed)), QueryOf(task))};
   finding.evidence = {fmt::format("It is {} old: {}.",
                                   FormatAge(ownership.cluster().Age(task.stat.ctime_ms)),
                                   HostStates(task))};
   if (!unsettled.empty()) {
-    std::string flags;
-    for (const std::string& host : unsettled) {
-      flags += " --gone-host " + ShellQuote(host);
-      out.wanted.insert({task.path, {"--gone-host", host}});
-    }
-    finding.evidence.push_back(fmt::format(
-        "{} shows no sign of life, but would run it on returning.", JoinSome(unsettled)));
-    finding.remedy = {"It blocks no other host. If its hosts will never return, add" + flags};
+    AdviseOnSilentHosts(ownership, task, unsettled, finding, out);
   } else if (const Gap* gap = ownership.cluster().FindGapHidingLife()) {
     finding.evidence.push_back(
         fmt::format("A sign of life may be in {}: {}.", gap->path, gap->reason));
+    finding.steps = {ManualStep(
+        Effect::kChanges,
+        fmt::format("Let zkch read {}, or give it to --exclude if it is not ClickHouse's.",
+                    gap->path))};
   } else if (!task.understood()) {
     finding.evidence.emplace_back("Its format is newer than this zkch understands.");
+    finding.steps = {ManualStep(
+        Effect::kReads, "Use a newer zkch, or leave it: ClickHouse removes it after 7 days.")};
   } else {
     finding.verdict = Verdict::kOrphan;
     finding.evidence.emplace_back("Every host that owes it is stated gone.");
-    finding.remedy = {CommandWithEvidence(ownership.options(), "zkch-rmtask", {task.path})};
-    HoldBack(ownership, FindObstacle(ownership.cluster(), task.path), finding, out);
+    if (!HoldBack(ownership, FindObstacle(ownership.cluster(), task.path), finding, out))
+      AdviseOnOrphanTask(options, task, finding);
   }
   std::vector<const Server*> servers;
   servers.reserve(owed.size());

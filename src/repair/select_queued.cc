@@ -121,15 +121,25 @@ absl::StatusOr<Targets> SelectTasks(const Ownership& ownership, Plan& plan) {
     if (IsAtOrUnder(gap.path, path)) plan.gaps.push_back(gap);
   }
   const bool marking = request.repair == Repair::kMarkFinished;
+  size_t too_young = 0;
   for (const DdlTask& task : queue->tasks) {
     if (!Picks(ownership, request.select, task) || cluster.FindGapIn(task.path) != nullptr)
       continue;
     const std::optional<std::string> young = marking ? std::nullopt : WhyTooYoung(ownership, task);
     if (young) {
       plan.skipped.push_back(MakeRefusal(refusal::kTooYoung, task.path, *young));
+      ++too_young;
     } else {
       AddTaskTarget(request, task, targets);
     }
+  }
+  if (too_young > 0) {
+    plan.notes.push_back(fmt::format(
+        "--min-age {} holds back {}; add --min-age 0s to take young ones too.{}",
+        FormatAge(ownership.options().min_age), Count(too_young, "task"),
+        request.select.abandoned
+            ? " To end a client's wait for a gone host at any age, use --mark-finished HOST."
+            : ""));
   }
   return targets;
 }
