@@ -109,6 +109,12 @@ TEST_F(RmtaskToolTest, SelectorsTakeOnlyTheirOwn) {
   EXPECT_THAT(Removed(), ElementsAre(finished_, abandoned_, tombstone_));
 }
 
+TEST_F(RmtaskToolTest, AbandonedSaysWhenMinAgeHidesATask) {
+  EXPECT_THAT(Rmtask({"--abandoned"}),
+              AllOf(Exits(0, "--min-age 1h holds back 1 task;"), Exits(0, "--mark-finished HOST")));
+  EXPECT_THAT(Rmtask({"--abandoned", "--min-age", "0s"}).out, Not(HasSubstr("holds back")));
+}
+
 TEST_F(RmtaskToolTest, ASelectorSkipsWhatItMayNotRemove) {
   EXPECT_THAT(Apply({"--older-than", "0s", "--min-age", "0s"}),
               AllOf(Exits(0, "Skipped"), Exits(0, "is executing it"), Exits(0, pending_)));
