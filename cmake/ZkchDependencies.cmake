@@ -7,6 +7,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(absl CONFIG REQUIRED)
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json)
+find_package(CURL 7.87 REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(Snappy CONFIG REQUIRED)
@@ -16,10 +17,16 @@ find_package(yaml-cpp CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(ZooKeeper REQUIRED)
 
+set(ZKCH_CURL CURL::libcurl)
 set(ZKCH_FMT fmt::fmt)
 
 if(ZKCH_STATIC_DEPENDENCIES)
   set(ZKCH_FMT fmt::fmt-header-only)  # Debian has no libfmt.a.
+  # Debian's libcurl.a needs Kerberos, of which there is no archive. So that the tools still start
+  # with glibc alone, they load the system's libcurl when they first ask a server.
+  set(ZKCH_CURL ${CMAKE_DL_LIBS})
+  include_directories(SYSTEM ${CURL_INCLUDE_DIRS})
+  add_compile_definitions(ZKCH_LOAD_CURL)
   # The other packages ship an archive, but describe only the shared library beside it.
   get_directory_property(imported IMPORTED_TARGETS)
   foreach(target IN LISTS imported)

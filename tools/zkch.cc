@@ -6,6 +6,7 @@ int main(int argc, char** argv) {
                          [](zkch::cli::Command& program) {
                            program.Section("Diagnose");
                            zkch::cli::DeclareDoctor(program);
+                           zkch::cli::DeclareInventory(program);
                            zkch::cli::DeclareViews(program);
                            zkch::cli::DeclareBrowsing(program);
                            zkch::cli::DeclareMonitoring(program);

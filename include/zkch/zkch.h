@@ -18,6 +18,8 @@
 
 #include <memory>
 
+#include "zkch/ask/ask.h"
+#include "zkch/ask/saved.h"
 #include "zkch/check/doctor.h"
 #include "zkch/check/orphans.h"
 #include "zkch/cluster/scan.h"
@@ -50,11 +52,15 @@ struct Source {
   // configuration's warnings, and what `offline` has no callback for.
   ConnectOptions connection;
   OfflineOptions offline;
+
+  // With `urls`, every call that judges also asks these ClickHouse servers.
+  AskOptions clickhouse;
 };
 
 struct Diagnosis {
   Report report;
-  Cluster cluster;  // What the report rests on, with the details that the checks needed.
+  Cluster cluster;       // What the report rests on, with the details that the checks needed.
+  CheckOptions options;  // Those that were given, with the servers' answers.
 };
 
 // Owns one connection, or one loaded dump. Thread-safe; calls on one client share its connection.
@@ -77,6 +83,18 @@ class Client {
 
   // Also fails, with Unavailable, if there is nothing of ClickHouse's in the tree.
   absl::StatusOr<Cluster> Scan(const ScanOptions& scan = {}, const Control& control = {}) const;
+
+  const AskOptions& clickhouse() const { return clickhouse_; }
+  // `check` with the servers' answers, in place of those of an earlier asking. Unchanged if the
+  // source names no ClickHouse URL. The methods below do this themselves.
+  absl::StatusOr<CheckOptions> WithAnswers(const Cluster& cluster, CheckOptions check,
+                                           const Questions& questions = {},
+                                           const Control& control = {}) const;
+  // Asks the servers all that the doctor and the retention advice use, and saves it.
+  absl::StatusOr<SavedAnswers> SaveAnswers(const std::string& directory,
+                                           const std::vector<HostAlias>& aliases = {},
+                                           const ScanOptions& scan = {},
+                                           const Control& control = {}) const;
 
   // Each of these scans anew. What could not be read, and evidence that the tree contradicts, are
   // part of the result: see Report::status().
@@ -109,8 +127,20 @@ class Client {
   };
 
   Client(std::unique_ptr<TreeWriter> tree, std::optional<Live> live,
-         std::optional<ServerConfig> config)
-      : tree_(std::move(tree)), live_(std::move(live)), config_(std::move(config)) {}
+         std::optional<ServerConfig> config, AskOptions clickhouse)
+      : tree_(std::move(tree)),
+        live_(std::move(live)),
+        config_(std::move(config)),
+        clickhouse_(std::move(clickhouse)) {}
+
+  // In asking.cc.
+  absl::StatusOr<CheckOptions> WithAnswersForDoctor(const Cluster& cluster, CheckOptions check,
+                                                    const Control& control) const;
+  absl::StatusOr<Request> WithAnswers(Request request, const Control& control) const;
+  absl::StatusOr<std::vector<ServerAnswers>> AnswersForRun(const absl::StatusOr<Plan>& plan,
+                                                           const Control& control) const;
+  Outcome RunWithAnswers(const absl::StatusOr<Plan>& plan, RunOptions options,
+                         const std::function<Outcome(const RunOptions&)>& run) const;
 
   // With what the caller left open taken from the configuration.
   CheckOptions Configured(CheckOptions check) const;
@@ -123,6 +153,7 @@ class Client {
   std::unique_ptr<TreeWriter> tree_;
   std::optional<Live> live_;
   std::optional<ServerConfig> config_;
+  AskOptions clickhouse_;
 };
 
 }  // namespace zkch

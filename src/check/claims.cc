@@ -88,6 +88,17 @@ OwnerVerdict Unsettled(std::string reason, std::string to_settle) {
   return {.reason = std::move(reason), .to_settle = std::move(to_settle)};
 }
 
+bool IsWholeAndGiven(const Inventory& inventory) {
+  return inventory.origin == Inventory::Origin::kGiven && inventory.blind_spot.empty();
+}
+
+// Why a server's answers cannot show that it lacks something. Empty if they can.
+std::string DoubtOnAnswers(const Inventory& inventory, bool lists_active_replicas) {
+  if (inventory.origin == Inventory::Origin::kAskedEarlier) return "the server was not asked again";
+  if (!inventory.blind_spot.empty() || lists_active_replicas) return inventory.blind_spot;
+  return "it also lacks a replica that is active there";
+}
+
 }  // namespace
 
 Claims::Claims(const Cluster& cluster, const Servers& servers, const Evidence& evidence)
@@ -134,8 +145,17 @@ Claims::Claims(const Cluster& cluster, const Servers& servers, const Evidence& e
                               ToString(owner.server), named[0]->label(), named[1]->label()));
       continue;
     }
+    const absl::Status before = status_;
     Weigh(owner, named.empty() ? nullptr : named.front(), subjects);
+    // Tables come and go while a server is asked. That is no fault of the operator's input.
+    if (!IsWholeAndGiven(owner.inventory)) status_ = before;
   }
+}
+
+bool Claims::HasWholeInventory(const ServerName& address) const {
+  return std::ranges::any_of(inventories_, [&](const ServerInventory& owner) {
+    return IsWholeAndGiven(owner.inventory) && NamesServer(owner.server, address, aliases_);
+  });
 }
 
 void Claims::Decide(const Subject& subject, OwnerVerdict owner_verdict) {
@@ -157,6 +177,9 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
   const auto same_name = [](const InventoryItem& item, const Subject& subject) {
     return !subject.table.empty() && Trim(item.database) == Trim(subject.database) &&
            Trim(item.table) == Trim(subject.table);
+  };
+  const auto same_database = [](const InventoryItem& item, const Subject& subject) {
+    return subject.of_database && !item.uuid.empty() && item.uuid == subject.uuid;
   };
   const auto is_own = [&](const Subject& subject) {
     return server != nullptr && subject.address && subject.server == server;
@@ -195,7 +218,8 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
       // A peer's replica of the same table says nothing about this server's.
       claimant.in_use |= subject.active && is_named(subject) &&
                          item.state == InventoryItem::State::kAttached && same_path &&
-                         same_name(item, subject) && subject.created_ms <= inventory.taken_ms &&
+                         (same_name(item, subject) || same_database(item, subject)) &&
+                         subject.created_ms <= inventory.taken_ms &&
                          (item.uuid.empty() || subject.uuid.empty() || item.uuid == subject.uuid);
     }
     if (listed || !subject.active || !is_named(subject)) continue;
@@ -237,6 +261,9 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
       "The server's data directory would tell: give it, or a copy of its metadata, as --inventory "
       "{}=DIR.",
       ToString(owner.server));
+  const std::string doubt = DoubtOnAnswers(inventory, sound);
+  // A data directory settles what answers leave in doubt, so their doubt must not overrule it.
+  const bool only_claims = HasWholeInventory(owner.server);
   // System tables give no path for a table that is not attached.
   const auto untraced = std::ranges::find_if(claimants, [](const Claimant& claimant) {
     return !claimant.matched && claimant.pattern.empty() &&
@@ -249,7 +276,7 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
     if (claim != claimants.end()) {
       claim->holds_inactive = true;
       Decide(subject, Claimed(owner, *claim->item));
-    } else if (!subject.address || !sound) {
+    } else if (!subject.address || (IsWholeAndGiven(inventory) ? !sound : only_claims)) {
       continue;
     } else if (!is_named(subject)) {
       if (HasInventory(*subject.address)) continue;
@@ -260,6 +287,8 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
                                    whose, other),
                        fmt::format("If they are one server, add --host-alias {}.",
                                    ShellQuote(ToString(owner.server) + "=" + other))));
+    } else if (!doubt.empty()) {
+      Decide(subject, Unsettled(fmt::format("{} lacks it, but {}.", whose, doubt), use_directory));
     } else if (elsewhere != nullptr) {
       Decide(subject,
              Unsettled(fmt::format("{} lacks it, but may be another server's: it lists {}, which "
@@ -282,7 +311,7 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
                                          "reinstall on an empty disk.",
                        .cleared = true,
                        .reinstalled = true});
-    } else if (inventory.databases &&
+    } else if (inventory.databases && !inventory.no_detached_database &&
                std::ranges::count(*inventory.databases, Trim(subject.database), Trim) == 0) {
       Decide(subject, Unsettled(whose + " does not list its database, which may be detached.",
                                 use_directory));

@@ -55,6 +55,7 @@ class Claims {
   struct Subject;
   void Weigh(const ServerInventory& owner, const Server* server,
              const std::vector<Subject>& subjects);
+  bool HasWholeInventory(const ServerName& address) const;
   void Decide(const Subject& subject, OwnerVerdict owner_verdict);
   std::optional<int64_t> NewDiskSince(const Server* server) const;
   bool HasInventory(const ServerName& address) const;

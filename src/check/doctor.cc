@@ -148,7 +148,7 @@ Report Diagnose(const Cluster& cluster, const CheckOptions& options,
   report.findings = findings.Take();
   KeepAskedAbout(options, report.findings);
   WriteRemedies(report.findings);
-  report.unseen = WhatWasNotSeen(findings);
+  std::ranges::move(WhatWasNotSeen(findings), std::back_inserter(report.unseen));
   // The next commands are about leftovers, and other findings may have explained them all.
   if (std::ranges::none_of(report.findings, [](const Finding& f) {
         return f.verdict && f.verdict != Verdict::kOwned && !f.cause;

@@ -44,15 +44,18 @@ void AddYoungWork(const DoctorFindings& findings, std::vector<std::string>& unse
 
 void AddServersNotAsked(const DoctorFindings& findings, std::vector<std::string>& unseen) {
   const std::vector<ServerInventory>& inventories = findings.options().evidence.inventories;
+  const std::vector<ServerAnswers>& answers = findings.options().evidence.answers;
   std::vector<std::string> others;
   for (const Server& server : findings.ownership().servers().all()) {
-    const auto its_own = [&](const ServerInventory& owner) { return server.Matches(owner.server); };
+    const auto its_own = [&](const auto& owner) { return server.Matches(owner.server); };
+    // Why a server gave no answers is told apart.
+    if (std::ranges::any_of(answers, its_own)) continue;
     if (!findings.ownership().StatedGone(&server) && server.may_be.empty() &&
         std::ranges::none_of(inventories, its_own)) {
       others.push_back(server.label());
     }
   }
-  if (!inventories.empty() && others.empty()) return;
+  if (others.empty() && (!inventories.empty() || !answers.empty())) return;
   unseen.push_back(fmt::format(
       "What only {}: errors, pending drops, and tables that Keeper has lost. Add --clickhouse "
       "'http://{{host}}:8123', or an --inventory for each.",

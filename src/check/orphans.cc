@@ -6,6 +6,7 @@
 
 #include "base/status.h"
 #include "base/text.h"
+#include "check/answer_gaps.h"
 #include "check/leftovers.h"
 #include "check/phrases.h"
 
@@ -24,11 +25,12 @@ std::vector<NextStep> NextSteps(const CheckOptions& options, const Leftovers& le
   for (const auto& [flag, value] : wanted) {
     if (steps.size() == 3) break;
     if (flag == "--inventory") {
-      steps.push_back(
-          {fmt::format("To settle those of {0}, run there the query that this prints, save "
-                       "its JSONEachRow, and add --inventory {0}=FILE",
-                       value),
-           "zkch inventory-sql"});
+      if (!options.evidence.answers.empty()) continue;  // The gaps say why it did not answer.
+      steps.push_back({fmt::format("To settle those of {0}, add --clickhouse URL; or run there the "
+                                   "query that this prints, save "
+                                   "its JSONEachRow, and add --inventory {0}=FILE",
+                                   value),
+                       "zkch inventory-sql"});
       continue;
     }
     std::vector<std::string> words = options.paths;
@@ -103,6 +105,7 @@ Report ReportLeftovers(const Ownership& ownership, std::vector<Finding>* all) {
   const Cluster& cluster = ownership.cluster();
   Report report;
   report.gaps = cluster.gaps;
+  AddAnswerGaps(ownership.servers(), ownership.options().evidence, report);
   report.warnings = ownership.Warnings();
   for (const Gap& gap : cluster.not_understood) {
     report.warnings.push_back(

@@ -6,6 +6,7 @@
 
 #include "base/near_names.h"
 #include "base/text.h"
+#include "check/answer_gaps.h"
 #include "check/refusals.h"
 #include "zkch/model/duration.h"
 
@@ -207,6 +208,7 @@ std::vector<Refusal> Ownership::Contradictions() const {
                                       : "")));
     }
   }
+  if (refusals.empty()) refusals = GoneButAnswering(options_.evidence);
   std::set<std::string> reported;
   ForEachReplicaName(
       cluster_, [&](const std::string& name, const std::string& path, std::string_view sign) {
@@ -245,7 +247,8 @@ std::vector<std::string> Ownership::Warnings() const {
         fmt::format("--gone-host {} matches no server. {}", ToString(name), HostsNear(name)));
   }
   for (const ServerInventory& owner : options_.evidence.inventories) {
-    if (Knows(servers_, owner.server)) continue;
+    if (owner.inventory.origin != Inventory::Origin::kGiven || Knows(servers_, owner.server))
+      continue;
     warnings.push_back(fmt::format("--inventory {} matches no server. {}", ToString(owner.server),
                                    HostsNear(owner.server)));
   }

@@ -38,8 +38,10 @@ absl::StatusOr<Script> MakeScript(const Cluster& cluster, const CheckOptions& op
            std::ranges::any_of(names, [&](const ServerName& name) { return fits(name, *target); });
   };
 
+  std::vector<std::string> doctor{"zkch", "doctor"};
+  doctor.insert(doctor.end(), options.evidence.ask_flags.begin(), options.evidence.ask_flags.end());
   Script script{.host = labels.empty() ? ToString(host) : labels.front(),
-                .check = ZkchStep(options, Effect::kReads, {"zkch", "doctor"},
+                .check = ZkchStep(options, Effect::kReads, std::move(doctor),
                                   "Last, check the schema versions, and all else.")};
   const auto add = [&](const Finding& finding, const std::string& when, const RemedySteps& steps) {
     ScriptSection section{{finding.kind, finding.path}, finding.summary, when, steps};

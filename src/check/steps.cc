@@ -66,8 +66,10 @@ std::vector<std::string> WithEvidence(const CheckOptions& options, std::vector<s
   for (const std::string& name : options.evidence.gone_replicas) add("--gone-replica", name);
   for (const HostAlias& alias : options.evidence.aliases) add("--host-alias", ToString(alias));
   for (const ServerInventory& owner : options.evidence.inventories) {
+    if (owner.inventory.origin != Inventory::Origin::kGiven) continue;
     add("--inventory", ToString(owner.server) + "=" + owner.inventory.source);
   }
+  argv.insert(argv.end(), options.evidence.ask_flags.begin(), options.evidence.ask_flags.end());
   const CheckOptions defaults;
   if (options.min_age != defaults.min_age) {
     const int64_t ms = absl::ToInt64Milliseconds(options.min_age);

@@ -34,11 +34,12 @@ absl::StatusOr<Cluster> Client::Scan(const ScanOptions& scan, const Control& con
   });
 }
 
-absl::StatusOr<Report> Client::FindOrphans(const CheckOptions& check, const ScanOptions& scan,
+absl::StatusOr<Report> Client::FindOrphans(const CheckOptions& given, const ScanOptions& scan,
                                            const Control& control) const {
   return Interruptible(control, [&]() -> absl::StatusOr<Report> {
-    ZKCH_RETURN_IF_ERROR(CheckNarrowing(*tree_, check.paths, scan));
+    ZKCH_RETURN_IF_ERROR(CheckNarrowing(*tree_, given.paths, scan));
     ZKCH_ASSIGN_OR_RETURN(Cluster cluster, Scan(scan, control));
+    ZKCH_ASSIGN_OR_RETURN(const CheckOptions check, WithAnswers(cluster, given, {}, control));
     ZKCH_RETURN_IF_ERROR(CheckInventories(cluster, check));
     for (auto needs = DetailsForOrphans(cluster, check); !needs.empty();
          needs = DetailsForOrphans(cluster, check)) {
@@ -48,12 +49,13 @@ absl::StatusOr<Report> Client::FindOrphans(const CheckOptions& check, const Scan
   });
 }
 
-absl::StatusOr<Diagnosis> Client::Diagnose(const CheckOptions& check, const ScanOptions& scan,
+absl::StatusOr<Diagnosis> Client::Diagnose(const CheckOptions& given, const ScanOptions& scan,
                                            const Control& control) const {
   return Interruptible(control, [&]() -> absl::StatusOr<Diagnosis> {
-    ZKCH_RETURN_IF_ERROR(CheckNarrowing(*tree_, check.paths, scan));
+    ZKCH_RETURN_IF_ERROR(CheckNarrowing(*tree_, given.paths, scan));
     ZKCH_RETURN_IF_ERROR(tree_->Sync().status());
     ZKCH_ASSIGN_OR_RETURN(Cluster cluster, zkch::Scan(*tree_, scan, control));
+    ZKCH_ASSIGN_OR_RETURN(CheckOptions check, WithAnswersForDoctor(cluster, given, control));
     ZKCH_RETURN_IF_ERROR(CheckInventories(cluster, check));
     ZKCH_RETURN_IF_ERROR(LoadDdlDetails(*tree_, cluster, control));
     for (auto needs = DetailsForDoctor(cluster, check); !needs.empty();
@@ -72,7 +74,7 @@ absl::StatusOr<Diagnosis> Client::Diagnose(const CheckOptions& check, const Scan
     // An inventory can show that an empty tree is a wiped one, and not the wrong one.
     if (std::ranges::count(report.findings, "missing-in-keeper", &Finding::kind) == 0)
       ZKCH_RETURN_IF_ERROR(RequireClickHouse(cluster, scan));
-    return Diagnosis{std::move(report), std::move(cluster)};
+    return Diagnosis{std::move(report), std::move(cluster), std::move(check)};
   });
 }
 
@@ -123,13 +125,15 @@ absl::StatusOr<Plan> Client::MakePlan(const Request& request, const Control& con
   return Interruptible(control, [&]() -> absl::StatusOr<Plan> {
     ZKCH_RETURN_IF_ERROR(tree_->Sync().status());
     ZKCH_ASSIGN_OR_RETURN(const Request configured, Configured(request));
-    return WithMembersCompared(zkch::MakePlan(*tree_, configured, control), control);
+    ZKCH_ASSIGN_OR_RETURN(const Request answered, WithAnswers(configured, control));
+    return WithMembersCompared(zkch::MakePlan(*tree_, answered, control), control);
   });
 }
 
 absl::StatusOr<Plan> Client::PlanResume(const std::string& journal, const Control& control) const {
   return Interruptible(control, [&]() -> absl::StatusOr<Plan> {
-    return WithMembersCompared(zkch::PlanResume(*tree_, journal, control), control);
+    ZKCH_ASSIGN_OR_RETURN(const auto answers, AnswersForRun(PlanInJournal(journal), control));
+    return WithMembersCompared(zkch::PlanResume(*tree_, journal, control, answers), control);
   });
 }
 
@@ -150,14 +154,15 @@ Outcome Client::Run(const absl::StatusOr<Plan>& plan, const Control& control,
 }
 
 Outcome Client::Apply(const Plan& plan, const RunOptions& options) const try {
-  return Run(plan, options.control, [&] { return zkch::Apply(*tree_, plan, options); });
+  return RunWithAnswers(plan, options,
+                        [&](const RunOptions& run) { return zkch::Apply(*tree_, plan, run); });
 } catch (...) {
   return {CaughtException()};
 }
 
 Outcome Client::Resume(const std::string& journal, const RunOptions& options) const try {
-  return Run(PlanInJournal(journal), options.control,
-             [&] { return zkch::Resume(*tree_, journal, options); });
+  return RunWithAnswers(PlanInJournal(journal), options,
+                        [&](const RunOptions& run) { return zkch::Resume(*tree_, journal, run); });
 } catch (...) {
   return {CaughtException()};
 }

@@ -12,6 +12,8 @@ absl::StatusOr<Client> Client::Open(const Source& source, const Control& control
     return BadInput(
         "--keeper chooses an ensemble of a configuration; it does not go with --server or --from");
   }
+  ZKCH_ASSIGN_OR_RETURN(AskOptions clickhouse, CheckAskOptions(source.clickhouse));
+  if (!clickhouse.timeout) clickhouse.timeout = source.connection.timeout;
   const auto note = [&](const std::string& text) {
     if (source.connection.on_note) source.connection.on_note(text);
   };
@@ -33,7 +35,7 @@ absl::StatusOr<Client> Client::Open(const Source& source, const Control& control
     if (!offline.on_note) offline.on_note = source.connection.on_note;
     ZKCH_ASSIGN_OR_RETURN(std::unique_ptr<MemoryTree> tree,
                           LoadOffline(source.from, offline, control));
-    return Client(std::move(tree), std::nullopt, std::move(config));
+    return Client(std::move(tree), std::nullopt, std::move(config), std::move(clickhouse));
   }
   if (!source.offline.log_dir.empty() || !source.offline.at.empty()) {
     return BadInput("--log-dir and --at need a data directory in --from");
@@ -44,7 +46,8 @@ absl::StatusOr<Client> Client::Open(const Source& source, const Control& control
   }
   ZKCH_ASSIGN_OR_RETURN(std::unique_ptr<TreeWriter> tree,
                         Connect(options.address, options, control));
-  return Client(std::move(tree), Live{options.address, options}, std::move(config));
+  return Client(std::move(tree), Live{options.address, options}, std::move(config),
+                std::move(clickhouse));
 } catch (...) {
   return CaughtException();
 }

@@ -36,4 +36,16 @@ std::string ToString(const HostAlias& alias) {
   return ToString(alias.first) + "=" + ToString(alias.second);
 }
 
+void AddAnswers(std::vector<ServerAnswers> answers, Evidence& evidence) {
+  for (ServerAnswers& one : answers) {
+    if (one.answered()) {
+      std::erase_if(evidence.inventories, [&](const ServerInventory& old) {
+        return old.inventory.origin != Inventory::Origin::kGiven && old.server == one.server;
+      });
+      evidence.inventories.push_back({one.server, InventoryOf(one)});
+    }
+    evidence.answers.push_back(std::move(one));
+  }
+}
+
 }  // namespace zkch

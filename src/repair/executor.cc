@@ -17,6 +17,7 @@
 #include "keeper/patience.h"
 #include "repair/action_kind.h"
 #include "repair/recheck.h"
+#include "repair/renewal.h"
 
 namespace zkch {
 namespace {
@@ -87,7 +88,10 @@ absl::Status ApplyPlan(TreeWriter& tree, const Plan& plan, const RunOptions& opt
   if (plan.actions.empty()) return absl::OkStatus();
   ZKCH_ASSIGN_OR_RETURN(const SessionInfo session, tree.Sync());
   Remainder work;
-  ZKCH_ASSIGN_OR_RETURN(work.plan, RecheckPlan(tree, plan, options.control));
+  Plan renewed = plan;
+  RenewAnswers(options.answers, renewed);
+  ZKCH_ASSIGN_OR_RETURN(work.plan, RecheckPlan(tree, renewed, options.control));
+  ExplainOldAnswers(work.plan);
   outcome.refusals = work.plan.refusals;
   ZKCH_RETURN_IF_ERROR(work.plan.status());
   work.indexes.resize(work.plan.actions.size());
@@ -103,7 +107,9 @@ absl::Status ResumeRun(TreeWriter& tree, const std::string& path, const RunOptio
   ZKCH_ASSIGN_OR_RETURN(Journal journal, Journal::Reopen(path, /*with_nodes=*/false, contents));
   outcome.journal = path;
   ZKCH_RETURN_IF_ERROR(tree.Sync().status());
-  ZKCH_ASSIGN_OR_RETURN(const Remainder work, RecheckRun(tree, contents, options.control));
+  RenewAnswers(options.answers, contents.plan);
+  ZKCH_ASSIGN_OR_RETURN(Remainder work, RecheckRun(tree, contents, options.control));
+  ExplainOldAnswers(work.plan);
   return Execute(tree, work, journal, contents.session_timeout, options, outcome);
 }
 
@@ -116,11 +122,12 @@ Outcome Apply(TreeWriter& tree, const Plan& plan, const RunOptions& options) {
 }
 
 absl::StatusOr<Plan> PlanResume(TreeReader& tree, const std::string& journal,
-                                const Control& control) {
+                                const Control& control, const std::vector<ServerAnswers>& answers) {
   return Interruptible(control, [&]() -> absl::StatusOr<Plan> {
-    ZKCH_ASSIGN_OR_RETURN(const JournalContents contents,
-                          ReadJournal(journal, /*with_nodes=*/false));
+    ZKCH_ASSIGN_OR_RETURN(JournalContents contents, ReadJournal(journal, /*with_nodes=*/false));
+    RenewAnswers(answers, contents.plan);
     ZKCH_ASSIGN_OR_RETURN(Remainder work, RecheckRun(tree, contents, control));
+    ExplainOldAnswers(work.plan);
     return std::move(work.plan);
   });
 }

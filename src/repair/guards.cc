@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "check/answer_gaps.h"
 #include "check/phrases.h"
 #include "zkch/keeper/path.h"
 #include "zkch/model/duration.h"
@@ -101,6 +102,14 @@ bool GuardOwner(GuardContext& context, const ReplicaOwner& owner, Action& action
          fmt::format("{} ({}), so the table is probably detached or waiting to be dropped there. A "
                      "delayed drop would later remove the next replica created at this path.",
                      Ownership::DescribeLife(*server), server->signs_of_life.front())});
+  } else if (const ServerAnswers* answers =
+                 owner.address ? ShownRunning(*owner.address, context.ownership.options().evidence)
+                               : nullptr) {
+    context.needs.push_back(
+        {Risk::kOwnerAlive, std::string(OwnerPath(action.path)), action.path,
+         fmt::format("It is not shown to be unused: {}, and may have it detached or waiting to be "
+                     "dropped.",
+                     DescribeRunning(*answers))});
   }
   return true;
 }

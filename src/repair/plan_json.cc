@@ -117,6 +117,9 @@ json::object EncodeInventory(const ServerInventory& owner) {
                       {"taken_ms", inventory.taken_ms},
                       {"items", EncodeEach(inventory.items, encode_item)}};
   if (inventory.databases) object["databases"] = JsonStrings(*inventory.databases);
+  if (inventory.origin != Inventory::Origin::kGiven) object["asked"] = true;
+  if (!inventory.blind_spot.empty()) object["blind_spot"] = inventory.blind_spot;
+  if (inventory.no_detached_database) object["no_detached_database"] = true;
   return object;
 }
 
@@ -138,6 +141,10 @@ absl::StatusOr<ServerInventory> DecodeInventory(const json::object* object) {
   JsonFields fields(*object);
   Inventory inventory{fields.String("source"), fields.Int("taken_ms")};
   if (fields.Has("databases")) inventory.databases = fields.Strings("databases");
+  if (fields.Has("asked")) inventory.origin = Inventory::Origin::kAskedEarlier;
+  if (fields.Has("blind_spot")) inventory.blind_spot = fields.String("blind_spot");
+  if (fields.Has("no_detached_database"))
+    inventory.no_detached_database = fields.Bool("no_detached_database");
   ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Objects("items"), inventory.items, DecodeInventoryItem));
   ZKCH_ASSIGN_OR_RETURN(ServerName server, ParseServerName(fields.String("server")));
   ZKCH_RETURN_IF_ERROR(fields.status());

@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "base/text.h"
+#include "check/answer_gaps.h"
 #include "check/leftovers.h"
 #include "cluster/scan_around.h"
 #include "repair/action_kind.h"
@@ -31,6 +32,9 @@ CheckOptions WithNamedHosts(const Request& request, const Cluster& cluster) {
     const auto names_it = [&](const ServerName& name) { return server.Matches(name); };
     if (!server.alive() && std::ranges::any_of(request.hosts, names_it)) {
       gone.push_back(server.names.front());
+      // That it answers is accepted too. What its inventory claims still counts.
+      std::erase_if(options.evidence.answers,
+                    [&](const ServerAnswers& one) { return server.Matches(one.server); });
     }
   }
   return options;
@@ -133,6 +137,20 @@ void Planning::AddNotes(Plan& plan) const {
   }
 }
 
+// They block nothing: without an answer, nothing was cleared. But a sweep may have missed
+// something.
+void Planning::AddMissingAnswers(Plan& plan) const {
+  AnswerGaps missing = GapsInAnswers(ownership_.servers(), options_.evidence);
+  std::ranges::move(missing.unseen, std::back_inserter(plan.notes));
+  for (Gap& gap : missing.gaps) {
+    if (request_.repair == Repair::kClean) {
+      plan.gaps.push_back(std::move(gap));
+    } else {
+      plan.warnings.push_back(gap.path + ": " + gap.reason);
+    }
+  }
+}
+
 absl::Status Planning::Guard(const Targets& targets, Plan& plan) {
   GuardContext context = ContextFor(targets, plan);
   ZKCH_RETURN_IF_ERROR(LoadForGuards(context));
@@ -159,6 +177,7 @@ absl::Status Planning::Guard(const Targets& targets, Plan& plan) {
   plan.sql.erase(std::ranges::unique(plan.sql).begin(), plan.sql.end());
   plan.warnings = ownership_.Warnings();
   AddNotes(plan);
+  AddMissingAnswers(plan);
   return absl::OkStatus();
 }
 

@@ -31,6 +31,7 @@ class Planning {
   absl::Status LoadNodes(const Names& paths);
   absl::Status LoadForGuards(const GuardContext& context);
   void AddNotes(Plan& plan) const;
+  void AddMissingAnswers(Plan& plan) const;
 
   TreeReader& tree_;
   const Request request_;

@@ -70,7 +70,8 @@ int Change::Conclude(const absl::StatusOr<Plan>& plan, const Control& control, c
                   "{} --apply to carry it out.",
                   common.source.from.empty() ? "Add" : "Give --server in place of --from, and add")
             : fmt::format("To carry it out: zkch apply {} {}", ShellQuote(plan_file),
-                          common.source.from.empty() ? common.SourceFlags() : "--server ADDRESS");
+                          common.WithAskFlags(common.source.from.empty() ? common.SourceFlags()
+                                                                         : "--server ADDRESS"));
     return Finish(
         text ? shown + "\nDry run: nothing was changed. " + Printable(Trim(next)) + "\n" : shown,
         success);

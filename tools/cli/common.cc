@@ -109,11 +109,11 @@ void Common::DeclareEvidence(Command& command) {
                  "Two names are one server");
   const auto load_inventory = [this](const std::string& text) {
     inventory_paths.push_back(text.substr(text.find('=') + 1));
-    return LoadServerInventory(text);
+    return AddInventory(text, check.evidence);
   };
-  command.Option("--inventory", "HOST[:PORT]=PATH", Times::kAny,
-                 Parsed(evidence.inventories, load_inventory),
-                 "All that it has: its data directory, or see inventory-sql");
+  command.Option("--inventory", "HOST[:PORT]=PATH", Times::kAny, load_inventory,
+                 "Its data directory or inventory-sql; or DIR of zkch inventory");
+  DeclareAsking(command);
 }
 
 void Common::DeclareAges(Command& command) {

@@ -21,6 +21,7 @@ struct Common {
   void DeclareSource(Command& command);
   void DeclareScope(Command& command);
   void DeclareEvidence(Command& command);
+  void DeclareAsking(Command& command, Times urls = Times::kAny);
   void DeclareAges(Command& command);
   // The source, scope, evidence and thresholds of Client::Diagnose.
   void DeclareDiagnosis(Command& command);
@@ -46,6 +47,8 @@ struct Common {
 
   // The flags that name the source, for suggested commands.
   std::string SourceFlags() const;
+  // `flags`, and those that name the ClickHouse servers.
+  std::string WithAskFlags(std::string flags) const;
 };
 
 absl::StatusOr<uint32_t> ParsePositive(std::string_view text);

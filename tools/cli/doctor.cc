@@ -22,7 +22,7 @@ void AddScript(Command& program) {
       if (!diagnosis->report.status().ok()) return Fail(diagnosis->report.status());
       Warn(diagnosis->report.warnings);
       const absl::StatusOr<Script> script =
-          MakeScript(diagnosis->cluster, common->check, diagnosis->report, *host);
+          MakeScript(diagnosis->cluster, diagnosis->options, diagnosis->report, *host);
       return script.ok() ? Finish(RenderScript(*script, common->format), kClean)
                          : Fail(script.status());
     });

@@ -9,6 +9,7 @@ absl::Status Common::CheckOutput(const std::string& path, OutputKind kind,
   const TlsOptions& tls = source.connection.tls;
   inputs.insert(inputs.end(), {source.from, source.offline.log_dir, source.config, identity_file,
                                tls.ca, tls.certificate, tls.key});
+  inputs.insert(inputs.end(), {source.clickhouse.identity_file, source.clickhouse.ca});
   inputs.insert(inputs.end(), inventory_paths.begin(), inventory_paths.end());
   if (config) {
     inputs.insert(inputs.end(), config->files.begin(), config->files.end());

@@ -10,6 +10,7 @@ void DeclareRmtask(Command& program);
 
 // The commands of zkch.
 void DeclareDoctor(Command& program);
+void DeclareInventory(Command& program);
 void DeclareViews(Command& program);
 void DeclareBrowsing(Command& program);
 void DeclareMonitoring(Command& program);

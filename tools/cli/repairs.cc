@@ -107,11 +107,16 @@ void DeclareRepairs(Command& program) {
                               "Saved with --plan");
                change.apply = true;
                change.DeclareJournal(command);
+               change.common.DeclareAsking(command);
              });
   const auto journal = [](Command& command, Change& change) {
     command.Option("JOURNAL", "FILE", Times::kOnce, Text(change.journal), "The journal of the run");
   };
-  AddRunning(program, "resume", "Finish an interrupted run", &Change::Resume, journal);
+  AddRunning(program, "resume", "Finish an interrupted run", &Change::Resume,
+             [&](Command& command, Change& change) {
+               journal(command, change);
+               change.common.DeclareAsking(command);
+             });
   AddRunning(program, "undo", "Put back what a run changed", &Change::Undo,
              [&](Command& command, Change& change) {
                journal(command, change);

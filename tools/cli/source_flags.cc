@@ -103,6 +103,8 @@ absl::StatusOr<Source> Common::ResolveSource() const {
   if (!identity_file.empty()) {
     ZKCH_ASSIGN_OR_RETURN(chosen.connection.identity, ReadIdentityFile(identity_file));
   }
+  chosen.clickhouse.user = Environment("CLICKHOUSE_USER");
+  chosen.clickhouse.password = Environment("CLICKHOUSE_PASSWORD");
   TlsOptions& tls = chosen.connection.tls;
   tls.enabled |= !tls.ca.empty() || !tls.certificate.empty() || !tls.key.empty();
   chosen.connection.on_note = [](const std::string& note) { Tell("note: " + note); };

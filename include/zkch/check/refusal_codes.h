@@ -46,6 +46,7 @@ inline constexpr std::string_view kMembersDisagree = "members-disagree";
 inline constexpr std::string_view kTreeChanged = "tree-changed";
 inline constexpr std::string_view kCreatedAnew = "created-anew";
 inline constexpr std::string_view kWrittenSince = "written-since";
+inline constexpr std::string_view kNotAnsweredAgain = "not-answered-again";
 
 // Restore.
 inline constexpr std::string_view kHalfRestored = "half-restored";

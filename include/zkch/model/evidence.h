@@ -10,24 +10,11 @@
 #include <string_view>
 #include <vector>
 
+#include "zkch/model/answers.h"
 #include "zkch/model/inventory.h"
+#include "zkch/model/server_name.h"
 
 namespace zkch {
-
-// A server by host name and TCP port. Without a port it means every server on that host.
-struct ServerName {
-  std::string host;
-  std::optional<uint16_t> port;
-
-  // Whole names only, in any letter case.
-  bool Matches(std::string_view other_host, int64_t other_port) const;
-
-  bool operator==(const ServerName&) const = default;
-};
-
-// Parses HOST[:TCP_PORT]. Also takes the escaped form found in node names, like ch%2D1:9000.
-absl::StatusOr<ServerName> ParseServerName(std::string_view text);
-std::string ToString(const ServerName& name);
 
 // Two names of one server. If neither has a port, servers are paired by equal ports.
 struct HostAlias {
@@ -50,6 +37,15 @@ struct Evidence {
   std::vector<std::string> gone_replicas;  // Nobody owns the replicas of these names.
   std::vector<HostAlias> aliases;
   std::vector<ServerInventory> inventories;
+
+  // What servers said when they were asked, or why they did not. Set with AddAnswers.
+  std::vector<ServerAnswers> answers;
+  // The words that make a suggested command ask the same servers: "--clickhouse", URL, ...
+  std::vector<std::string> ask_flags;
 };
+
+// Adds the answers, and the inventory of each server that answered. That inventory replaces one
+// from an earlier asking of the same server.
+void AddAnswers(std::vector<ServerAnswers> answers, Evidence& evidence);
 
 }  // namespace zkch

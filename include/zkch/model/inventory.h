@@ -52,6 +52,17 @@ struct Inventory {
 
   // Of all that is not a replicated table. Only retention advice uses them, and plans omit them.
   std::vector<InventoryDefinition> definitions;
+
+  enum class Origin : uint8_t {
+    kGiven,         // A file or a directory.
+    kAsked,         // The server's answers; `source` is its URL.
+    kAskedEarlier,  // The same, read back from a plan or a journal. It makes nothing an orphan.
+  };
+  Origin origin = Origin::kGiven;
+  // Why it may lack tables that the server has. If set, it makes nothing an orphan.
+  std::string blind_spot;
+  // The server is shown to have no detached database, so `databases` are all that it has.
+  bool no_detached_database = false;
 };
 
 // Whether `text` could be what `pattern` expands to, each {macro} standing for any text.

@@ -25,6 +25,10 @@ struct RunOptions {
 
   // Cancelling stops the run between two steps.
   Control control;
+
+  // What the servers say now. The answers in a plan that was read back, or in a journal, make
+  // nothing an orphan, so a run that rests on them is refused without these. A client sets them.
+  std::vector<ServerAnswers> answers;
 };
 
 // The part of a run to undo. A replica's zero-copy locks come back with it, wherever they are.
@@ -58,7 +62,8 @@ Outcome Apply(TreeWriter& tree, const Plan& plan, const RunOptions& options = {}
 
 // What is left of an interrupted run, judged again. Only reads.
 absl::StatusOr<Plan> PlanResume(TreeReader& tree, const std::string& journal,
-                                const Control& control = {});
+                                const Control& control = {},
+                                const std::vector<ServerAnswers>& answers = {});
 // Finishes it, adding to the same journal. Waits for a killed run's lock to expire.
 Outcome Resume(TreeWriter& tree, const std::string& journal, const RunOptions& options = {});
 

@@ -1,0 +1,14 @@
+// A run never removes anything on the strength of what a server said when the plan was made.
+#pragma once
+
+#include "zkch/repair/plan.h"
+
+namespace zkch {
+
+// Gives the plan `answers` in place of its own, whose inventories can then only claim.
+void RenewAnswers(const std::vector<ServerAnswers>& answers, Plan& plan);
+
+// If a renewed plan is refused, also says which servers did not answer again.
+void ExplainOldAnswers(Plan& plan);
+
+}  // namespace zkch
