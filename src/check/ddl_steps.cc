@@ -7,7 +7,7 @@ namespace zkch {
 RemedyStep SqlOnTaskHost(const Ownership& ownership, Effect effect, const std::string& host,
                          const std::string& sql, const std::string& why) {
   const Server* server = ownership.servers().OfTaskHost(host);
-  if (server != nullptr && server->alive()) return SqlStep(effect, server->label(), sql, why);
+  if (ownership.IsRunning(server)) return SqlStep(effect, server->label(), sql, why);
   return ManualStep(effect, fmt::format("{}{}Keeper does not show whether {} is up. Run there: {}",
                                         why, why.empty() ? "" : " ", DisplayHost(host), sql));
 }

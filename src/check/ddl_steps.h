@@ -7,7 +7,7 @@
 
 namespace zkch {
 
-// An SQL step if the task's host shows a sign of life. Otherwise a manual one that holds the SQL.
+// An SQL step if the task's host is known to be running. Otherwise a manual one that holds the SQL.
 RemedyStep SqlOnTaskHost(const Ownership& ownership, Effect effect, const std::string& host,
                          const std::string& sql, const std::string& why = {});
 

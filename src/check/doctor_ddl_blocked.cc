@@ -185,7 +185,7 @@ void CheckBlockedTasks(const QueueCheck& check) {
   }
   for (const auto& [host, position] : check.positions()) {
     if (position.first == nullptr) continue;
-    const bool taken = position.executing || (position.first->tombstone() && position.alive());
+    const bool taken = position.executing || (position.first->tombstone() && position.alive);
     if (position.first->unrecordable() ||
         (taken && OutlastedClient(check.findings(), position.since_ms))) {
       blocked[position.first].push_back(&position);

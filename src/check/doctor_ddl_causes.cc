@@ -42,9 +42,7 @@ std::vector<const Table*> DdlCauses::TablesOf(const Statement& statement,
 }
 
 std::optional<FindingId> DdlCauses::OfInactive(const Replica& replica) const {
-  if (replica.active) return std::nullopt;
-  const std::optional<FindingId> read_only = findings_.Find(replica.path, {"replica-read-only"});
-  return read_only ? read_only : findings_.AbsenceOf(replica);
+  return replica.active ? std::nullopt : findings_.AbsenceOf(replica);
 }
 
 std::optional<FindingId> DdlCauses::OfWaiting(const Statement& statement,

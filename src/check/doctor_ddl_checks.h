@@ -18,6 +18,7 @@ bool OutlastedClient(const DoctorFindings& findings, int64_t since_ms);
 struct HostPosition {
   std::string host;
   const Server* server = nullptr;
+  bool alive = false;
   const DdlTask* first = nullptr;  // The task that it is at. Null if it has none to run.
   bool executing = false;
   int64_t since_ms = 0;  // When it could have started `first`.
@@ -25,8 +26,6 @@ struct HostPosition {
   std::vector<const DdlTask*> behind;
   // Tasks that it owes, though it has finished later ones. Only a restart takes it back to them.
   std::vector<const DdlTask*> passed_over;
-
-  bool alive() const { return server != nullptr && server->alive(); }
 };
 using HostPositions = std::vector<const HostPosition*>;
 

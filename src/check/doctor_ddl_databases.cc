@@ -67,7 +67,7 @@ void CheckDatabaseRecovery(DoctorFindings& findings, const Database& database) {
   for (const DatabaseReplica& replica : database.replicas) {
     const Server* server = findings.ownership().servers().Of(replica);
     if (replica.active || !replica.id || findings.cluster().FindGapIn(replica.path) != nullptr ||
-        server == nullptr || !server->alive()) {
+        !findings.ownership().IsRunning(server)) {
       continue;
     }
     std::string reason = WhyItRecovers(database, replica);
@@ -85,6 +85,8 @@ void CheckDatabaseRecovery(DoctorFindings& findings, const Database& database) {
         std::move(reason), PlaceInDatabaseLog(database, replica),
         "Recovery moves a table that differs from Keeper's into a database whose name ends in "
         "_broken_tables or _broken_replicated_tables. Do not drop those unread."};
+    findings.Explain({std::string(kInactiveDatabaseReplica), replica.path},
+                     {finding.kind, finding.path});
     if (joining) continue;
     finding.steps = {
         ManualStep(Effect::kReads, "Recovery needs no help, unless it fails and so does not end.")};

@@ -34,7 +34,8 @@ void AddSpentShards(const QueueCheck& check, const DdlTask& task, TaskOutcome& o
 
 bool IsBack(const QueueCheck& check, const TaskResult& mark) {
   const Server* server = check.ownership().servers().OfTaskHost(mark.host);
-  return server != nullptr && (server->alive() || server->last_seen_ms > mark.stat.mtime_ms) &&
+  return server != nullptr &&
+         (check.Alive(mark.host) || server->last_seen_ms > mark.stat.mtime_ms) &&
          !check.ownership().StatedGone(server);
 }
 

@@ -45,6 +45,7 @@ QueueCheck::QueueCheck(DoctorFindings& findings, const DdlCauses& causes, const 
   for (auto& [host, position] : positions_) {
     position.host = host;
     position.server = ownership().servers().OfTaskHost(host);
+    position.alive = Alive(host);
   }
 }
 
@@ -88,7 +89,7 @@ bool QueueCheck::Readable(const DdlTask& task) const {
 
 bool QueueCheck::Alive(const std::string& host) const {
   const Server* server = ownership().servers().OfTaskHost(host);
-  return server != nullptr && server->alive();
+  return server != nullptr && (server->alive() || ownership().IsRunning(server));
 }
 
 bool QueueCheck::PassedOver(const std::string& host, const DdlTask& task) const {

@@ -33,8 +33,8 @@ bool KnowsItsName(const QueueCheck& check, const HostPosition& position) {
 // A server whose replicas are all inactive is more likely down.
 bool MayNotKnowItsName(const QueueCheck& check, const HostPosition& position) {
   if (check.queue().database_log || KnowsItsName(check, position)) return false;
-  return position.alive() || (!check.causes().OfSilence(position.server) &&
-                              !check.ownership().StatedGone(position.server));
+  return position.alive || (!check.causes().OfSilence(position.server) &&
+                            !check.ownership().StatedGone(position.server));
 }
 
 // The tasks before a position that name hosts which are stated gone, and that no other host owes.
@@ -81,7 +81,7 @@ RemedyStep RemoveGoneHostTasks(const QueueCheck& check, const GoneHostTasks& gon
 // Releases before about 23.12 resolve every name in every task, and start over if one fails.
 void CheckGoneHostNames(const QueueCheck& check, const DdlTask& task, HostPositions positions) {
   std::erase_if(positions, [&](const HostPosition* position) {
-    return !position->alive() || RegistrationOf(check, position->host) != nullptr;
+    return !position->alive || RegistrationOf(check, position->host) != nullptr;
   });
   if (positions.empty() || check.queue().database_log) return;
   const GoneHostTasks gone = FindGoneHostTasks(check, task);
@@ -106,7 +106,7 @@ std::optional<FindingId> WhyUnclaimed(const QueueCheck& check, const HostPositio
   } else if (const HostRegistration* registration = RegistrationOf(check, position.host)) {
     if (auto id = findings.Find(registration->path, {"shared-identity"})) return id;
   }
-  if (!position.alive()) {
+  if (!position.alive) {
     if (MayNotKnowItsName(check, position)) return std::nullopt;
     const std::optional<FindingId> abandoned = findings.Find(task.path, {kAbandonedTask});
     return abandoned ? abandoned : check.causes().OfSilence(position.server);
@@ -122,7 +122,7 @@ void AdviseOnUnknownName(const QueueCheck& check, const HostPosition& position, 
   check.AdviseRestart(
       position,
       fmt::format("Restart {}{}. That cures it if the name did not resolve when it started.", host,
-                  position.alive() ? "" : ", or start it if it is stopped"),
+                  position.alive ? "" : ", or start it if it is stopped"),
       finding);
   finding.otherwise.push_back(
       {fmt::format("{} still does not list that name", host),
@@ -189,7 +189,7 @@ void AdviseOnUnclaimed(const QueueCheck& check, const HostPosition& position,
   if (cause && (cause->kind == kAbandonedTask || cause->kind == "shared-identity")) return;
   const bool unknown_name = !cause && MayNotKnowItsName(check, position);
   if (unknown_name) AdviseOnUnknownName(check, position, finding);
-  if (!position.alive()) {
+  if (!position.alive) {
     AdviseOnSilentHost(check, position, cause || unknown_name, finding);
   } else if (!cause && !unknown_name) {
     AdviseOnLiveHost(check, position, finding);
@@ -205,7 +205,7 @@ void DescribeUnclaimed(const QueueCheck& check, const HostPosition& position, bo
         host));
   }
   finding.evidence.push_back(fmt::format("{} {}, and could have started {} ago.", host,
-                                         position.alive() ? "is alive" : "shows no sign of life",
+                                         position.alive ? "is alive" : "shows no sign of life",
                                          check.findings().Age(position.since_ms)));
 }
 
@@ -221,7 +221,7 @@ void AddUnclaimed(const QueueCheck& check, const DdlTask& task, const HostPositi
     if (causes.size() <= kUnclaimedHostsDescribed)
       DescribeUnclaimed(check, *position, cause.has_value(), finding);
     AdviseOnUnclaimed(check, *position, cause, finding);
-    if (!position->alive() && !MayNotKnowItsName(check, *position))
+    if (!position->alive && !MayNotKnowItsName(check, *position))
       silent.push_back(position->server);
   }
   check.DescribeOthers(positions, finding);

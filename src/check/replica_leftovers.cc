@@ -197,6 +197,13 @@ void AddDatabaseReplica(const Ownership& ownership, const Database& database,
   } else if (owner_verdict.verdict == Verdict::kOwned) {
     AdviseOnOwned(ownership, owner_verdict, server, finding);
   }
+  if (owner_verdict.verdict != Verdict::kOrphan && ownership.IsRunning(server) &&
+      !database.name.empty()) {
+    finding.otherwise.push_back(
+        {fmt::format("the database is detached on {}, and wanted there", server->label()),
+         {SqlStep(Effect::kChanges, server->label(),
+                  "ATTACH DATABASE " + SqlIdentifier(database.name))}});
+  }
   finding.group = ServerHeading(ownership, {server});
   out.findings.push_back(std::move(finding));
 }

@@ -116,6 +116,7 @@ TEST(DatabaseIncidents, AnEntryFailsAndItsReplicaThenRecovers) {
               StartsWith("127.0.0.2:43635 has not run: CREATE TABLE app.events"));
   const Report report = Examine(*DdlIncident("db-recovering"), kAtOnce);
   EXPECT_EQ(BaseName(TheOnly(report, "database-recovering").path), "01|r2");
+  EXPECT_EQ(CauseOf(TheOnly(report, "inactive-database-replica")), "database-recovering");
   EXPECT_EQ(CauseOf(TheOnly(report, "ddl-unclaimed")), "database-recovering");
   ExpectTheLogUntouched(report);
 }

@@ -59,6 +59,14 @@ TEST_F(DatabaseLogDrill, InactiveDatabaseReplicaOfAGoneServer) {
   ExpectDatabaseHealthy(entry);
 }
 
+TEST_F(DatabaseLogDrill, InactiveDatabaseReplicaThatIsDetached) {
+  Sql(1, "DETACH DATABASE app");
+  const int64_t entry = SubmitCreate();
+  follower_.knows = {"the database is detached"};
+  follower_.Heal();
+  ExpectDatabaseHealthy(entry);
+}
+
 TEST_F(DatabaseLogDrill, DdlUnclaimedWhileAnEntryKeepsFailing) {
   const std::string in_the_way = fmt::format("{}/store/000/{}", server(1).data_dir(), kLaterUuid);
   std::filesystem::create_directories(in_the_way);
