@@ -6,6 +6,7 @@
 #include "check/doctor_checks.h"
 #include "check/doctor_ddl.h"
 #include "check/leftovers.h"
+#include "check/like_names.h"
 #include "check/phrases.h"
 #include "check/schema_versions.h"
 #include "zkch/check/orphans.h"
@@ -149,6 +150,8 @@ Report Diagnose(const Cluster& cluster, const CheckOptions& options,
   KeepAskedAbout(options, report.findings);
   WriteRemedies(report.findings);
   std::ranges::move(WhatWasNotSeen(findings), std::back_inserter(report.unseen));
+  std::ranges::move(DescribeLikeNames(ownership.servers().all()),
+                    std::back_inserter(report.unseen));
   // The next commands are about leftovers, and other findings may have explained them all.
   if (std::ranges::none_of(report.findings, [](const Finding& f) {
         return f.verdict && f.verdict != Verdict::kOwned && !f.cause;

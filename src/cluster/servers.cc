@@ -9,6 +9,8 @@
 namespace zkch {
 namespace {
 
+constexpr uint16_t kUsualSecurePort = 9440;
+
 std::optional<ServerName> NameOfHostId(std::string_view host_id) {
   const absl::StatusOr<HostId> id = ParseHostId(host_id);
   if (!id.ok()) return std::nullopt;
@@ -86,7 +88,6 @@ class Sightings {
   // Whether `b` may be another name of `a`: they are alike, and nothing shows two servers. One
   // server answers on its plain port and on its secure one.
   bool Alike(size_t a, size_t b) const {
-    constexpr uint16_t kUsualSecurePort = 9440;
     if (items_[a].seen.names.empty() || items_[b].seen.names.empty()) return false;
     const ServerName& first = items_[a].seen.names.front();
     const ServerName& second = items_[b].seen.names.front();
@@ -180,6 +181,41 @@ class Sightings {
   std::set<size_t> group_;
 };
 
+// Sets `like_names` and `confirming_aliases`, once each root holds all of its server.
+void NoteLikeNames(Sightings& sightings, const std::vector<std::pair<size_t, size_t>>& alike) {
+  std::vector<Sightings::Item>& items = sightings.items();
+  const auto name = [&](size_t item) { return items[item].seen.names.front(); };
+  const auto server = [&](size_t item) -> Server& { return items[sightings.Root(item)].seen; };
+  std::map<size_t, std::set<size_t>> circles;  // Each name, with itself and those like it.
+  for (const auto& [a, b] : alike) {
+    // These lend a sign of life, but are more likely two servers than one.
+    const bool other_port = name(a).port != name(b).port && name(a).port != kUsualSecurePort &&
+                            name(b).port != kUsualSecurePort;
+    const bool other_uuid =
+        !server(a).uuid.empty() && !server(b).uuid.empty() && server(a).uuid != server(b).uuid;
+    if (other_port || other_uuid) continue;
+    circles[a].insert({a, b});
+    circles[b].insert({a, b});
+  }
+  for (const auto& [item, circle] : circles) {
+    const bool all_alike = std::ranges::all_of(
+        circle, [&, &own = circle](size_t other) { return circles.at(other) == own; });
+    Server& whole = server(item);
+    std::set<const Server*> joined{&server(*circle.begin())};
+    for (const size_t other : circle) {
+      const std::string label = server(other).label();
+      if (&server(other) != &whole && std::ranges::count(whole.like_names, label) == 0)
+        whole.like_names.push_back(label);
+      if (!all_alike || !joined.insert(&server(other)).second) continue;
+      HostAlias alias{name(other), name(*circle.begin())};
+      if (alias.first.port == alias.second.port) alias.first.port = alias.second.port = {};
+      const auto same = [&](const HostAlias& known) { return ToString(known) == ToString(alias); };
+      if (std::ranges::none_of(whole.confirming_aliases, same))
+        whole.confirming_aliases.push_back(std::move(alias));
+    }
+  }
+}
+
 void LendLife(const Server& live, Server& other) {
   if (other.alive() || !live.alive()) return;
   other.signs_of_life = {live.signs_of_life.front()};
@@ -232,6 +268,7 @@ Servers::Servers(const Cluster& cluster, const std::vector<HostAlias>& aliases) 
     whole.last_seen_ms = std::max(whole.last_seen_ms, part.last_seen_ms);
     items[sightings.Root(i)].uuids.merge(items[i].uuids);
   }
+  NoteLikeNames(sightings, alike);
   for (const std::string& uuid : sightings.nameless()) {
     const auto knows = [&](const Sightings::Item& item) { return item.uuids.contains(uuid); };
     if (std::ranges::any_of(items, knows)) continue;

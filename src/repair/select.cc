@@ -5,6 +5,7 @@
 #include "check/leftovers.h"
 #include "repair/action_kind.h"
 #include "repair/select_fixes.h"
+#include "repair/like_hosts.h"
 #include "zkch/keeper/path.h"
 
 namespace zkch {
@@ -119,6 +120,8 @@ absl::StatusOr<Targets> SelectHosts(const Ownership& ownership, Plan& plan) {
   if (active > 0) {
     plan.notes.push_back(fmt::format("Left alone because active: {}.", Count(active, "replica")));
   }
+
+  ReportLeftUnderLikeNames(ownership, servers, plan);
 
   const auto removed = [&](const Replica* replica) { return !targets.Keeps(replica->path); };
   const auto gone = [&](const Replica* replica) {

@@ -1,6 +1,7 @@
 // Renders the views of a whole cluster.
 #include <algorithm>
 
+#include "check/like_names.h"
 #include "report/view_frame.h"
 #include "zkch/keeper/path.h"
 
@@ -14,8 +15,12 @@ Names ServerNames(const Server& server) {
 }
 
 json::object EncodeHostRow(const HostRow& row) {
+  Names aliases;
+  for (const HostAlias& alias : row.server.confirming_aliases) aliases.push_back(ToString(alias));
   return {{"names", JsonStrings(ServerNames(row.server))},
           {"uuid", row.server.uuid},
+          {"like_names", JsonStrings(row.server.like_names)},
+          {"confirming_aliases", JsonStrings(aliases)},
           {"alive", row.server.alive()},
           {"signs_of_life", JsonStrings(row.server.signs_of_life)},
           {"last_seen_ms", OrNull(row.server.last_seen_ms)},
@@ -38,6 +43,60 @@ Names HostCells(const HostRow& row, absl::Time now) {
           std::to_string(row.owed_tasks.size()),
           row.owed_tasks.empty() ? "" : std::string(BaseName(row.owed_tasks.front())),
           Join(names)};
+}
+
+// Counts what `other` has for `row` too.
+void AddUpHosts(HostRow& row, const HostRow& other) {
+  const auto unite = [](Names& own, const Names& more) {
+    std::set<std::string> seen(own.begin(), own.end());
+    for (const std::string& path : more) {
+      if (seen.insert(path).second) own.push_back(path);
+    }
+  };
+  unite(row.server.signs_of_life, other.server.signs_of_life);
+  unite(row.active_replicas, other.active_replicas);
+  unite(row.inactive_replicas, other.inactive_replicas);
+  unite(row.owed_tasks, other.owed_tasks);
+  std::ranges::sort(row.owed_tasks);
+  row.server.last_seen_ms = std::max(row.server.last_seen_ms, other.server.last_seen_ms);
+}
+
+// Names that are probably one server's share a row.
+void AddHostRows(Grid& grid, const View<HostRow>& view) {
+  std::map<std::string, const HostRow*> unshown;
+  for (const HostRow& row : view.rows) unshown[row.server.label()] = &row;
+  for (HostRow row : view.rows) {
+    if (unshown.erase(row.server.label()) == 0) continue;
+    Names folded;
+    for (const std::string& label : row.server.like_names) {
+      const auto other = unshown.find(label);
+      if (row.server.confirming_aliases.empty() || other == unshown.end()) continue;
+      AddUpHosts(row, *other->second);
+      folded.push_back(label);
+      unshown.erase(other);
+    }
+    grid.Add(HostCells(row, view.now));
+    for (const std::string& label : folded) grid.Note("probably also " + label);
+  }
+}
+
+void AddAliasAdvice(Lines& lines, const View<HostRow>& view) {
+  std::vector<Server> doubtful;
+  std::set<std::string> flags;
+  for (const HostRow& row : view.rows) {
+    if (row.server.confirming_aliases.empty()) doubtful.push_back(row.server);
+    for (const HostAlias& alias : row.server.confirming_aliases) flags.insert(AliasFlags({alias}));
+  }
+  if (!flags.empty()) {
+    lines.Break();
+    lines.Add(0, "Like names share a row here, but zkch removes nothing on a resemblance.");
+    lines.Add(0, "To confirm that they are one server, add its line to each command:");
+    for (const std::string& flag : flags) lines.Add(2, "{}", flag);
+  }
+  for (const std::string& sentence : DescribeLikeNames(doubtful)) {
+    lines.Break();
+    lines.Add(0, "{}", sentence);
+  }
 }
 
 json::object EncodeTableRow(const TableRow& row) {
@@ -115,10 +174,11 @@ std::string RenderHosts(const View<HostRow>& view, Format format) {
              {"OWED TASKS", Grid::kRight},
              "FIRST OWED",
              "OTHER NAMES"});
-  for (const HostRow& row : view.rows) grid.Add(HostCells(row, view.now));
+  AddHostRows(grid, view);
   Lines lines;
   grid.WriteTo(lines);
   if (view.rows.empty()) lines.Add(0, "The tree names no server.");
+  AddAliasAdvice(lines, view);
   return ViewText(lines, view.gaps);
 }
 
@@ -141,6 +201,11 @@ std::string RenderTables(const View<TableRow>& view, Format format) {
   Lines lines;
   grid.WriteTo(lines);
   if (view.rows.empty()) lines.Add(0, "No replicated tables.");
+  if (std::ranges::count(view.rows, TableState::kOk, &TableRow::state) > 0) {
+    lines.Break();
+    lines.Add(0, "`ok` says only that every replica is active and none is lost.");
+    lines.Add(0, "For stuck queues, mutations and schemas, run zkch doctor.");
+  }
   return ViewText(lines, view.gaps);
 }
 

@@ -22,6 +22,12 @@ struct Server {
   // Set if it has no sign of life of its own, and may be this live server under another name.
   std::string may_be;
 
+  // The labels of the other servers whose names are like its own, as a pod's is like its service's.
+  std::vector<std::string> like_names;
+  // If all of those are probably this one server, the aliases that would say so. Empty if they
+  // cannot all be, as when a short name fits pods in two namespaces.
+  std::vector<HostAlias> confirming_aliases;
+
   bool alive() const { return !signs_of_life.empty(); }
   bool Matches(const ServerName& name) const;
   // Its first name, or its UUID.
