@@ -31,4 +31,12 @@ absl::StatusOr<std::vector<RebuiltSchema>> RebuildSchemas(const Client& client,
                                                           const ScanOptions& scan = {},
                                                           const Control& control = {});
 
+// The same for several names. One that is no replicated table may be anything that a Replicated
+// database defines, or else a HOST[:PORT], which stands for all of RebuildServerSchemas.
+absl::StatusOr<std::vector<RebuiltSchema>> RebuildSchemasOf(const Client& client,
+                                                            const std::vector<std::string>& names,
+                                                            const SchemaOptions& options = {},
+                                                            const ScanOptions& scan = {},
+                                                            const Control& control = {});
+
 }  // namespace zkch

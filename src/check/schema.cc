@@ -1,10 +1,10 @@
 #include "zkch/check/schema.h"
 
 #include <algorithm>
-#include <set>
 
 #include "base/status.h"
 #include "base/text.h"
+#include "check/schema_text.h"
 #include "zkch/keeper/path.h"
 #include "zkch/model/columns.h"
 #include "zkch/sql/lexer.h"
@@ -19,43 +19,6 @@ constexpr std::string_view kMergeKinds[] = {
     "Graphite", "VersionedCollapsing", "Coalescing"};
 constexpr uint64_t kDefaultGranularity = 8192;
 constexpr uint64_t kDefaultGranularityBytes = 10 << 20;
-constexpr uint64_t kLeastGranularityBytes = 1024;
-
-// Always quoted: a column may be called `index` or `null`.
-std::string Backquoted(std::string_view name) {
-  const std::string quoted = SqlIdentifier(name);
-  return quoted.starts_with('`') ? quoted : "`" + quoted + "`";
-}
-
-int NestingChange(const Token& token) {
-  return token.Is("(") || token.Is("[") ? 1 : token.Is(")") || token.Is("]") ? -1 : 0;
-}
-
-// Whether text from the tree would stay in its place in a statement.
-bool StaysInPlace(std::string_view text) {
-  int depth = 0;
-  Lexer lexer(text);
-  for (Token token; depth >= 0 && (token = lexer.Next()).kind != TokenKind::kEnd;) {
-    if (token.kind == TokenKind::kError || token.kind == TokenKind::kComment || token.Is(";"))
-      return false;
-    depth += NestingChange(token);
-  }
-  return depth == 0;
-}
-
-std::vector<std::string> TopLevelItems(std::string_view list) {
-  std::vector<std::string> items;
-  size_t start = 0;
-  int depth = 0;
-  for (const Token& token : Tokenize(list)) {
-    depth += NestingChange(token);
-    if (depth != 0 || !token.Is(",")) continue;
-    items.emplace_back(Trim(list.substr(start, token.offset - start)));
-    start = token.end();
-  }
-  if (!list.empty()) items.emplace_back(Trim(list.substr(start)));
-  return items;
-}
 
 // In `p INDEX a, b TYPE basic` the comma starts no new projection.
 std::vector<std::string> ProjectionItems(std::string_view list) {
@@ -80,27 +43,6 @@ std::string KeyExpression(const std::string& list) {
   return wrap ? "tuple(" + list + ")" : list;
 }
 
-bool HasWord(std::string_view text, std::string_view word) {
-  return std::ranges::any_of(Tokenize(text), [&](const Token& token) { return token.Is(word); });
-}
-
-// ClickHouse now refuses by default some types that it once took.
-void AllowType(const std::string& type, std::set<std::string>& settings) {
-  constexpr int64_t kLongestFixedString = 256;
-  const std::vector<Token> tokens = Tokenize(type);
-  for (size_t i = 0; i + 2 < tokens.size(); ++i) {
-    if (!tokens[i + 1].Is("(")) continue;
-    const Token& inner =
-        tokens[tokens[i + 2].Is("Nullable") && i + 4 < tokens.size() ? i + 4 : i + 2];
-    if (tokens[i].Is("Nested")) settings.insert("flatten_nested = 0");
-    if (tokens[i].Is("LowCardinality") && !inner.Is("String"))
-      settings.insert("allow_suspicious_low_cardinality_types = 1");
-    if (tokens[i].Is("FixedString") && ParseInt(inner.text).value_or(0) > kLongestFixedString) {
-      settings.insert("allow_suspicious_fixed_string_types = 1");
-    }
-  }
-}
-
 class SchemaWriter {
  public:
   SchemaWriter(const Table& table, TableMetadata metadata, Columns columns)
@@ -114,7 +56,8 @@ class SchemaWriter {
     Missing(
         "Keeper does not hold the table's SETTINGS (such as storage_policy) other than its "
         "granularity, its COMMENT, or the macros that its path was written with.");
-    std::string sql = fmt::format("CREATE TABLE {}\n(\n    ", Name());
+    RebuiltSchema rebuilt = NamedSchema(table_, options);
+    std::string sql = fmt::format("CREATE TABLE {}{}\n(\n    ", QuotedName(rebuilt), Uuid(options));
     sql += Join(Elements(), ",\n    ");
     sql += fmt::format("\n)\nENGINE = Replicated{}MergeTree({})", kind(),
                        Join(EngineArguments(options)));
@@ -124,11 +67,12 @@ class SchemaWriter {
     if (!metadata_.not_understood.empty() || !columns_.not_understood.empty()) {
       Missing("Part of the schema is in a newer format and was left out; `zkch show` prints it.");
     }
-    if (masked_)
-      Missing("What may be a secret stands as [HIDDEN], and must be put back; a dump holds it.");
+    if (masked_) Missing(std::string(kSecretsHidden));
     if (malformed_)
       return absl::DataLossError("its schema holds text that is not a well-formed expression");
-    return RebuiltSchema{table_.path, std::move(sql), std::move(missing_)};
+    rebuilt.sql = std::move(sql);
+    rebuilt.missing.insert(rebuilt.missing.begin(), missing_.begin(), missing_.end());
+    return rebuilt;
   }
 
  private:
@@ -145,16 +89,12 @@ class SchemaWriter {
     return Printable(masked);
   }
 
-  std::string Name() {
-    const std::string name = table_.name();
-    for (const Replica& replica : table_.replicas) {
-      const std::optional<ReplicaAddress>& address = replica.address;
-      if (address && address->database + "." + address->table == name) {
-        return Backquoted(address->database) + "." + Backquoted(address->table);
-      }
-    }
-    Missing("No replica says the table's name, so the end of its path stands for it.");
-    return Backquoted(BaseName(table_.path));
+  // A replica that is made anew keeps the UUID that its path was made from.
+  std::string Uuid(const SchemaOptions& options) const {
+    const auto old = std::ranges::find(table_.replicas, options.replica, &Replica::name);
+    if (old == table_.replicas.end() || !IsUuid(old->table_uuid)) return "";
+    const bool in_path = table_.path.find(old->table_uuid) != std::string::npos;
+    return in_path ? " UUID " + SqlString(old->table_uuid) : "";
   }
 
   std::vector<std::string> Elements() {
@@ -232,28 +172,9 @@ class SchemaWriter {
 
   // The granularity, and the switches without which ClickHouse refuses this schema.
   std::vector<std::string> Settings() {
-    std::set<std::string> needed;
-    const std::string keys =
-        Join({metadata_.partition_key, metadata_.primary_key, metadata_.sorting_key});
-    std::set<std::string> in_keys;
-    for (const Token& token : Tokenize(keys)) in_keys.insert(Unquote(token));
-    for (const Column& column : columns_.columns) {
-      AllowType(column.type, needed);
-      if (in_keys.contains(column.name) && HasWord(column.type, "Nullable"))
-        needed.insert("allow_nullable_key = 1");
-    }
-    if (HasWord(keys, "DESC")) needed.insert("allow_experimental_reverse_key = 1");
-    if (old_syntax()) needed.insert("allow_deprecated_syntax_for_merge_tree = 1");
-    if (!metadata_.projections.empty() && metadata_.mode != 0)
-      needed.insert("deduplicate_merge_projection_mode = 'rebuild'");
+    std::vector<std::string> settings = SettingsToAllow(metadata_, columns_);
+    ExplainAddedSettings(settings, missing_);
     const uint64_t bytes = metadata_.granularity_bytes;
-    if (bytes != 0 && bytes < kLeastGranularityBytes)
-      needed.insert(fmt::format("min_index_granularity_bytes = {}", bytes));
-
-    std::vector<std::string> settings(needed.begin(), needed.end());
-    if (!settings.empty())
-      Missing(fmt::format("Not from Keeper, but added so that ClickHouse takes the schema: {}.",
-                          Join(settings)));
     if (old_syntax()) return settings;
     if (metadata_.index_granularity != kDefaultGranularity)
       settings.push_back(fmt::format("index_granularity = {}", metadata_.index_granularity));

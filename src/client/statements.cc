@@ -8,7 +8,6 @@
 #include "keeper/errors.h"
 #include "keeper/patience.h"
 #include "zkch/keeper/path.h"
-#include "zkch/view/table.h"
 
 namespace zkch {
 namespace {
@@ -122,40 +121,6 @@ absl::StatusOr<Preflight> RunPreflight(const Source& source, std::string_view sq
     const absl::StatusOr<Client> client = Client::Open(source, control);
     return client.ok() ? RunPreflight(*client, sql, options, scan, control)
                        : PreflightAfterFailure(client.status());
-  });
-}
-
-absl::StatusOr<std::vector<RebuiltSchema>> RebuildSchemas(const Client& client,
-                                                          std::string_view table,
-                                                          const SchemaOptions& options,
-                                                          const ScanOptions& scan,
-                                                          const Control& control) {
-  return Interruptible(control, [&]() -> absl::StatusOr<std::vector<RebuiltSchema>> {
-    ZKCH_ASSIGN_OR_RETURN(Cluster cluster, client.Scan(scan, control));
-    ZKCH_ASSIGN_OR_RETURN(const Selection selection, SelectTables(cluster, table));
-    const std::vector<Gap> gaps = GapsOf(cluster, selection);
-    std::vector<DetailRequest> requests;
-    requests.reserve(selection.tables.size());
-    for (const Table* found : selection.tables) {
-      requests.push_back({.table = found->path, .schemas = true});
-    }
-    ZKCH_RETURN_IF_ERROR(LoadDetails(client.tree(), requests, cluster, control));
-    std::vector<RebuiltSchema> schemas;
-    for (const DetailRequest& request : requests) {
-      for (const char* node : {"metadata", "columns"}) {
-        if (const Gap* gap = cluster.FindGapIn(ChildPath(request.table, node))) {
-          return Error(absl::StatusCode::kUnavailable, "cannot read {}: {}", gap->path,
-                       gap->reason);
-        }
-      }
-      ZKCH_ASSIGN_OR_RETURN(schemas.emplace_back(),
-                            RebuildSchema(*cluster.FindTable(request.table), options));
-      if (!gaps.empty() && !selection.by_path) {
-        schemas.back().missing.push_back(
-            fmt::format("{} could not be read, so other shards may be missing.", gaps[0].path));
-      }
-    }
-    return schemas;
   });
 }
 

@@ -37,6 +37,14 @@ std::string StatementText(const Statement& statement) {
   return lines.Take();
 }
 
+std::string SchemaScript(const RebuiltSchema& schema) {
+  Lines comments;
+  for (const std::string& sentence : schema.missing) comments.Add(0, "-- {}", sentence);
+  if (!schema.comes_with_database) return comments.Take() + schema.sql + ";\n";
+  for (const std::string_view line : Split(schema.sql, '\n')) comments.Add(0, "-- {}", line);
+  return comments.Take();
+}
+
 }  // namespace
 
 std::string RenderStatements(const std::vector<Statement>& statements, Format format) {
@@ -66,17 +74,25 @@ std::string RenderPreflight(const Preflight& preflight, Format format, bool ever
 }
 
 std::string RenderSchemas(const std::vector<RebuiltSchema>& schemas, Format format) {
+  json::array databases;
   json::array tables;
   std::vector<std::string> scripts;
   for (const RebuiltSchema& schema : schemas) {
-    tables.push_back(
-        {{"path", schema.path}, {"sql", schema.sql}, {"missing", JsonStrings(schema.missing)}});
-    Lines comments;
-    for (const std::string& sentence : schema.missing) comments.Add(0, "-- {}", sentence);
-    scripts.push_back(comments.Take() + schema.sql + ";\n");
+    json::object object{{"path", schema.path},
+                        {"sql", schema.sql},
+                        {"missing", JsonStrings(schema.missing)},
+                        {"database", schema.database}};
+    if (!schema.is_database) {
+      object["table"] = schema.table;
+      object["replicated_database"] = NullIfEmpty(schema.replicated_database);
+      object["comes_with_database"] = schema.comes_with_database;
+    }
+    (schema.is_database ? databases : tables).push_back(std::move(object));
+    scripts.push_back(SchemaScript(schema));
   }
-  return format == Format::kJson ? PrettyJson({{"schema", 1}, {"tables", tables}})
-                                 : Join(scripts, "\n");
+  return format == Format::kJson
+             ? PrettyJson({{"schema", 1}, {"tables", tables}, {"databases", databases}})
+             : Join(scripts, "\n");
 }
 
 }  // namespace zkch

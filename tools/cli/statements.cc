@@ -52,19 +52,21 @@ void AddPreflight(Command& program) {
 
 void AddSchema(Command& program) {
   const auto common = std::make_shared<Common>();
-  const auto table = std::make_shared<std::string>();
+  const auto names = std::make_shared<std::vector<std::string>>();
   const auto options = std::make_shared<SchemaOptions>();
-  Command command = program.Subcommand("schema", "A table's CREATE statement, rebuilt from Keeper");
-  command.Option("TABLE", "", Times::kOnce, NameOrPath(*table),
-                 "A path, or db.table for all its shards");
+  Command command = program.Subcommand("schema", "CREATE statements, rebuilt from Keeper");
+  command.Option("TABLE", "", Times::kAtLeastOnce, NameOrPath(*names),
+                 "A path, db.table for all its shards, or HOST[:PORT] for all it has");
   command.Option("--replica", "NAME", Times::kOptional, Text(options->replica),
                  "The new replica's name; default {replica}");
+  command.Option("--host-alias", "A=B", Times::kAny, Parsed(options->aliases, ParseHostAlias),
+                 "Two names are one server");
   common->DeclareSource(command);
   common->DeclareScope(command);
   common->DeclareFormat(command);
-  command.Action([common, table, options] {
+  command.Action([common, names, options] {
     return common->WithClient([&](const Client& client, const Control& control) {
-      const auto schemas = RebuildSchemas(client, *table, *options, common->scan, control);
+      const auto schemas = RebuildSchemasOf(client, *names, *options, common->scan, control);
       return schemas.ok() ? Finish(RenderSchemas(*schemas, common->format), kClean)
                           : Fail(schemas.status());
     });
