@@ -30,11 +30,14 @@ std::string RenderShards(const TableView<Row>& view, Format format,
     });
   }
   Lines lines;
+  const auto say_empty = [&](size_t indent) {
+    lines.Add(indent, "{}{}.", layout.if_empty, view.gaps.empty() ? "" : " in what could be read");
+  };
+  if (view.rows.empty()) say_empty(0);
   for (const Shard<Row>& shard : view.rows) {
     AddOwnerHeading(lines, shard.name, shard.path);
     layout.tabulate(shard, view.now).WriteTo(lines, 2);
-    if (!shard.rows.empty()) continue;
-    lines.Add(2, "{}{}.", layout.if_empty, view.gaps.empty() ? "" : " in what could be read");
+    if (shard.rows.empty()) say_empty(2);
   }
   return ViewText(lines, view.gaps);
 }
@@ -214,6 +217,21 @@ std::string RenderLog(const TableView<EntryRow>& view, Format format) {
 std::string RenderMutations(const TableView<MutationRow>& view, Format format) {
   return RenderShards(view, format,
                       {"mutations", "No mutations", EncodeMutationRow, TabulateMutations});
+}
+
+std::string RenderUnfinishedMutations(const TableView<MutationRow>& view, Format format) {
+  if (format == Format::kJson) return RenderMutations(view, format);
+  TableView<MutationRow> shown = view;
+  size_t finished = 0;
+  for (Shard<MutationRow>& shard : shown.rows)
+    finished += std::erase_if(shard.rows, [](const auto& row) { return row.waiting.empty(); });
+  std::erase_if(shown.rows, [](const auto& shard) { return shard.rows.empty(); });
+  std::string text =
+      RenderShards(shown, format,
+                   {"mutations", "No unfinished mutations", EncodeMutationRow, TabulateMutations});
+  if (finished == 0) return text;
+  return fmt::format("{}\nNot shown: {}. Name a table to see its own.\n", text,
+                     Count(finished, "finished mutation"));
 }
 
 std::string RenderParts(const TableView<PartRow>& view, Format format) {

@@ -46,13 +46,14 @@ class LogFollower::Round {
     // By name and not by number, because ZooKeeper's counter wraps.
     Names fresh;
     std::ranges::set_difference(names, cursor_.seen, std::back_inserter(fresh));
+    size_t left = fresh.size();
     for (const std::string& name : fresh) {
       if (const std::optional<int64_t> number = SequenceNumber(name)) {
         if (cursor_.next && *number > *cursor_.next && *cursor_.next >= 0)
           news_.missed += *number - *cursor_.next;
         cursor_.next = *number + 1;
       }
-      if (cursor_.started) Fetch(name);
+      if (--left < cursor_.tail || cursor_.started) Fetch(name);
     }
     if (!cursor_.started) news_.missed = 0;
     if (!cursor_.next) cursor_.next = stat.next_sequence();
@@ -79,10 +80,11 @@ class LogFollower::Round {
 };
 
 absl::StatusOr<LogFollower> LogFollower::Start(TreeReader& tree, const Selection& selection,
-                                               const Control& control) {
+                                               const Control& control, size_t tail) {
   return Interruptible(control, [&]() -> absl::StatusOr<LogFollower> {
     LogFollower follower(tree);
-    for (const Table* table : selection.tables) follower.cursors_.push_back({table->path});
+    for (const Table* table : selection.tables)
+      follower.cursors_.push_back({.table = table->path, .tail = tail});
     ZKCH_ASSIGN_OR_RETURN(follower.unreported_, follower.Poll(control));
     return follower;
   });

@@ -3,9 +3,12 @@
 
 #include "base/near_names.h"
 #include "base/status.h"
+#include "base/text.h"
+#include "cluster/fetcher.h"
 #include "keeper/patience.h"
 #include "view/shared.h"
 #include "zkch/keeper/path.h"
+#include "zkch/sql/lexer.h"
 
 namespace zkch {
 namespace {
@@ -42,9 +45,33 @@ bool HasUnfinishedMutation(const Table& table) {
   });
 }
 
+// `db`.`table`, as it is copied from SQL, without its quotes.
+std::string UnquotedName(std::string_view name) {
+  const std::vector<Token> tokens = Tokenize(name);
+  if (tokens.size() != 3 || !tokens[0].IsName() || !tokens[1].Is(".") || !tokens[2].IsName())
+    return std::string(name);
+  return Unquote(tokens[0]) + "." + Unquote(tokens[2]);
+}
+
+absl::Status RequireOneTable(const Cluster& cluster, const Selection& selection,
+                             std::string_view name, const Names& paths) {
+  if (paths.size() > 1) {
+    return BadInput("{} fits {} tables, such as its shards. Give the path that you mean: {}", name,
+                    paths.size(), Join(paths));
+  }
+  for (const Gap& gap : GapsOf(cluster, selection)) {
+    if (Overlaps(gap, selection.tables.front()->path) || !MayHideShard(cluster, gap)) continue;
+    return Error(absl::StatusCode::kUnavailable,
+                 "another table called {} may be in {}: {}. If you mean {}, give that path", name,
+                 gap.path, gap.reason, paths.front());
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 std::vector<Gap> GapsOf(const Cluster& cluster, const Selection& selection) {
+  if (selection.all) return cluster.gaps;
   std::vector<Gap> gaps;
   std::ranges::copy_if(cluster.gaps, std::back_inserter(gaps), [&](const Gap& gap) {
     return (!selection.by_path && MayHideShard(cluster, gap)) ||
@@ -78,6 +105,7 @@ absl::StatusOr<Selection> SelectTables(const Cluster& cluster, std::string_view 
   ZKCH_ASSIGN_OR_RETURN(const std::string wanted,
                         by_path ? NormalizePath(name) : absl::StatusOr<std::string>(name));
   Selection selection{TablesNamed(cluster, wanted), by_path};
+  if (selection.tables.empty()) selection.tables = TablesNamed(cluster, UnquotedName(wanted));
   if (!selection.tables.empty()) return selection;
 
   std::set<std::string> known;
@@ -89,6 +117,62 @@ absl::StatusOr<Selection> SelectTables(const Cluster& cluster, std::string_view 
   return NoSuch("replicated table", wanted, known, GapsOf(cluster, selection));
 } catch (...) {
   return CaughtException();
+}
+
+Selection SelectAllTables(const Cluster& cluster) {
+  Selection selection{.all = true};
+  for (const Table& table : cluster.tables) selection.tables.push_back(&table);
+  return selection;
+}
+
+// Without the dot it is more likely a path whose first slash was forgotten.
+bool IsTableName(std::string_view argument) {
+  const std::string_view head = argument.substr(0, argument.find('/'));
+  return head.find('.') != std::string_view::npos && !head.starts_with('.') &&
+         !head.starts_with('{');
+}
+
+absl::StatusOr<Names> ResolveTablePaths(const Cluster& cluster, std::string_view name,
+                                        Matches matches) try {
+  // A table's name may hold a slash too.
+  const bool whole = !TablesNamed(cluster, UnquotedName(name)).empty();
+  const std::string_view head = whole ? name : name.substr(0, name.find('/'));
+  ZKCH_ASSIGN_OR_RETURN(const Selection selection, SelectTables(cluster, head));
+  Names paths;
+  for (const Table* table : selection.tables) {
+    ZKCH_ASSIGN_OR_RETURN(paths.emplace_back(),
+                          NormalizePath(table->path + std::string(name.substr(head.size()))));
+  }
+  if (matches == Matches::kOne)
+    ZKCH_RETURN_IF_ERROR(RequireOneTable(cluster, selection, head, paths));
+  // Each shard has replicas of its own.
+  const auto no_replica = [&](const std::string& path) { return !cluster.FindReplica(path); };
+  if (!std::ranges::all_of(paths, no_replica)) std::erase_if(paths, no_replica);
+  return paths;
+} catch (...) {
+  return CaughtException();
+}
+
+absl::Status LoadLogTail(TreeReader& tree, const Selection& selection, size_t count,
+                         Cluster& cluster, const Control& control) {
+  return Interruptible(control, [&]() -> absl::Status {
+    Fetcher fetcher(tree, cluster, control);
+    for (const Table* table : selection.tables) {
+      std::vector<LogNode>& log =
+          cluster.tables[static_cast<size_t>(table - cluster.tables.data())].log.emplace();
+      const std::string directory = ChildPath(table->path, "log");
+      fetcher.List(directory, [&fetcher, &log, directory, count](const Names& names) {
+        for (size_t i = names.size() - std::min(count, names.size()); i < names.size(); ++i) {
+          const std::string path = ChildPath(directory, names[i]);
+          fetcher.Read(path, [&fetcher, &log, path](const Node& node) {
+            if (auto entry = fetcher.Parsed(path, ParseLogEntry(node.data)))
+              log.push_back({std::string(BaseName(path)), node.stat, *std::move(entry)});
+          });
+        }
+      });
+    }
+    return fetcher.Run();
+  });
 }
 
 absl::Status LoadFor(TableAspect aspect, TreeReader& tree, const Selection& selection,

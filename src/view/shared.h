@@ -40,6 +40,7 @@ TableView<Row> ViewShards(const Cluster& cluster, const Selection& selection, Ro
   TableView<Row> view{cluster.now, {}, GapsOf(cluster, selection)};
   for (const Table* table : selection.tables) {
     Shard<Row> shard{table->name(), table->path, {}, rows_of(*table)};
+    if (selection.all && shard.rows.empty()) continue;
     for (const Replica& replica : table->replicas) shard.replicas.push_back(replica.name);
     view.rows.push_back(std::move(shard));
   }

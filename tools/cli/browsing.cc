@@ -18,7 +18,7 @@ struct NodeFlags : Common {
 
   Command Declare(Command& program, const std::string& name, const std::string& help) {
     Command command = program.Subcommand(name, help);
-    command.Option("PATH", "", Times::kOnce, Path(path), "The node");
+    command.Option("PATH", "", Times::kOnce, Path(path), "The node, db.table, or db.table/CHILD");
     DeclareSource(command);
     DeclareScope(command);
     return command;
@@ -116,7 +116,7 @@ void AddDu(Command& program) {
   const auto path = std::make_shared<std::string>();
   const auto top = std::make_shared<size_t>(10);
   Command command = program.Subcommand("du", "What fills the tree: by kind, table and subtree");
-  command.Option("PATH", "", Times::kOptional, Path(*path), "Default: --root");
+  command.Option("PATH", "", Times::kOptional, Path(*path), "A path or db.table; default: --root");
   command.Option("--top", "N", Times::kOptional, Parsed(*top, ParsePositive),
                  "How many tables and subtrees; default 10");
   common->DeclareSource(command);

@@ -51,6 +51,7 @@ int Change::WithClient(const std::function<int(const Client&, const Control&)>& 
   if (apply && !common.source.from.empty()) {
     return Fail(BadInput("a dump cannot be changed; give --server instead of --from"));
   }
+  common.writes = true;
   return common.WithClient(body);
 }
 

@@ -1,5 +1,6 @@
 #include "cli/common.h"
 
+#include <algorithm>
 #include <set>
 
 #include "base/status.h"
@@ -7,6 +8,7 @@
 #include "zkch/keeper/path.h"
 #include "zkch/model/duration.h"
 #include "zkch/report/findings.h"
+#include "zkch/view/table.h"
 
 namespace zkch::cli {
 namespace {
@@ -25,6 +27,7 @@ void AddFlag(std::vector<std::string>& flags, std::string_view name, std::string
 struct PathArguments {
   std::set<std::string*> single;
   std::set<std::vector<std::string>*> lists;
+  std::set<const void*> own_names;  // Those whose command reads a name by itself.
 };
 
 PathArguments& GivenPaths() {
@@ -33,7 +36,7 @@ PathArguments& GivenPaths() {
 }
 
 absl::StatusOr<std::string> ParsePathArgument(const std::string& text) {
-  return text.starts_with('{') ? text : NormalizePath(text);
+  return text.starts_with('{') || IsTableName(text) ? text : NormalizePath(text);
 }
 
 absl::Status ExpandGivenPaths(const Client& client) {
@@ -45,6 +48,44 @@ absl::Status ExpandGivenPaths(const Client& client) {
     const bool is_path = path->starts_with('/') || path->starts_with('{');
     if (!is_path || path->find('{') == std::string::npos) continue;
     ZKCH_ASSIGN_OR_RETURN(*path, client.ExpandPath(*path));
+  }
+  return absl::OkStatus();
+}
+
+bool GivesTableName() {
+  const PathArguments& given = GivenPaths();
+  const auto single = [&](const std::string* path) {
+    return !given.own_names.contains(path) && IsTableName(*path);
+  };
+  const auto list = [&](const std::vector<std::string>* paths) {
+    return !given.own_names.contains(paths) && std::ranges::any_of(*paths, IsTableName);
+  };
+  return std::ranges::any_of(given.single, single) || std::ranges::any_of(given.lists, list);
+}
+
+// Replaces each db.table with its paths.
+absl::Status ResolveGivenNames(const Client& client, const Common& common, const Control& control) {
+  if (!GivesTableName()) return absl::OkStatus();
+  ScanOptions scope = common.scan;
+  if (IsTableName(scope.root)) scope.root = "/";
+  std::erase_if(scope.exclude, IsTableName);
+  ZKCH_ASSIGN_OR_RETURN(const Cluster cluster, client.Scan(scope, control));
+  const PathArguments& given = GivenPaths();
+  for (std::string* path : given.single) {
+    if (given.own_names.contains(path) || !IsTableName(*path)) continue;
+    ZKCH_ASSIGN_OR_RETURN(const Names found, ResolveTablePaths(cluster, *path, Matches::kOne));
+    *path = found.front();
+  }
+  for (std::vector<std::string>* list : given.lists) {
+    if (given.own_names.contains(list)) continue;
+    const Matches matches = common.writes ? Matches::kOne : Matches::kAll;
+    for (const std::string& path : std::exchange(*list, {})) {
+      Names found{path};
+      if (IsTableName(path)) {
+        ZKCH_ASSIGN_OR_RETURN(found, ResolveTablePaths(cluster, path, matches));
+      }
+      list->insert(list->end(), found.begin(), found.end());
+    }
   }
   return absl::OkStatus();
 }
@@ -82,11 +123,13 @@ Setter Path(std::vector<std::string>& target) {
 
 Setter NameOrPath(std::string& target) {
   GivenPaths().single.insert(&target);
+  GivenPaths().own_names.insert(&target);
   return Text(target);
 }
 
 Setter NameOrPath(std::vector<std::string>& target) {
   GivenPaths().lists.insert(&target);
+  GivenPaths().own_names.insert(&target);
   return Text(target);
 }
 
@@ -161,6 +204,11 @@ void Common::DeclareVerbose(Command& command) {
   command.Flag("--verbose", verbose, "List every item, however many are alike");
 }
 
+int Common::ResolveNames() {
+  if (!GivesTableName()) return kClean;
+  return WithClient([](const Client&, const Control&) { return kClean; });
+}
+
 int Common::WithClient(const std::function<int(const Client&, const Control&)>& body,
                        const std::function<int(const absl::Status&)>& if_not_open) {
   const absl::StatusOr<Source> chosen = ResolveSource();
@@ -170,6 +218,8 @@ int Common::WithClient(const std::function<int(const Client&, const Control&)>& 
   if (!client.ok()) return if_not_open(client.status());
   if (const absl::Status expanded = ExpandGivenPaths(*client); !expanded.ok())
     return Fail(expanded);
+  if (const absl::Status resolved = ResolveGivenNames(*client, *this, control); !resolved.ok())
+    return Fail(resolved);
   check.command_flags = CommandFlags(*this);
   return body(*client, control);
 }

@@ -17,6 +17,7 @@ struct Common {
   bool verbose = false;
   std::string identity_file;
   std::vector<std::string> inventory_paths;
+  bool writes = false;  // Then a db.table must mean one table, and not all its shards.
 
   void DeclareSource(Command& command);
   void DeclareScope(Command& command);
@@ -36,6 +37,9 @@ struct Common {
   int WithClient(const std::function<int(const Client&, const Control&)>& body,
                  const std::function<int(const absl::Status&)>& if_not_open = Fail);
 
+  // For a command that opens the source by itself. Returns kClean, or the code of the failure.
+  int ResolveNames();
+
   // InvalidArgument if writing `path` would destroy a journal, a plan, one of `inputs`, or a file
   // that these flags or the configuration name.
   absl::Status CheckOutput(const std::string& path, OutputKind kind,
@@ -53,7 +57,8 @@ struct Common {
 
 absl::StatusOr<uint32_t> ParsePositive(std::string_view text);
 
-// WithClient expands the macros in these targets, in place, before it runs its body.
+// WithClient expands the macros in these targets, in place, before it runs its body. For a
+// Path it also replaces a db.table with its paths.
 Setter Path(std::string& target);
 Setter Path(std::vector<std::string>& target);
 Setter NameOrPath(std::string& target);

@@ -35,7 +35,7 @@ void DeclareDoctor(Command& program) {
   const auto common = std::make_shared<Common>();
   Command command = program.Subcommand("doctor", "Say what is stuck or left over, and why");
   command.Option("PATH", "", Times::kAny, Path(common->check.paths),
-                 "Report only what is under these");
+                 "Report only what is under these paths, or db.table");
   common->DeclareDiagnosis(command);
   common->DeclareFormat(command);
   common->DeclareVerbose(command);

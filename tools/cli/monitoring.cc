@@ -75,6 +75,7 @@ void AddMetrics(Command& program) {
       const absl::Status replaceable = CheckMetricsOutput(*flags, source->config);
       if (!replaceable.ok()) return Fail(replaceable);
     }
+    if (const int code = flags->ResolveNames(); code != kClean) return code;
     Exporter exporter(*source, flags->check, flags->scan, flags->top);
     return flags->listen ? ExportUntilStopped(exporter, *flags)
                          : ExportOnce(exporter, flags->output);

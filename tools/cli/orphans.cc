@@ -6,7 +6,7 @@ namespace zkch::cli {
 void DeclareOrphans(Command& program) {
   const auto common = std::make_shared<Common>();
   program.Option("PATH", "", Times::kAny, Path(common->check.paths),
-                 "Report only what is under these");
+                 "Report only what is under these paths, or db.table");
   common->DeclareSource(program);
   common->DeclareScope(program);
   common->DeclareEvidence(program);

@@ -68,7 +68,7 @@ void DeclareRepairs(Command& program) {
   program.Section("Repair (a dry run until --apply)");
   const auto narrowing = [](Command& command, Change& change) {
     command.Option("PATH", "", Times::kAny, Path(change.common.check.paths),
-                   "Only what is under these");
+                   "Only what is under these paths, or db.table");
   };
   const auto named = [](Command& command, Change& change) {
     command.Option("PATH", "", Times::kAtLeastOnce, Path(change.request.targets),

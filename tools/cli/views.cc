@@ -19,6 +19,7 @@ struct ViewFlags {
   bool all = false;
   bool follow = false;
   absl::Duration interval = absl::Seconds(1);
+  std::optional<uint32_t> tail;
   std::string a;
   std::string b;
   bool wait = false;
@@ -37,12 +38,19 @@ struct Viewing {
     return Finish(render(view, flags.common.format), view.gaps.empty() ? kClean : kIncomplete);
   }
 
+  absl::StatusOr<Selection> Select() const {
+    if (flags.table.empty()) return SelectAllTables(cluster);
+    return SelectTables(cluster, flags.table);
+  }
+
   // `make` takes the cluster and the selection, and may fail.
   template <typename T, typename Make>
   int ShowTable(TableAspect aspect, Make make, std::string (*render)(const T&, Format)) const {
-    const absl::StatusOr<Selection> selection = SelectTables(cluster, flags.table);
+    const absl::StatusOr<Selection> selection = Select();
     if (!selection.ok()) return Fail(selection.status());
-    const absl::Status loaded = LoadFor(aspect, tree, *selection, cluster, control);
+    const absl::Status loaded = flags.tail
+                                    ? LoadLogTail(tree, *selection, *flags.tail, cluster, control)
+                                    : LoadFor(aspect, tree, *selection, cluster, control);
     if (!loaded.ok()) return Fail(loaded);
     const absl::StatusOr<T> view = make(cluster, *selection);
     return view.ok() ? Show(*view, render) : Fail(view.status());
@@ -56,7 +64,8 @@ int FollowLog(const Viewing& v) {
   if (v.flags.interval <= absl::ZeroDuration()) return Fail(BadInput("--interval must be above 0"));
   const absl::StatusOr<Selection> selection = SelectTables(v.cluster, v.flags.table);
   if (!selection.ok()) return Fail(selection.status());
-  absl::StatusOr<LogFollower> follower = LogFollower::Start(v.tree, *selection, v.control);
+  absl::StatusOr<LogFollower> follower =
+      LogFollower::Start(v.tree, *selection, v.control, v.flags.tail.value_or(0));
   if (!follower.ok()) return Fail(follower.status());
   Tell(fmt::format("waiting for new entries in {}; Ctrl-C ends",
                    Count(selection->tables.size(), "log")));
@@ -73,6 +82,13 @@ int FollowLog(const Viewing& v) {
 
 int ShowLog(const Viewing& v) {
   return v.flags.follow ? FollowLog(v) : v.ShowTable(TableAspect::kLog, ViewLog, RenderLog);
+}
+
+int ShowQueue(const Viewing& v) { return v.ShowTable(TableAspect::kQueue, ViewQueue, RenderQueue); }
+
+int ShowMutations(const Viewing& v) {
+  return v.ShowTable(TableAspect::kMutations, ViewMutations,
+                     v.flags.table.empty() ? RenderUnfinishedMutations : RenderMutations);
 }
 
 int ShowParts(const Viewing& v) {
@@ -135,7 +151,7 @@ int ShowDiff(const ViewFlags& flags) {
     Common side = flags.common;
     if (!name.empty()) side.source = SourceNamed(name, side.source);
     const int code = side.WithClient([&](const Client& client, const Control& control) -> int {
-      absl::StatusOr<Cluster> cluster = ScanForDiff(client.tree(), side.scan, control);
+      absl::StatusOr<Cluster> cluster = ScanForDiff(client.tree(), scope, control);
       if (!cluster.ok()) return Fail(cluster.status());
       sides.push_back(*std::move(cluster));
       return kClean;
@@ -169,11 +185,12 @@ class ViewCommands {
     return command;
   }
 
-  Command AddOfTable(const std::string& name, const std::string& help,
-                     int (*show)(const Viewing&)) {
+  Command AddOfTable(const std::string& name, const std::string& help, int (*show)(const Viewing&),
+                     Times times = Times::kOnce) {
     Command command = Add(name, help, show);
-    command.Option("TABLE", "", Times::kOnce, NameOrPath(flags_->table),
-                   "A path, or db.table for all its shards");
+    command.Option("TABLE", "", times, NameOrPath(flags_->table),
+                   times == Times::kOnce ? "A path, or db.table for all its shards"
+                                         : "A path, or db.table; default: every table");
     return command;
   }
 
@@ -217,21 +234,19 @@ void DeclareViews(Command& program) {
         return v.Show(ViewHosts(v.cluster, v.flags.common.check.evidence.aliases), RenderHosts);
       });
   views.AddAliases(hosts);
-  views.Add("tables", "Every replicated table and its health",
+  views.Add("tables", "Every replicated table, and its replicas' state",
             [](const Viewing& v) { return v.Show(ViewTables(v.cluster), RenderTables); });
   views.AddOfTable("replicas", "A table's replicas, and how far behind each is",
                    [](const Viewing& v) {
                      return v.ShowTable(TableAspect::kReplicas, ViewReplicas, RenderReplicas);
                    });
-  views.AddOfTable("queue", "What each replica of a table has still to do", [](const Viewing& v) {
-    return v.ShowTable(TableAspect::kQueue, ViewQueue, RenderQueue);
-  });
-  views.AddOfTable("mutations", "A table's mutations, and what they wait for",
-                   [](const Viewing& v) {
-                     return v.ShowTable(TableAspect::kMutations, ViewMutations, RenderMutations);
-                   });
+  views.AddOfTable("queue", "What each replica has still to do", ShowQueue, Times::kOptional);
+  views.AddOfTable("mutations", "Mutations, and what they wait for", ShowMutations,
+                   Times::kOptional);
 
   Command log = views.AddOfTable("log", "A table's replication log, decoded", ShowLog);
+  log.Option("--tail", "N", Times::kOptional, Parsed(flags.tail, ParsePositive),
+             "Only the newest N entries of each shard");
   log.Flag("--follow", flags.follow, "Print new entries as they come, until Ctrl-C");
   log.Option("--interval", "DURATION", Times::kOptional, Parsed(flags.interval, ParseDuration),
              "Between polls of --follow; default 1s");

@@ -19,6 +19,8 @@ std::string RenderReplicas(const TableView<ReplicaRow>& view, Format format);
 std::string RenderQueue(const TableView<EntryRow>& view, Format format);
 std::string RenderLog(const TableView<EntryRow>& view, Format format);
 std::string RenderMutations(const TableView<MutationRow>& view, Format format);
+// For many tables: the text leaves out the finished ones, and counts them.
+std::string RenderUnfinishedMutations(const TableView<MutationRow>& view, Format format);
 std::string RenderParts(const TableView<PartRow>& view, Format format);
 std::string RenderLineage(const TableView<LineageRow>& view, Format format);
 

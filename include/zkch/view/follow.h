@@ -24,9 +24,9 @@ struct LogPoll {
 // Not thread-safe. `tree` must outlive it; the selection need not.
 class LogFollower {
  public:
-  // The entries that exist now are not news.
+  // The entries that exist now are not news, but for the newest `tail` of each log.
   static absl::StatusOr<LogFollower> Start(TreeReader& tree, const Selection& selection,
-                                           const Control& control = {});
+                                           const Control& control = {}, size_t tail = 0);
 
   // Reads one node for each log that has not changed. A failed poll loses nothing: the next one
   // starts from the same place.
@@ -44,6 +44,7 @@ class LogFollower {
     Names seen;
     std::optional<int64_t> next;  // The number that the next entry should have.
     bool started = false;
+    size_t tail = 0;
   };
   class Round;
 

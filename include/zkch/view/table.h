@@ -18,11 +18,26 @@ namespace zkch {
 struct Selection {
   std::vector<const Table*> tables;
   bool by_path = false;  // Otherwise what is unreadable elsewhere may be one more shard.
+  bool all = false;      // No table was named, so views leave out those that have no rows.
 };
 
 // `name` is as for TablesNamed. NotFound, with near names, if there is no such table; Unavailable
 // if it may be among what could not be read.
 absl::StatusOr<Selection> SelectTables(const Cluster& cluster, std::string_view name);
+
+Selection SelectAllTables(const Cluster& cluster);
+
+// Whether an argument that stands for a path is "db.table" or "db.table/replicas/r1" instead.
+bool IsTableName(std::string_view argument);
+
+enum class Matches : uint8_t {
+  kAll,  // A path for each shard.
+  kOne,  // For a change, or a single node. InvalidArgument, with their paths, if several fit.
+};
+
+// The paths that such a name means. Fails as SelectTables does.
+absl::StatusOr<std::vector<std::string>> ResolveTablePaths(const Cluster& cluster,
+                                                           std::string_view name, Matches matches);
 
 // The gaps that bear on the selected tables.
 std::vector<Gap> GapsOf(const Cluster& cluster, const Selection& selection);
@@ -32,6 +47,10 @@ enum class TableAspect : uint8_t { kReplicas, kQueue, kMutations, kLog, kParts, 
 // Adds to `cluster` what that view needs, and no more. Fails as LoadDetails does.
 absl::Status LoadFor(TableAspect aspect, TreeReader& tree, const Selection& selection,
                      Cluster& cluster, const Control& control = {});
+
+// In place of LoadFor(kLog): reads only the newest `count` entries of each log.
+absl::Status LoadLogTail(TreeReader& tree, const Selection& selection, size_t count,
+                         Cluster& cluster, const Control& control = {});
 
 template <typename Row>
 struct Shard {
