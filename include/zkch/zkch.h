@@ -83,6 +83,9 @@ class Client {
 
   // Also fails, with Unavailable, if there is nothing of ClickHouse's in the tree.
   absl::StatusOr<Cluster> Scan(const ScanOptions& scan = {}, const Control& control = {}) const;
+  // For where an empty tree is to be expected, as before a new cluster's first CREATE.
+  absl::StatusOr<Cluster> ScanEvenIfEmpty(const ScanOptions& scan = {},
+                                          const Control& control = {}) const;
 
   const AskOptions& clickhouse() const { return clickhouse_; }
   // `check` with the servers' answers, in place of those of an earlier asking. Unchanged if the

@@ -56,6 +56,12 @@ std::vector<const Table*> TablesMeant(const Cluster& cluster, const ObjectName& 
   return tables;
 }
 
+RemedyStep AskTheDoctor(const Objections& out, const std::string& path) {
+  return ZkchStep(
+      out.options(), Effect::kReads, WithEvidence(out.options(), {"zkch", "doctor", path}),
+      "Bring it back, or remove it if its server is gone for good. For the details, run:");
+}
+
 void ObjectToInactive(Objections& out, const Statement& statement, const Table& table) {
   for (const Replica& replica : table.replicas) {
     if (replica.active || out.cluster().FindGapIn(replica.path + "/is_active") != nullptr) continue;
@@ -68,10 +74,8 @@ void ObjectToInactive(Objections& out, const Statement& statement, const Table& 
                                                  "Keeper and keeps the table's path in use."
                                                : "It cannot take part, and a statement that waits "
                                                  "for all replicas waits for it."},
-         .remedy =
-             {"Bring it back, or remove it if its server is gone for good. For the details, run:",
-              Command(out.ownership().options(), "zkch", {"doctor", table.path})},
-         .group = kTargetsHeading});
+         .group = kTargetsHeading,
+         .steps = {AskTheDoctor(out, table.path)}});
   }
 }
 
@@ -92,9 +96,9 @@ void ObjectToMutations(Objections& out, const Table& table) {
                                 MaskSecrets(Trim(node.mutation.commands))),
          .evidence = {fmt::format("Not finished on {}.", JoinSome(waiting)),
                       "Mutations run in order, so an ALTER that rewrites data waits behind it."},
-         .remedy = {"Let it finish first. To see what it waits for, run:",
-                    Command(out.ownership().options(), "zkch", {"mutations", table.path})},
-         .group = kTargetsHeading});
+         .group = kTargetsHeading,
+         .steps = {ZkchStep(out.options(), Effect::kReads, {"zkch", "mutations", table.path},
+                            "Let it finish first. To see what it waits for, run:")}});
   }
 }
 
@@ -115,8 +119,8 @@ void ObjectToDatabaseReplicas(Objections& out, const ObjectName& name) {
                                       database.name,
                                       Objections::On(out.ownership().servers().Of(replica))),
                .evidence = {"By default the client waits for every replica of the database."},
-               .remedy = {Command(out.ownership().options(), "zkch", {"doctor", database.path})},
-               .group = kTargetsHeading});
+               .group = kTargetsHeading,
+               .steps = {AskTheDoctor(out, database.path)}});
     }
   }
 }
@@ -129,10 +133,15 @@ void ObjectToKafka(Objections& out, const Catalog& catalog, const Statement& sta
        .path = "/",
        .summary = "The DROP of a Kafka table waits for its consumers to stop, and may hang.",
        .evidence = {*kafka + " is a Kafka table."},
-       .remedy = {"Check that its brokers answer, and drop it on each server by itself: a hang in "
-                  "the queue holds up all later ON CLUSTER queries on that host.",
-                  "If it does hang, KILL QUERY and removing the task do not help; a restart does."},
-       .group = kTargetsHeading});
+       .group = kTargetsHeading,
+       .steps = {ManualStep(Effect::kReads, "Check that its brokers answer."),
+                 ManualStep(Effect::kChanges,
+                            "Drop it on each server by itself: a hang in the queue holds up all "
+                            "later ON CLUSTER queries on that host.")},
+       .otherwise = {
+           {"it does hang",
+            {ManualStep(Effect::kChanges,
+                        "Restart that server. KILL QUERY and removing the task do not help.")}}}});
 }
 
 void CheckTargets(Objections& out, const Catalog& catalog, const Statement& statement) {
@@ -144,6 +153,7 @@ void CheckTargets(Objections& out, const Catalog& catalog, const Statement& stat
     for (const Table* table : tables) {
       ObjectToInactive(out, statement, *table);
       if (IsAlteration(statement)) ObjectToMutations(out, *table);
+      if (ChangesSchema(statement)) CheckSchemaVersions(out, *table);
     }
     const bool drop = statement.verb == "DROP" && statement.object != "INDEX";
     if (name.table.empty()) {
@@ -163,6 +173,36 @@ void CheckTargets(Objections& out, const Catalog& catalog, const Statement& stat
     }
   }
   ObjectToKafka(out, catalog, statement);
+}
+
+std::vector<const Table*> TablesAtCreatedPath(const Cluster& cluster, const Statement& statement) {
+  const std::optional<std::string> pattern = CreatedPathPattern(statement);
+  std::vector<const Table*> tables;
+  if (!pattern) return tables;
+  const std::string_view tail = std::string_view(*pattern).substr(pattern->rfind('}') + 1);
+  for (const Table& table : cluster.tables) {
+    if (table.path.ends_with(tail) && FitsPattern(*pattern, table.path)) tables.push_back(&table);
+  }
+  return tables;
+}
+
+// Whether IF NOT EXISTS makes every host skip the CREATE.
+bool IsSkippedEverywhere(const Objections& out, const Statement& statement,
+                         const ClusterHosts& hosts) {
+  if (!statement.conditional || hosts.empty()) return false;
+  const Servers& servers = out.ownership().servers();
+  std::set<const Server*> holders;
+  for (const Table* table : TablesMeant(out.cluster(), statement.names[0])) {
+    for (const Replica& replica : table->replicas) {
+      if (replica.active && replica.address) holders.insert(servers.Of(replica));
+    }
+  }
+  return std::ranges::all_of(hosts, [&](const std::string& host) {
+    const Server* server = servers.OfTaskHost(host);
+    return server != nullptr && std::ranges::any_of(holders, [&](const Server* holder) {
+             return servers.MayBeSame(*holder, *server);
+           });
+  });
 }
 
 }  // namespace
@@ -188,21 +228,31 @@ Preflight Objections::Take() && {
   result.report.next.clear();
   if (!result.report.contradictions.empty()) return result;
   for (auto& [id, finding] : findings_) result.report.findings.push_back(std::move(finding));
+  WriteRemedies(result.report.findings);
   return result;
 }
 
 std::vector<DetailRequest> DetailsForPreflight(const Cluster& cluster,
                                                const std::vector<Statement>& statements) {
-  std::set<std::string> paths;
+  std::map<std::string, DetailRequest> by_table;
   for (const Statement& statement : statements) {
+    for (const Table* table : TablesAtCreatedPath(cluster, statement))
+      by_table[table->path].schemas = true;
     if (!IsAlteration(statement)) continue;
     for (const ObjectName& name : statement.names) {
-      for (const Table* table : TablesMeant(cluster, name)) paths.insert(table->path);
+      for (const Table* table : TablesMeant(cluster, name)) {
+        DetailRequest& request = by_table[table->path];
+        request.mutations = true;
+        if (!ChangesSchema(statement) || request.log_names) continue;
+        // A version that is behind is right while an ALTER is on its way to the replica.
+        request.schemas = request.log_names = true;
+        for (const Replica& replica : table->replicas) request.queues.push_back(replica.name);
+      }
     }
   }
   std::vector<DetailRequest> requests;
-  requests.reserve(paths.size());
-  for (const std::string& path : paths) requests.push_back({.table = path, .mutations = true});
+  requests.reserve(by_table.size());
+  for (auto& [path, request] : by_table) requests.emplace_back(std::move(request)).table = path;
   return requests;
 }
 
@@ -211,16 +261,31 @@ Preflight CheckStatements(const Cluster& cluster, const std::vector<Statement>& 
   const Ownership ownership(cluster, options.check);
   Objections out(ownership);
   Catalog catalog(cluster);
-  std::set<std::string> clusters;
+  std::map<std::string, ClusterHosts> clusters;
+  std::set<const Table*> changed;  // By earlier statements, so Keeper's schema is out of date.
   for (const Statement& statement : statements) {
     if (statement.cluster.empty()) {
       out.Unseen("A statement has no ON CLUSTER, so no hosts were checked for it.");
-    } else if (clusters.insert(statement.cluster).second) {
-      CheckClusterHosts(out, statement.cluster, options);
+    } else if (!clusters.contains(statement.cluster)) {
+      clusters[statement.cluster] = CheckClusterHosts(out, statement.cluster, options);
     }
     CheckTargets(out, catalog, statement);
     CheckCreatedPath(out, statement, existing);
+    for (const Table* table : TablesAtCreatedPath(cluster, statement)) {
+      if (changed.contains(table) ||
+          IsSkippedEverywhere(out, statement, clusters[statement.cluster]))
+        continue;
+      CheckCreatedColumns(out, statement, *table);
+    }
     catalog.Apply(statement);
+    if (statement.verb != "DROP" && !ChangesSchema(statement)) continue;
+    for (const ObjectName& name : statement.names)
+      std::ranges::copy(TablesMeant(cluster, name), std::inserter(changed, changed.end()));
+  }
+  if (cluster.empty() && cluster.complete()) {
+    out.Unseen(
+        "This Keeper holds nothing of ClickHouse's. That is right for a new cluster; otherwise "
+        "check the server, its chroot and --root.");
   }
   if (statements.size() > 1) {
     out.Unseen(

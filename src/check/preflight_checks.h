@@ -3,6 +3,7 @@
 
 #include "check/ownership.h"
 #include "check/statement_checks.h"
+#include "check/steps.h"
 
 namespace zkch {
 
@@ -13,6 +14,7 @@ class Objections {
 
   const Ownership& ownership() const { return ownership_; }
   const Cluster& cluster() const { return ownership_.cluster(); }
+  const CheckOptions& options() const { return ownership_.options(); }
 
   void Add(Finding finding);
   void Unseen(std::string sentence);
@@ -30,9 +32,20 @@ class Objections {
   std::vector<std::string> unseen_;
 };
 
-void CheckClusterHosts(Objections& out, const std::string& cluster_name,
-                       const PreflightOptions& options);
+using ClusterHosts = std::set<std::string>;  // Escaped ids.
+
+// Returns the hosts, as far as they are known.
+ClusterHosts CheckClusterHosts(Objections& out, const std::string& cluster_name,
+                               const PreflightOptions& options);
 void CheckCreatedPath(Objections& out, const Statement& statement,
                       const std::vector<NodeRef>& existing);
+
+// For a CREATE whose path is that of `table`.
+void CheckCreatedColumns(Objections& out, const Statement& statement, const Table& table);
+
+// Whether the statement sets a new schema version, unlike a mutation or a change of settings.
+bool ChangesSchema(const Statement& statement);
+// For such a statement on `table`.
+void CheckSchemaVersions(Objections& out, const Table& table);
 
 }  // namespace zkch

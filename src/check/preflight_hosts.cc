@@ -16,8 +16,6 @@ namespace {
 constexpr absl::Duration kTaskTimeout = absl::Seconds(180);
 constexpr const char* kHostsHeading = "The cluster's hosts";
 
-using ClusterHosts = std::set<std::string>;  // Escaped ids.
-
 ClusterHosts HostsOfCluster(Objections& out, const std::string& name,
                             const PreflightOptions& options) {
   ClusterHosts hosts;
@@ -94,8 +92,11 @@ void ObjectToDeadHosts(Objections& out, const std::string& name, const ClusterHo
          .evidence = {fmt::format("Nothing of it is active, this node included; {}.",
                                   out.ownership().LastSeen(*server)),
                       "It blocks no other host, but the client waits for it until its timeout."},
-         .remedy = {"Start it, or take it out of remote_servers first."},
-         .group = kHostsHeading});
+         .group = kHostsHeading,
+         .steps = {ManualStep(Effect::kChanges, fmt::format("Start {} again.", DisplayHost(host)))},
+         .otherwise = {
+             {DisplayHost(host) + " will never return",
+              {ManualStep(Effect::kChanges, "Take it out of remote_servers on every server.")}}}});
   }
   if (unknown.empty()) return;
   out.Unseen(
@@ -159,14 +160,15 @@ ClusterHosts IdsInQueue(const Servers& servers, const DdlQueue& queue, const Clu
 
 }  // namespace
 
-void CheckClusterHosts(Objections& out, const std::string& cluster_name,
-                       const PreflightOptions& options) {
-  const ClusterHosts hosts = HostsOfCluster(out, cluster_name, options);
+ClusterHosts CheckClusterHosts(Objections& out, const std::string& cluster_name,
+                               const PreflightOptions& options) {
+  ClusterHosts hosts = HostsOfCluster(out, cluster_name, options);
   ObjectToDeadHosts(out, cluster_name, hosts);
   for (const DdlQueue& queue : out.cluster().queues) {
     if (!queue.database_log)
       ObjectToQueue(out, queue, IdsInQueue(out.ownership().servers(), queue, hosts));
   }
+  return hosts;
 }
 
 }  // namespace zkch

@@ -47,18 +47,18 @@ std::string WithKnownMacros(const std::string& text, const Statement& statement)
 }
 
 void AddPathReason(Objections& out, const std::string& path, std::string summary,
-                   std::vector<std::string> evidence, std::vector<std::string> remedy) {
+                   std::vector<std::string> evidence, RemedyStep step) {
   out.Add({.kind = "path-leftover",
            .path = path,
            .summary = std::move(summary),
            .evidence = std::move(evidence),
-           .remedy = std::move(remedy),
-           .group = kPathHeading});
+           .group = kPathHeading,
+           .steps = {std::move(step)}});
 }
 
-std::vector<std::string> AdviseLookingAt(const Objections& out, const std::string& path) {
-  return {"Choose another path, or see whether the leftovers can go:",
-          Command(out.ownership().options(), "zkch-orphans", {path})};
+RemedyStep AdviseLookingAt(const Objections& out, const std::string& path) {
+  return ZkchStep(out.options(), Effect::kReads, {"zkch-orphans", path},
+                  "Choose another path, or see whether the leftovers can go:");
 }
 
 // Joining live replicas is how a table gets a new one, unless they hold the name under another
@@ -72,13 +72,14 @@ void ObjectToLiveReplicas(Objections& out, const Statement& statement, const Tab
     const bool same = holder.table == target.table &&
                       (target.database.empty() || holder.database == target.database);
     if (same && !statement.replaces) continue;
-    out.Add({.kind = "path-in-use",
-             .path = table.path,
-             .summary = fmt::format("The path belongs to the live table {}.", ToString(holder)),
-             .evidence = {fmt::format("A CREATE as replica {} fails with REPLICA_ALREADY_EXISTS.",
-                                      replica.name)},
-             .remedy = {"Choose another path, such as one with {uuid}."},
-             .group = kPathHeading});
+    out.Add(
+        {.kind = "path-in-use",
+         .path = table.path,
+         .summary = fmt::format("The path belongs to the live table {}.", ToString(holder)),
+         .evidence = {fmt::format("A CREATE as replica {} fails with REPLICA_ALREADY_EXISTS.",
+                                  replica.name)},
+         .group = kPathHeading,
+         .steps = {ManualStep(Effect::kReads, "Choose another path, such as one with {uuid}.")}});
   }
 }
 
@@ -86,7 +87,7 @@ void ObjectToTableAt(Objections& out, const Statement& statement, const Table& t
   if (table.being_dropped) {
     return AddPathReason(out, table.path,
                          "A server is still removing the table that was at this path.", {},
-                         {"Wait until the path is gone."});
+                         ManualStep(Effect::kReads, "Wait until the path is gone."));
   }
   if (table.replicas.empty()) {
     const char* effect = table.replicas_stat ? "A CREATE here must match the old schema."
@@ -153,8 +154,8 @@ void ObjectToNodeAt(Objections& out, const Statement& statement, const NodeRef& 
       node.stat.num_children == 0 ? "An empty node is at the path."
                                   : "Something else is at the path.",
       {"ClickHouse must create this node itself, so even an empty one makes the CREATE fail."},
-      {"Choose another path, or find out whose it is:",
-       Command(out.ownership().options(), "zkch", {"ls", node.path})});
+      ZkchStep(out.options(), Effect::kReads, {"zkch", "ls", node.path},
+               "Choose another path, or find out whose it is:"));
 }
 
 }  // namespace

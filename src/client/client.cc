@@ -24,10 +24,17 @@ absl::StatusOr<Plan> PlanInJournal(const std::string& path) {
 
 std::string_view Version() { return ZKCH_VERSION; }
 
-absl::StatusOr<Cluster> Client::Scan(const ScanOptions& scan, const Control& control) const {
+absl::StatusOr<Cluster> Client::ScanEvenIfEmpty(const ScanOptions& scan,
+                                                const Control& control) const {
   return Interruptible(control, [&]() -> absl::StatusOr<Cluster> {
     ZKCH_RETURN_IF_ERROR(tree_->Sync().status());
-    ZKCH_ASSIGN_OR_RETURN(Cluster cluster, zkch::Scan(*tree_, scan, control));
+    return zkch::Scan(*tree_, scan, control);
+  });
+}
+
+absl::StatusOr<Cluster> Client::Scan(const ScanOptions& scan, const Control& control) const {
+  return Interruptible(control, [&]() -> absl::StatusOr<Cluster> {
+    ZKCH_ASSIGN_OR_RETURN(Cluster cluster, ScanEvenIfEmpty(scan, control));
     ZKCH_RETURN_IF_ERROR(RequireClickHouse(cluster, scan));
     ZKCH_RETURN_IF_ERROR(LoadDatabaseLogs(*tree_, /*all=*/false, cluster, control));
     return cluster;

@@ -5,6 +5,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "check/statement_checks.h"
+#include "check/steps.h"
 #include "keeper/errors.h"
 #include "keeper/patience.h"
 #include "zkch/keeper/path.h"
@@ -64,7 +65,7 @@ absl::StatusOr<Preflight> ReadAndCheck(const Client& client, std::string_view sq
   if (const std::optional<ServerConfig>& config = client.config())
     options.clusters.insert(config->clusters.begin(), config->clusters.end());
   ZKCH_ASSIGN_OR_RETURN(const std::vector<Statement> statements, SummarizeScript(sql));
-  ZKCH_ASSIGN_OR_RETURN(Cluster cluster, client.Scan(scan, control));
+  ZKCH_ASSIGN_OR_RETURN(Cluster cluster, client.ScanEvenIfEmpty(scan, control));
   ZKCH_RETURN_IF_ERROR(LoadDdlDetails(client.tree(), cluster, control));
   ZKCH_RETURN_IF_ERROR(
       LoadDetails(client.tree(), DetailsForPreflight(cluster, statements), cluster, control));
@@ -95,10 +96,11 @@ absl::StatusOr<Preflight> PreflightAfterFailure(const absl::Status& failure) try
        .severity = Severity::kCritical,
        .summary = "Keeper accepts connections and closes them, as it does without a leader.",
        .evidence = {Message(failure)},
-       .remedy = {"Send `srvr` to each member: a majority must be up, and one must lead. If one "
-                  "does, check "
-                  "the port, TLS and the limit on connections."},
-       .group = "The ensemble"});
+       .group = "The ensemble",
+       .steps = {ManualStep(Effect::kReads,
+                            "Send `srvr` to each member: a majority must be up, and one must lead. "
+                            "If one does, check the port, TLS and the limit on connections.")}});
+  WriteRemedies(result.report.findings);
   return result;
 } catch (...) {
   return CaughtException();

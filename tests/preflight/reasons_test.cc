@@ -35,8 +35,8 @@ class PreflightTest : public Patient {
 
   std::vector<std::string> Create(const std::string& path,
                                   const std::string& replica = "{replica}") {
-    return Reasons("CREATE TABLE db.orders ON CLUSTER main (a Int8) ENGINE = ReplicatedMergeTree(" +
-                   SqlString(path) + ", " + SqlString(replica) + ") ORDER BY a");
+    return Reasons("CREATE TABLE db.orders ON CLUSTER main ENGINE = ReplicatedMergeTree(" +
+                   SqlString(path) + ", " + SqlString(replica) + ") ORDER BY a AS SELECT 1 AS a");
   }
 
   Preflight last_;
@@ -54,6 +54,38 @@ TEST_F(PreflightTest, InactiveReplicaOfATarget) {
     EXPECT_THAT(Reasons(sql), IsEmpty()) << sql;
   }
   EXPECT_THAT(last_.unseen, Contains(HasSubstr("nor whether it is a Kafka table")));
+}
+
+TEST_F(PreflightTest, ColumnsThatDifferCountOnlyWhereTheCreateWillRun) {
+  const std::string rest = "db.orders ON CLUSTER main (other Int8) ENGINE = ReplicatedMergeTree(" +
+                           SqlString(table_) + ", '{replica}') ORDER BY other";
+  EXPECT_THAT(Reasons("CREATE TABLE " + rest), ElementsAre("columns-differ " + table_));
+  EXPECT_THAT(last_.report.findings.at(0).steps.at(0).argv, ElementsAre("zkch", "schema", table_));
+  EXPECT_THAT(Reasons("DROP TABLE db.orders ON CLUSTER main SYNC; CREATE TABLE " + rest),
+              IsEmpty());
+  EXPECT_THAT(Reasons("CREATE TABLE IF NOT EXISTS " + rest), IsEmpty());
+  EXPECT_THAT(Reasons("CREATE TABLE IF NOT EXISTS " + rest,
+                      {.clusters = {{"main", {{"a", 9000}, {"b", 9000}, {"new", 9000}}}}}),
+              ElementsAre("columns-differ " + table_));
+}
+
+TEST_F(PreflightTest, AWrongSchemaVersionStopsOnlyChangesOfTheSchema) {
+  Put(tree_, table_ + "/replicas/r2/metadata_version", "3");
+  for (const char* change :
+       {"ADD COLUMN n UInt8", "DELETE WHERE 1, MODIFY TTL d", "DROP INDEX i"}) {
+    EXPECT_THAT(Reasons(std::string("ALTER TABLE db.orders ") + change),
+                ElementsAre("metadata-mismatch " + table_ + "/replicas/r2"))
+        << change;
+    EXPECT_THAT(last_.report.findings.at(0).remedy, Not(IsEmpty()));
+  }
+  for (const char* change : {"DELETE WHERE 1", "DROP PARTITION 1", "MODIFY SETTING a = 1"})
+    EXPECT_THAT(Reasons(std::string("ALTER TABLE db.orders ") + change), IsEmpty()) << change;
+}
+
+TEST_F(PreflightTest, AnEmptyKeeperIsClear) {
+  for (const std::string& name : Must(tree_.ListOne("/"))) RemoveAll(tree_, "/" + name);
+  EXPECT_THAT(Create("/clickhouse/tables/{shard}/orders"), IsEmpty());
+  EXPECT_THAT(last_.unseen, Contains(HasSubstr("holds nothing of ClickHouse's")));
 }
 
 TEST_F(PreflightTest, DeadHostOfTheCluster) {

@@ -1,4 +1,6 @@
 // The printed statements are run, as they are, on ClickHouse 26.7.
+#include <absl/strings/str_replace.h>
+
 #include "base/json.h"
 #include "base/text.h"
 #include "clickhouse/site.h"
@@ -104,6 +106,113 @@ TEST_F(SchemaTest, RebuiltTablesJoinAndAreTheSame) {
     for (const char* node : {"/metadata", "/columns"}) {
       const auto copy = nodes.find(path + "/replicas/new" + node);
       EXPECT_EQ(copy == nodes.end() ? "" : copy->second, nodes.at(path + node));
+    }
+  }
+}
+
+TEST_F(SchemaTest, AllowsDimensionsExactlyWhereTheEngineAsksForIt) {
+  const std::string measure = ", m SimpleAggregateFunction(max, UInt8))";
+  const std::vector<std::pair<std::string, std::string>> shapes{
+      {"d UInt8" + measure, "ORDER BY k"},
+      {"d UInt8)", "ORDER BY k"},
+      {"d UInt8" + measure, "ORDER BY (k, d + 1)"},
+      {"d UInt8" + measure, "PARTITION BY d % 2 ORDER BY k"},
+      {"d UInt8 DEFAULT k" + measure, "ORDER BY k"},
+      {"d UInt8 MATERIALIZED k" + measure, "ORDER BY k"},
+      {"d Array(AggregateFunction(sum, UInt8))" + measure, "ORDER BY k"},
+      {"d Tuple(a UInt8, b UInt8)" + measure, "ORDER BY (k, d.a)"},
+      {"d Nested(a UInt8)" + measure, "ORDER BY (k, d.a)"},
+      {"abs UInt8" + measure, "ORDER BY abs(k)"}};
+  for (size_t i = 0; i < shapes.size(); ++i) {
+    const std::string create = fmt::format(
+        "CREATE TABLE old{0} (k UInt8, {1} ENGINE = ReplicatedAggregatingMergeTree('/t{0}', 'old') "
+        "{2}",
+        i, shapes[i].first, shapes[i].second);
+    const bool refused = !chdb_.Query(create).ok();
+    if (refused) Must(chdb_.Query(create + " SETTINGS allow_dimensions_outside_sorting_key = 1"));
+    const std::string script = Joins(fmt::format("/t{}", i));
+    EXPECT_EQ(script.find("allow_dimensions") != std::string::npos, refused) << create;
+  }
+}
+
+TEST_F(SchemaTest, UsesTheDefinitionsOfAReplicatedDatabase) {
+  const std::string uuid = "5c1f0a52-7d0e-4b57-9a3e-0f6f6c1d2e3a";
+  const std::string columns = "(k UInt8, d UInt8, m SimpleAggregateFunction(max, UInt8))";
+  const std::string engine =
+      "ENGINE = ReplicatedAggregatingMergeTree('/t/{uuid}', 'old') ORDER BY k";
+  Must(chdb_.Query("CREATE DATABASE app"));
+  Must(chdb_.Query(
+      fmt::format("CREATE TABLE old {} {} SETTINGS allow_dimensions_outside_sorting_key = 1",
+                  columns, absl::StrReplaceAll(engine, {{"{uuid}", uuid}}))));
+  Put(*live_, "/db", "DatabaseReplicated");
+  Put(*live_, "/db/first_replica_database_name", "app");
+  Put(*live_, "/db/metadata/sums",
+      fmt::format("ATTACH TABLE _ UUID '{}'\n{}\n{}\nCOMMENT 'kept'\n", uuid, columns, engine));
+  EXPECT_THAT(Joins("/t/" + uuid),
+              AllOf(HasSubstr("CREATE TABLE `app`.`sums`"), HasSubstr("kept")));
+
+  Put(*live_, "/db/metadata/remote",
+      "ATTACH TABLE _ (a Int8) ENGINE = MySQL('h', 'd', 't', 'u', 'swordfish')");
+  EXPECT_THAT(Exits(0, {"schema", "app.remote", "/t/" + uuid}),
+              AllOf(HasSubstr("CREATE TABLE `app`.`remote`"), HasSubstr("`sums`"),
+                    HasSubstr("must be put back"), Not(HasSubstr("swordfish"))));
+  Put(*live_, "/db/metadata/remote", "ATTACH TABLE _ (a Int8) ENGINE = Log; DROP DATABASE app");
+  EXPECT_EQ(Exits(4, {"schema", "app.remote"}), "");
+}
+
+TEST_F(SchemaTest, PreflightObjectsToColumnsOnlyWhereTheEngineDoes) {
+  struct Case {
+    const char* stored;
+    const char* written;
+    bool caught = false;
+  };
+  const std::vector<Case> cases{
+      {"a Int32, b UInt32", "`a`  INT /* x, y */ ,\n\"b\" int(11) unsigned,"},
+      {"a String, b Float64, c Bool", "a VARCHAR(20) NOT NULL, b DOUBLE PRECISION, c boolean"},
+      {"a Nullable(Int8), b Nullable(Int8) DEFAULT 1", "a TINYINT NULL, b Int8 DEFAULT 1 NULL"},
+      {"a Decimal(9, 2), b DateTime64(3), c DateTime",
+       "a Decimal32(2), b DateTime(3), c TIMESTAMP"},
+      {"a UInt32 CODEC(Delta(4), ZSTD(1))", "a UInt32 codec(Delta,ZSTD)"},
+      {"a Enum8('x' = 1), b Map(String, Array(Int64))", "a Enum('x'), b Map(TEXT,Array(BIGINT))"},
+      {"n Nested(x UInt8, y String)", "n Nested(x UInt8, y TEXT)"},
+      {"n Nested(x UInt8)", "`n.x` Array(UInt8)"},
+      {"a UInt8 DEFAULT 1", "a default 1, PRIMARY KEY tuple()"},
+      {"a DateTime('UTC'), b Bool", "a DateTime, b UInt8"},
+      {"a UInt8, b AggregateFunction(sum, Int32)",
+       "a UInt8 COMMENT 'new', b AggregateFunction(sum, INT)"},
+      {"a UInt8, INDEX i a TYPE minmax", "a UInt8, INDEX i a TYPE minmax"},
+      {"a Int32", "a BIGINT", true},
+      {"a Int32", "a Int32, b Int32", true},
+      {"a Int32, b Int32", "a Int32", true},
+      {"a Int32, b Int32", "b Int32, a Int32", true},
+      {"a Int32", "A Int32", true},
+      {"a Int32", "a Int32 NULL", true},
+      {"a Int32 DEFAULT 1", "a Int32", true},
+      {"a Int32 DEFAULT 1, b Int8", "a Int32 MATERIALIZED 1, b Int8", true},
+      {"a LowCardinality(String)", "a String", true},
+      {"a Array(Array(Int8))", "a Array(Array(Int16))", true},
+      {"a Decimal(9, 2)", "a Decimal(9, 3)", true},
+      {"a Decimal(9, 2)", "a Decimal(18, 2)", true},
+      {"a DateTime64(3)", "a DateTime64(6)", true},
+      {"a FixedString(3)", "a FixedString(4)", true},
+      {"n Nested(x UInt8)", "n Nested(x UInt16)", true}};
+  const Client client = Must(Client::Open({.server = live_.address()}));
+  for (size_t i = 0; i < cases.size(); ++i) {
+    const auto create = [&](const char* replica, const char* columns) {
+      return fmt::format(
+          "CREATE TABLE {0}{1} ({2}) ENGINE = ReplicatedMergeTree('/t{1}', '{0}') ORDER BY tuple()",
+          replica, i, columns);
+    };
+    Must(chdb_.Query(create("old", cases[i].stored)));
+    const std::string sql = create("new", cases[i].written);
+    const Preflight result = Must(RunPreflight(client, sql));
+    EXPECT_EQ(std::ranges::count(result.report.findings, "columns-differ", &Finding::kind),
+              cases[i].caught ? 1 : 0)
+        << sql;
+    const absl::Status ran = chdb_.Query(sql).status();
+    EXPECT_EQ(ran.ok(), !cases[i].caught) << sql << ran;
+    if (cases[i].caught) {
+      EXPECT_THAT(ran.ToString(), HasSubstr("INCOMPATIBLE_COLUMNS"));
     }
   }
 }
