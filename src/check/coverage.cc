@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "check/part_index.h"
+#include "check/part_proof.h"
 
 namespace zkch {
 namespace {
@@ -56,6 +56,37 @@ void RemoveDiscarded(std::vector<std::string_view>& names, PendingRanges ranges,
     return part.ok() && dropped.FindContaining(*part) != nullptr &&
            detached.FindIntersecting(*part) == nullptr;
   });
+}
+
+bool HoldsSomeOf(const Replica& peer, const std::vector<std::string_view>& names,
+                 PartNameFormat format) {
+  const PartIndex held(*peer.parts, format);
+  return std::ranges::any_of(names, [&](std::string_view name) {
+    const absl::StatusOr<PartName> part = ParsePartName(name, format);
+    return part.ok() && held.FindIntersecting(*part) != nullptr;
+  });
+}
+
+// Takes out of the lost parts those that `peer` has as smaller or unmutated ones.
+void RemoveProven(const Table& table, const Replica& peer, PartNameFormat format,
+                  Coverage& coverage) {
+  // Each is checked in the transaction that fences a replica, which has to fit in one request.
+  constexpr size_t kMostGrounds = 2000;
+  PartProver prover(table, peer, format);
+  std::vector<std::string_view> lost = coverage.lost_parts;
+  const size_t proven = std::erase_if(lost, [&](std::string_view name) {
+    const absl::StatusOr<PartName> part = ParsePartName(name, format);
+    return part.ok() && prover.Proves(*part);
+  });
+  std::vector<NodeRef> grounds = prover.Grounds();
+  grounds.insert(grounds.end(), coverage.grounds.begin(), coverage.grounds.end());
+  std::ranges::sort(grounds, {}, &NodeRef::path);
+  grounds.erase(std::ranges::unique(grounds, {}, &NodeRef::path).begin(), grounds.end());
+  if (proven == 0 || grounds.size() > kMostGrounds) return;
+  coverage.lost_parts = std::move(lost);
+  coverage.proven_parts += proven;
+  coverage.grounds = std::move(grounds);
+  if (std::ranges::count(coverage.peers, &peer) == 0) coverage.peers.push_back(&peer);
 }
 
 }  // namespace
@@ -115,8 +146,14 @@ Coverage CoverageWithout(const Ownership& ownership, const Table& table,
       needs.queues.push_back(replica->name);
     }
   }
-  if (needs.log || !needs.queues.empty()) coverage.needs = needs;
   RemoveDiscarded(lost, std::move(ranges), *format);
+  for (const Replica* peer : healthy) {
+    if (lost.empty() || !HoldsSomeOf(*peer, lost, *format)) continue;
+    needs.mutations = !table.mutations;
+    if (!peer->queue) needs.queues.push_back(peer->name);
+    if (table.log && table.mutations && peer->queue) RemoveProven(table, *peer, *format, coverage);
+  }
+  if (needs.log || needs.mutations || !needs.queues.empty()) coverage.needs = needs;
   return coverage;
 }
 

@@ -17,6 +17,10 @@ struct Coverage {
   bool strands_others = false;
   // What must be loaded before the answer is final. Until then it overstates the loss.
   std::optional<DetailRequest> needs;
+  // Parts that a peer has only as smaller or unmutated ones; and the entries and mutations that
+  // show it, which must still be there when a replica goes.
+  size_t proven_parts = 0;
+  std::vector<NodeRef> grounds;
 };
 
 // "a, b and 7 more"

@@ -25,6 +25,13 @@ void AddLostParts(GuardContext& context, const Table& table, const Replica& repl
     if (peer->is_lost)
       action.premises.push_back(SameVersion(peer->path + "/is_lost", *peer->is_lost));
   }
+  for (const NodeRef& node : coverage.grounds)
+    action.premises.push_back(SameNode(node.path, node.stat));
+  if (coverage.proven_parts > 0) {
+    action.details.push_back(
+        fmt::format("Its peers hold the rows of {} in smaller or unmutated parts.",
+                    Count(coverage.proven_parts, "part")));
+  }
   std::vector<std::string_view> lost;
   std::set_intersection(coverage.lost_parts.begin(), coverage.lost_parts.end(),
                         replica.parts->begin(), replica.parts->end(), std::back_inserter(lost));
