@@ -342,6 +342,16 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
     }
   }
 
+  // A database without replicas names no server, so any inventory may claim it.
+  for (const Database& database : cluster_.databases) {
+    if (!database.replicas.empty()) continue;
+    const auto claim = std::ranges::find_if(claimants, [&](const Claimant& c) {
+      return c.item->table.empty() &&
+             (c.pattern.empty() ? c.item->database == database.name : PathMayBe(c, database.path));
+    });
+    if (claim != claimants.end()) Decide({database.path}, Claimed(owner, *claim->item));
+  }
+
   for (const Claimant& claimant : claimants) {
     const InventoryItem& item = *claimant.item;
     if (claimant.found || claimant.auxiliary || claimant.pattern.empty() || item.table.empty() ||

@@ -44,7 +44,8 @@ class Claims {
   // nothing an orphan.
   const absl::Status& status() const { return status_; }
 
-  // What the inventories say of the inactive replica at `path`. Null if nothing.
+  // What the inventories say of the inactive replica, or the database without replicas, at `path`.
+  // Null if nothing.
   const OwnerVerdict* Find(std::string_view path) const;
 
   // Attached tables whose replicas are not in Keeper.

@@ -11,6 +11,7 @@ inline constexpr std::string_view kAbandonedTable = "abandoned-table";
 inline constexpr std::string_view kHalfDroppedReplica = "half-dropped-replica";
 inline constexpr std::string_view kHalfDroppedTable = "half-dropped-table";
 inline constexpr std::string_view kInactiveDatabaseReplica = "inactive-database-replica";
+inline constexpr std::string_view kHalfDroppedDatabase = "half-dropped-database";
 inline constexpr std::string_view kAbandonedTask = "abandoned-task";
 inline constexpr std::string_view kTaskTombstone = "task-tombstone";
 inline constexpr std::string_view kEmptyParent = "empty-parent";
@@ -30,12 +31,20 @@ struct Leftovers {
 bool HoldBack(const Ownership& ownership, const std::optional<Refusal>& obstacle, Finding& finding,
               Leftovers& out);
 
+// What is half made looks like what is half dropped.
+std::optional<Refusal> FindAgeObstacle(const Ownership& ownership, const std::string& path,
+                                       const NodeStat& stat);
+
 // What must be loaded before the verdicts of FindLeftovers are final. Repeat until it is empty.
 std::vector<DetailRequest> DetailsForLeftovers(const Ownership& ownership);
 
 void FindReplicaLeftovers(const Ownership& ownership, Leftovers& out);
+void FindDatabaseLeftovers(const Ownership& ownership, Leftovers& out);
 void FindTaskLeftovers(const Ownership& ownership, Leftovers& out);
 void FindNodeLeftovers(const Ownership& ownership, Leftovers& out);
+
+// Why a server may still have this database, which has no replicas, attached or detached.
+std::optional<Refusal> FindDatabaseUser(const Ownership& ownership, const Database& database);
 
 // All of them, sorted, and only those at or under the options' paths.
 Leftovers FindLeftovers(const Ownership& ownership);

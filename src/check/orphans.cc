@@ -56,6 +56,7 @@ std::vector<NextStep> NextSteps(const CheckOptions& options, const Leftovers& le
 Leftovers AllLeftovers(const Ownership& ownership) {
   Leftovers leftovers;
   FindReplicaLeftovers(ownership, leftovers);
+  FindDatabaseLeftovers(ownership, leftovers);
   FindTaskLeftovers(ownership, leftovers);
   FindNodeLeftovers(ownership, leftovers);
   return leftovers;
@@ -156,7 +157,7 @@ std::vector<DetailRequest> DetailsForLeftovers(const Ownership& ownership) {
   for (const Database& database : cluster.databases) {
     if (!options.AsksAbout(database.path)) continue;
     const std::vector<const DatabaseReplica*> orphans = OrphanReplicas(ownership, database);
-    if (!orphans.empty() && orphans.size() == database.replicas.size()) inspect(database.path);
+    if (orphans.size() == database.replicas.size()) inspect(database.path);
     for (const DatabaseReplica* replica : orphans) inspect(replica->path);
   }
   for (const DdlQueue& queue : cluster.queues) {

@@ -30,19 +30,6 @@ std::optional<Refusal> FindGapObstacle(const Cluster& cluster, const std::string
   return ExplainMisfit({gap->path, Misfit::Kind::kUnreadable}, owner);
 }
 
-// What is half made looks like what is half dropped.
-std::optional<Refusal> FindAgeObstacle(const Ownership& ownership, const std::string& path,
-                                       const NodeStat& stat) {
-  const absl::Duration age = ownership.cluster().Age(stat.ctime_ms);
-  if (age >= ownership.options().min_age || ownership.options().min_age <= absl::ZeroDuration()) {
-    return std::nullopt;
-  }
-  return MakeRefusal(
-      refusal::kTooYoung, path,
-      fmt::format("{} is {} old, under --min-age {}: its CREATE may not have finished.", path,
-                  FormatAge(age), FormatAge(ownership.options().min_age)));
-}
-
 std::optional<Refusal> FindReplicaObstacle(const Ownership& ownership, const Table& table,
                                            const Replica& replica) {
   if (auto gap = FindGapObstacle(ownership.cluster(), table.path)) return gap;
@@ -209,6 +196,18 @@ void AddDatabaseReplica(const Ownership& ownership, const Database& database,
 }
 
 }  // namespace
+
+std::optional<Refusal> FindAgeObstacle(const Ownership& ownership, const std::string& path,
+                                       const NodeStat& stat) {
+  const absl::Duration age = ownership.cluster().Age(stat.ctime_ms);
+  if (age >= ownership.options().min_age || ownership.options().min_age <= absl::ZeroDuration()) {
+    return std::nullopt;
+  }
+  return MakeRefusal(
+      refusal::kTooYoung, path,
+      fmt::format("{} is {} old, under --min-age {}: its CREATE may not have finished.", path,
+                  FormatAge(age), FormatAge(ownership.options().min_age)));
+}
 
 ReplicaList OrphanReplicas(const Ownership& ownership, const Table& table) {
   ReplicaList orphans;

@@ -15,4 +15,7 @@ void LoadTask(Fetcher& fetcher, DdlTask& task);
 // Counts the tables' locks outside the cluster's root, and sets Cluster::lock_search_gaps.
 absl::Status LoadLocksOutsideRoot(TreeReader& tree, Cluster& cluster, const Control& control);
 
+// A Replicated database's name, and the definitions of its tables.
+void LoadDefinitions(Fetcher& fetcher, Database& database);
+
 }  // namespace zkch

@@ -1,8 +1,10 @@
 // A Replicated database.
 #include "base/text.h"
+#include "cluster/loaders.h"
 #include "cluster/scanner.h"
 #include "cluster/shapes.h"
 #include "zkch/keeper/path.h"
+#include "zkch/model/escape.h"
 
 namespace zkch {
 namespace {
@@ -33,7 +35,14 @@ void LoadDatabase(Fetcher& fetcher, Database& database) {
   fetcher.Read(ChildPath(database.path, "metadata"),
                [&](const Node& node) { database.table_count = node.stat.num_children; });
   const std::string directory = ChildPath(database.path, "replicas");
-  fetcher.Read(directory, [&](const Node& node) { database.replicas_stat = node.stat; });
+  // Without replicas, only its name and its tables can show that a server still uses it.
+  fetcher.Read(
+      directory,
+      [&](const Node& node) {
+        database.replicas_stat = node.stat;
+        if (node.stat.num_children == 0) LoadDefinitions(fetcher, database);
+      },
+      [&] { LoadDefinitions(fetcher, database); });
   fetcher.List(directory, [&, directory](const Names& names) {
     for (const std::string& name : names) {
       if (name.find('|') == std::string::npos) {
@@ -87,6 +96,15 @@ class DatabaseShape : public Shape {
 };
 
 }  // namespace
+
+void LoadDefinitions(Fetcher& fetcher, Database& database) {
+  fetcher.Read(ChildPath(database.path, "first_replica_database_name"),
+               [&](Node& node) { database.name = std::move(node.data); });
+  fetcher.ReadChildren(ChildPath(database.path, "metadata"),
+                       [&](const std::string& name, Node& node) {
+                         database.definitions[UnescapeFileName(name)] = std::move(node.data);
+                       });
+}
 
 std::unique_ptr<Shape> MakeDatabaseShape(Scanner& scanner) {
   return std::make_unique<DatabaseShape>(scanner);

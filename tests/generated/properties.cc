@@ -106,7 +106,8 @@ class Trial {
       for (const std::string& path : action.nodes.empty() ? Names{action.path} : action.nodes) {
         taken.insert(path);
         // A table stands for its replicas, and a database goes with its last one.
-        const bool implied = action.type == Action::Type::kDropDatabase ||
+        const Database* database = cluster.FindDatabase(path);
+        const bool implied = (database != nullptr && !database->replicas.empty()) ||
                              (action.type == Action::Type::kDropReplica &&
                               orphans.contains(std::string(ParentPath(ParentPath(path)))));
         if (!implied && !orphans.contains(path)) Fail("cleaned what is no orphan", path);
@@ -127,7 +128,13 @@ class Trial {
                                      : outcome.refusals[0].path + ": " + outcome.refusals[0].reason;
       Fail("accepted plan stopped", reason);
     }
-    for (const Action& action : plan.actions) answer_.events.emplace(ToString(action.type));
+    for (const Action& action : plan.actions) {
+      answer_.events.emplace(ToString(action.type));
+      for (const std::string& detail : action.details) {
+        if (detail.find("smaller or unmutated") != std::string::npos)
+          answer_.events.insert("proven part");
+      }
+    }
     CheckOwnedNodes(plan);
     for (const Unit& unit : world_.units) {
       if (Remains(unit)) continue;
@@ -201,19 +208,25 @@ class Trial {
     }
   }
 
-  // Rows survive in any part of a replica that stays and can serve them.
+  // Rows survive in any part of a replica that stays and can serve them. Mutated rows survive only
+  // where they are mutated too, or will be.
   void CheckParts(const Plan& plan, const Unit& replica) {
     std::vector<Blocks> safe = replica.whole->dropped;
+    std::vector<Blocks> mutated = safe;
     for (const Unit* peer : replica.whole->replicas) {
       if (!peer->can_serve || !Remains(*peer)) continue;
-      for (const auto& [name, blocks] : peer->parts) safe.push_back(blocks);
+      for (const auto& [name, blocks] : peer->parts) {
+        safe.push_back(blocks);
+        if (blocks.mutated || replica.whole->has_mutation) mutated.push_back(blocks);
+      }
     }
     const auto action = std::ranges::find(plan.actions, replica.path, &Action::path);
     for (const auto& [name, part] : replica.parts) {
       const bool declared = Waived(Risk::kDataLoss, replica.path) && action != plan.actions.end() &&
                             std::ranges::count(action->lost_parts, name) > 0;
       for (int block = part.first; block <= part.last && !declared; ++block) {
-        if (AnyHolds(safe, part.partition, block)) continue;
+        if (block == replica.whole->unused_block) continue;
+        if (AnyHolds(part.mutated ? mutated : safe, part.partition, block)) continue;
         Fail(AnyHolds(replica.whole->detached, part.partition, block)
                  ? "gave up a part that is only to be detached"
                  : "gave up a part without data-loss",

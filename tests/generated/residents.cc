@@ -101,11 +101,20 @@ Unit& AddService(World& world, const std::string& path, const std::string& state
 void AddDatabases(World& world) {
   if (!world.dice.Percent(35)) return;
   const std::string name = world.AnyName();
+  Unit story{
+      .kind = Unit::Kind::kDatabase, .path = "/clickhouse/databases/" + name, .state = "database"};
+  const int roll = world.dice.Between(0, 99);
+  const bool half_dropped = roll < 12;
+  if (half_dropped) story.state = "half-dropped database";
+  if (roll >= 94) {
+    story.state = "database in the middle of its CREATE";
+    story.owned = true;
+    story.created_ms = kYoungMs;
+  }
   // Early releases did not mark the root.
-  Unit& database = world.Add(
-      {.kind = Unit::Kind::kDatabase, .path = "/clickhouse/databases/" + name, .state = "database"},
-      world.dice.Percent(85) ? "DatabaseReplicated" : "");
-  for (const char* child : {"log", "replicas", "metadata"}) world.Put(database, child);
+  Unit& database = world.Add(std::move(story), world.dice.Percent(85) ? "DatabaseReplicated" : "");
+  for (const char* child : {"log", "metadata"}) world.Put(database, child);
+  if (!half_dropped) world.Put(database, "replicas");
   world.Put(database, "counter").cversion = 4;
   world.Put(database, "max_log_ptr", "1");
   world.Put(database, "logs_to_keep", "1000");
@@ -121,6 +130,9 @@ void AddDatabases(World& world) {
               fmt::format("ATTACH TABLE _ UUID '{}'\n(\n    `day` Date\n)\nENGINE = Memory\n",
                           world.dice.Uuid()));
   }
+  // ClickHouse had begun to remove these definitions, so they are no loss.
+  if (half_dropped) database.has_definitions = false;
+  if (half_dropped || database.owned) return;
   for (Machine& machine : world.machines) {
     if (machine.modern && world.dice.Percent(60)) {
       AddDatabaseReplicaOf(world, database, name, machine);

@@ -25,14 +25,15 @@ const Names kFeatures = {
     "table that is being dropped", "empty parent", "parent of a table to come", "active replica",
     "stopped replica", "dead replica", "detached replica", "replica that awaits its drop",
     "replica that its server has lost", "half-created replica", "half-dropped replica",
-    "moved replica", "zero-copy lock",
+    "moved replica", "zero-copy lock", "merge across an unused block", "proven part",
     // Log entries.
     "get entry", "attach entry", "merge entry", "mutate entry", "alter entry", "drop entry",
     "detach entry", "clear_column entry", "clear_index entry", "REPLACE_RANGE entry",
     "sync_pinned_part_uuids entry", "clone_part_from_shard entry",
     // Other residents.
     "database", "active database replica", "inactive database replica", "dead database replica",
-    "half-dropped database replica", "task", "tombstone", "task that is being executed",
+    "half-dropped database replica", "half-dropped database",
+    "database in the middle of its CREATE", "task", "tombstone", "task that is being executed",
     "registration", "refreshable view", "Kafka offsets", "KeeperMap", "session node",
     "stranger with a value", "stranger without a value", "stranger with children",
     "stranger that looks like ClickHouse's own",

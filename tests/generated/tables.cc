@@ -43,6 +43,7 @@ class TableMaker {
     if (table_->nested) world_.Note("nested table");
     if (roll < 6) return MakeHalfCreated();
     if (roll < 18) return MakeRemains();
+    if (inserts_ == 3 && dice_.Percent(40)) table_->unused_block = 1;
     PutFixedNodes(/*percent=*/100);
     world_.Put(*table_, "replicas", "last added replica: r1");
     for (Machine& machine : world_.machines) {
@@ -225,10 +226,12 @@ class TableMaker {
   void PutParts(Unit& replica, const Machine& machine) {
     for (int first = 0, last = 0; first < inserts_; first = last + 1) {
       last = dice_.Percent(25) ? dice_.Between(first, inserts_ - 1) : first;
-      if (dice_.Percent(25)) continue;
+      if (dice_.Percent(25) || first == table_->unused_block || last == table_->unused_block)
+        continue;
       const std::string level = last > first ? "1" : "0";
-      const std::string name = PartName(first, last, dice_.Percent(10) ? level + "_7" : level);
-      replica.parts[name] = {kPartition, first, last};
+      const bool mutated = dice_.Percent(10);
+      const std::string name = PartName(first, last, mutated ? level + "_7" : level);
+      replica.parts[name] = {kPartition, first, last, mutated};
       if (machine.modern) {
         world_.Put(replica, "parts/" + name,
                    "part header format version: 1\n" + std::string(66, '\1'));
@@ -291,12 +294,20 @@ class TableMaker {
       world_.Put(*table_, modern_ ? "deduplication_hashes/202501_81_9042" : "blocks/202501_81_9042",
                  PartName(0, 0, "0"));
     }
-    if (dice_.Percent(20)) {
+    table_->has_mutation = dice_.Percent(20);
+    if (table_->has_mutation) {
       world_.Put(*table_, "mutations/0000000000",
                  "format version: 1\ncreate time: 2027-01-01 00:00:00\nsource replica: r1\n"
                  "block numbers count: 1\n202501\t7\ncommands: DELETE WHERE 0");
     }
     int logged = 0;
+    if (table_->unused_block == 1 && dice_.Percent(60)) {
+      world_.Note("merge across an unused block");
+      world_.Put(*table_, fmt::format("log/log-{:010}", logged++),
+                 fmt::format("format version: 4\ncreate_time: 2027-01-01 00:00:00\nsource replica: "
+                             "r1\nblock_id: \nmerge\n{}\n{}\ninto\n{}\ndeduplicate: 0\n",
+                             PartName(0, 0, "0"), PartName(2, 2, "0"), PartName(0, 2, "1")));
+    }
     for (int i = dice_.Between(0, 3); i > 0; --i) {
       const std::string entry =
           "format version: 4\ncreate_time: 2027-01-01 00:00:00\nsource replica: r1\nblock_id: \n" +

@@ -49,6 +49,7 @@ struct Blocks {
   std::string partition;
   int first = 0;
   int last = 0;
+  bool mutated = false;
 
   bool Holds(const std::string& other, int block) const {
     return partition == other && first <= block && block <= last;
@@ -88,6 +89,8 @@ struct Unit {
   std::string uuid;
   std::vector<Blocks> dropped;   // By a pending entry, so their rows are no loss.
   std::vector<Blocks> detached;  // By a pending entry, which keeps their rows.
+  int unused_block = -1;         // No insert got this number.
+  bool has_mutation = false;     // It still exists, so unmutated parts will get it.
   bool has_locks = false;
   bool has_definitions = false;
 

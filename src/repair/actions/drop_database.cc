@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "check/obstacles.h"
+#include "check/leftovers.h"
 #include "repair/action_kind.h"
 #include "repair/actions/owner.h"
 #include "repair/purge.h"
@@ -28,9 +28,11 @@ class DropDatabase : public OwnerRemoval {
  public:
   DropDatabase() : OwnerRemoval("drop-database", Phase::kDatabases, Batching::kOneAtATime) {}
 
-  bool SelectOrphan(const Cluster& /*cluster*/, const Finding& /*orphan*/,
-                    Targets& /*targets*/) const override {
-    return false;
+  bool SelectOrphan(const Cluster& /*cluster*/, const Finding& orphan,
+                    Targets& targets) const override {
+    if (orphan.kind != kHalfDroppedDatabase) return false;
+    targets.Add(Action::Type::kDropDatabase, orphan.path);
+    return true;
   }
 
   void AskForDetails(const GuardContext& context, Wanted& wanted) const override {
@@ -44,13 +46,15 @@ class DropDatabase : public OwnerRemoval {
     for (const Database& database : cluster.databases) {
       if (!TakesDatabase(context, database) || BlockOnGap(cluster, database.path, context.plan))
         continue;
-      if (!context.Passes(FindOwnerObstacle(cluster, database.path, database.foreign_children)))
+      if (!context.Passes(FindOwnerObstacle(cluster, database.path, database.foreign_children)) ||
+          !context.Passes(FindDatabaseUser(context.ownership, database)))
         continue;
       Action action{Action::Type::kDropDatabase, database.path, database.stat.czxid};
       action.summary = database.replicas.empty()
                            ? "Remove the remains of a Replicated database."
                            : "Remove the Replicated database, which goes with its last replica.";
-      if (database.table_count > 0) {
+      // Without `replicas`, ClickHouse had begun to remove them, and no server can use them again.
+      if (database.table_count > 0 && database.replicas_stat) {
         context.needs.push_back(
             {Risk::kDataLoss, database.path, database.path,
              fmt::format("The database would go, with the definitions of {}.",
