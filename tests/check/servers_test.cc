@@ -13,12 +13,20 @@ TEST(HostNames, ResembleOnlyAsDomainsAndPodsDo) {
       {"chi-a-b-0-2", "chi-a-b-0-2-0"},
       {"chi-a-b-0-2", "chi-a-b-0-2-0.chi-a-b-0-2.ns.svc.cluster.local"},
       {"chi-a-b-0-2.ns.svc.cluster.local", "chi-a-b-0-2-0.chi-a-b-0-2.ns.svc.cluster.local"},
+      {"a-clickhouse-0-1-0", "a-clickhouse-0-1-0.a-clickhouse-headless.ns.svc.cluster.local"},
+      {"ch-1.ns.svc.cluster.local.", "ch-1.headless.ns.svc.cluster.local"},
+      {"10.1.2.3", "10-1-2-3.ns.pod.cluster.local"},
       {"ch-1.headless", "ch-1.headless.ns.svc"}};
   for (const auto& [a, b] : alike)
     EXPECT_TRUE(HostsResemble(a, b) && HostsResemble(b, a)) << a << " " << b;
   const std::vector<std::pair<const char*, const char*>> unlike{
       {"ch-2", "ch-21"},
       {"10.0.0.1", "10.0.0.12"},
+      {"ch-1", "ch-10.ch.ns.svc"},
+      {"10.1.2.3", "10-1-2-30.ns.pod.cluster.local"},
+      {"ch-1.one.svc", "ch-1.headless.two.svc"},
+      {"ch-1.headless.one.svc", "ch-1.headless.two.svc"},
+      {"chi-a-b-0-1-0", "chi-a-b-0-2-0"},
       {"ch-2.east", "ch-2.west"},
       {"ch-0.ch.ns", "ch-1.ch.ns"},
       {"chi-a-b-0-1", "chi-a-b-0-2-0.chi-a-b-0-2.ns"},

@@ -1,5 +1,7 @@
 #include "zkch/report/views.h"
 
+#include <fmt/format.h>
+
 #include "base/json.h"
 #include "base/text.h"
 #include "check/scene.h"
@@ -35,6 +37,28 @@ LogEntry Merge(const std::string& part, Names sources) {
   entry.type = LogEntryType::kMerge;
   entry.source_parts = std::move(sources);
   return entry;
+}
+
+TEST(LogTail, ReadsOnlyTheNewestEntries) {
+  MemoryTree tree;
+  AddTable(tree, "/t", {{"r1", "ch-1", true}});
+  Put(tree, "/t/log/log-0000000000", "not read, so no gap");
+  for (int i = 1; i <= 3; ++i) PutEntry(tree, i, Insert(fmt::format("1_{0}_{0}_0", i)));
+  Cluster cluster = Must(Scan(tree));
+  const Selection selection = Must(SelectTables(cluster, "/t"));
+  const auto newest = ElementsAre(::testing::Field(&EntryRow::summary, "1_2_2_0"),
+                                  ::testing::Field(&EntryRow::summary, "1_3_3_0"));
+  Must(LoadLogTail(tree, selection, 2, cluster));
+  EXPECT_THAT(ViewLog(cluster, selection).rows.at(0).rows, newest);
+  EXPECT_THAT(cluster.gaps, IsEmpty());
+
+  LogFollower follower = Must(LogFollower::Start(tree, selection, {}, 2));
+  EXPECT_THAT(Must(follower.Poll()).news.at(0).entries, newest);
+  EXPECT_THAT(Must(follower.Poll()).news, IsEmpty());
+
+  EXPECT_EQ(ViewOf("ch18-healthy", {"log", "shop.orders", "--tail", "1000"}),
+            ViewOf("ch18-healthy", {"log", "shop.orders"}));
+  ViewOf("ch18-healthy", {"log", "shop.orders", "--tail", "0"}, 2);
 }
 
 TEST(CapturedViews, ShowADeadHostFromEverySide) {
