@@ -10,6 +10,7 @@
 #include "check/leftovers.h"
 #include "check/phrases.h"
 #include "check/preflight_checks.h"
+#include "check/schema_versions.h"
 #include "zkch/check/orphans.h"
 #include "zkch/keeper/path.h"
 #include "zkch/model/duration.h"
@@ -245,7 +246,8 @@ std::vector<DetailRequest> DetailsForPreflight(const Cluster& cluster,
         request.mutations = true;
         if (!ChangesSchema(statement) || request.log_names) continue;
         // A version that is behind is right while an ALTER is on its way to the replica.
-        request.schemas = request.log_names = true;
+        request.schemas = request.log_names = request.sample_long_log = true;
+        request.log = table->log_names && SchemasNeedLog(*table);
         for (const Replica& replica : table->replicas) request.queues.push_back(replica.name);
       }
     }

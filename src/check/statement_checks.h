@@ -7,7 +7,7 @@
 
 namespace zkch {
 
-// What to give LoadDetails, once.
+// What to give LoadDetails, twice: the second round depends on the first.
 std::vector<DetailRequest> DetailsForPreflight(const Cluster& cluster,
                                                const std::vector<Statement>& statements);
 

@@ -67,8 +67,10 @@ absl::StatusOr<Preflight> ReadAndCheck(const Client& client, std::string_view sq
   ZKCH_ASSIGN_OR_RETURN(const std::vector<Statement> statements, SummarizeScript(sql));
   ZKCH_ASSIGN_OR_RETURN(Cluster cluster, client.ScanEvenIfEmpty(scan, control));
   ZKCH_RETURN_IF_ERROR(LoadDdlDetails(client.tree(), cluster, control));
-  ZKCH_RETURN_IF_ERROR(
-      LoadDetails(client.tree(), DetailsForPreflight(cluster, statements), cluster, control));
+  for (int round = 0; round < 2; ++round) {
+    ZKCH_RETURN_IF_ERROR(
+        LoadDetails(client.tree(), DetailsForPreflight(cluster, statements), cluster, control));
+  }
   std::vector<NodeRef> existing;
   std::vector<std::string> outside;
   for (const Statement& statement : statements) {
