@@ -32,6 +32,7 @@ TypeCall SplitType(std::string_view text) {
       words.push_back(Lower(token.text));
     } else if (depth == 1 && token.Is(")")) {
       call.arguments = TopLevelItems(Trim(text.substr(start, token.offset - start)));
+      std::erase(call.arguments, "");
     }
     depth += NestingChange(token);
   }
@@ -50,7 +51,7 @@ const std::map<std::string_view, std::string_view>& PlainTypes() {
           "int64,bigint",
           "int128",
           "int256",
-          "uint8,bool,boolean,tinyint unsigned,int1 unsigned",
+          "uint8,tinyint unsigned,int1 unsigned",
           "uint16,smallint unsigned,year",
           "uint32,int unsigned,integer unsigned,mediumint unsigned",
           "uint64,bigint unsigned",
@@ -62,8 +63,10 @@ const std::map<std::string_view, std::string_view>& PlainTypes() {
           "date",
           "date32",
           "uuid",
-          "enum,enum8,enum16",
-          "tuple"}) {
+          "bool,boolean",
+          "ipv4,inet4",
+          "ipv6,inet6",
+          "aggregatefunction"}) {
       const std::vector<std::string_view> names = Split(row, ',');
       for (const std::string_view name : names) types[name] = names.front();
     }
@@ -77,46 +80,89 @@ std::optional<int64_t> NumberAt(const TypeCall& call, size_t index, int64_t fall
   return index < call.arguments.size() ? ParseInt(call.arguments[index]) : fallback;
 }
 
-// One spelling for a type that holds no other. Empty if it is not understood.
-std::string UsualSpelling(const TypeCall& call) {
-  const auto with = [](std::string_view name, std::optional<int64_t> number) {
-    return number ? fmt::format("{}({})", name, *number) : "";
-  };
-  const std::string& name = call.name;
-  if (PlainTypes().contains(name)) return std::string(PlainTypes().at(name));
-  if (name == "fixedstring" || name == "binary") return with("fixedstring", NumberAt(call, 0, 0));
-  if (name == "datetime64") return with(name, NumberAt(call, 0, 3));
-  if (name == "datetime" || name == "datetime32" || name == "timestamp") {
-    const int64_t scale = NumberAt(call, 0, 0).value_or(0);
-    return scale == 0 ? "datetime" : with("datetime64", scale);
+std::string TimeSpelling(const TypeCall& call) {
+  int64_t scale = call.name == "datetime64" ? 3 : 0;
+  std::string zone;
+  for (const Token& token : Tokenize(Join(call.arguments))) {
+    if (token.kind == TokenKind::kNumber) scale = ParseInt(token.text).value_or(scale);
+    if (token.kind == TokenKind::kString) zone = Unquote(token);
   }
-  if (name == "decimal" || name == "numeric" || name == "dec") {
-    const std::optional<int64_t> digits = NumberAt(call, 0, 10);
-    if (!digits) return "";
-    const int bits = *digits <= 9 ? 32 : *digits <= 18 ? 64 : *digits <= 38 ? 128 : 256;
-    return with(fmt::format("decimal{}", bits), NumberAt(call, 1, 0));
+  const bool whole_seconds = scale == 0 && call.name != "datetime64";
+  return fmt::format("datetime{}({}, {})", whole_seconds ? 32 : 64, scale, zone);
+}
+
+std::string DecimalSpelling(const TypeCall& call) {
+  const std::map<std::string_view, int64_t> digits_of{
+      {"decimal32", 9}, {"decimal64", 18}, {"decimal128", 38}, {"decimal256", 76}};
+  const bool sized = digits_of.contains(call.name);
+  const std::optional<int64_t> digits = sized ? digits_of.at(call.name) : NumberAt(call, 0, 10);
+  const std::optional<int64_t> scale = NumberAt(call, sized ? 0 : 1, 0);
+  return digits && scale ? fmt::format("decimal({}, {})", *digits, *scale) : "";
+}
+
+// A value that is left out is one more than the one before it.
+std::string EnumSpelling(const TypeCall& call) {
+  std::map<int64_t, std::string> names;
+  int64_t value = 0;
+  for (const std::string& item : call.arguments) {
+    const std::vector<Token> tokens = Tokenize(item);
+    if (tokens.empty() || Unquote(tokens[0]) == "[HIDDEN]") return "";
+    const std::optional<int16_t> given =
+        tokens.size() > 2 ? ParseInt<int16_t>(item.substr(tokens[2].offset)) : std::nullopt;
+    if (tokens.size() > 1 && !given) return "";
+    value = given ? *given : value + 1;
+    names[value] = Unquote(tokens[0]);
   }
-  return name.starts_with("decimal") ? with(name, NumberAt(call, 0, 0)) : "";
+  std::string spelling = "enum";
+  for (const auto& [number, name] : names)
+    spelling += fmt::format(" {}={}", SqlString(name), number);
+  return spelling;
 }
 
 bool HoldsTypes(const TypeCall& call) {
   return call.name == "nullable" || call.name == "lowcardinality" || call.name == "array" ||
-         call.name == "map";
+         call.name == "map" || call.name == "tuple" || call.name == "simpleaggregatefunction";
+}
+
+// One spelling for the type, without the types that it holds. Empty if it is not understood.
+std::string UsualSpelling(const TypeCall& call) {
+  const std::string& name = call.name;
+  if (HoldsTypes(call)) return fmt::format("{} of {}", name, call.arguments.size());
+  if (PlainTypes().contains(name)) return std::string(PlainTypes().at(name));
+  if (name.starts_with("datetime") || name == "timestamp") return TimeSpelling(call);
+  if (name.starts_with("decimal") || name == "numeric" || name == "dec")
+    return DecimalSpelling(call);
+  if (name.starts_with("enum")) return EnumSpelling(call);
+  const std::optional<int64_t> length = NumberAt(call, 0, 0);
+  const bool fixed = (name == "fixedstring" || name == "binary") && length;
+  return fixed ? fmt::format("fixedstring({})", *length) : "";
+}
+
+// An element of a tuple may have a name before its type.
+std::pair<std::string, std::string_view> SplitElement(std::string_view element) {
+  const std::vector<Token> tokens = Tokenize(element);
+  if (tokens.size() < 2 || !tokens[1].IsName() || PlainTypes().contains(SplitType(element).name))
+    return {"", element};
+  return {Unquote(tokens[0]), element.substr(tokens[1].offset)};
 }
 
 bool TypesDifferBelow(std::string_view a, std::string_view b, int depth) {
   if (depth > kDeepestType) return false;
   const TypeCall first = SplitType(a);
   const TypeCall second = SplitType(b);
-  if (first.name == "simpleaggregatefunction" && first.arguments.size() == 2)
-    return TypesDifferBelow(first.arguments[1], b, depth + 1);
-  if (second.name == "simpleaggregatefunction") return TypesDifferBelow(b, a, depth + 1);
-  const std::string one = HoldsTypes(first) ? first.name : UsualSpelling(first);
-  const std::string other = HoldsTypes(second) ? second.name : UsualSpelling(second);
+  const std::string one = UsualSpelling(first);
+  const std::string other = UsualSpelling(second);
   if (one.empty() || other.empty()) return false;
   if (one != other || !HoldsTypes(first)) return one != other;
-  for (size_t i = 0; i < std::min(first.arguments.size(), second.arguments.size()); ++i) {
-    if (TypesDifferBelow(first.arguments[i], second.arguments[i], depth + 1)) return true;
+  for (size_t i = 0; i < first.arguments.size(); ++i) {
+    auto ours = std::pair<std::string, std::string_view>("", first.arguments[i]);
+    auto theirs = std::pair<std::string, std::string_view>("", second.arguments[i]);
+    if (first.name == "tuple") {
+      ours = SplitElement(ours.second);
+      theirs = SplitElement(theirs.second);
+    }
+    if (ours.first != theirs.first || TypesDifferBelow(ours.second, theirs.second, depth + 1))
+      return true;
   }
   return false;
 }

@@ -5,8 +5,8 @@
 
 namespace zkch {
 
-// True only if ClickHouse surely takes them for different types. INT is Int32, and a time zone does
-// not count. What is not understood, or empty, differs from nothing.
+// True only if ClickHouse surely takes them for different types. INT is Int32. What is not
+// understood, or empty, differs from nothing.
 bool TypesSurelyDiffer(std::string_view a, std::string_view b);
 
 }  // namespace zkch

@@ -40,7 +40,8 @@ std::vector<std::string> ItemsInFirstBrackets(std::string_view sql) {
   return TopLevelItems(sql.substr(open->end(), (open + 1)->offset - open->end()));
 }
 
-// Its name, type and kind of default. The type is empty where ClickHouse works it out.
+// Its name, type, kind of default, and whether it has a codec. The type is empty where ClickHouse
+// works it out.
 std::optional<Column> ReadWrittenColumn(std::string_view item) {
   const std::vector<Token> tokens = OutermostTokens(item);
   if (tokens.size() < 2 ||
@@ -60,6 +61,7 @@ std::optional<Column> ReadWrittenColumn(std::string_view item) {
     for (const char* kind : {"DEFAULT", "MATERIALIZED", "ALIAS", "EPHEMERAL"}) {
       if (token->Is(kind) && column.default_kind.empty()) column.default_kind = kind;
     }
+    if (token->Is("CODEC") && token + 1 != tokens.end() && token[1].Is("(")) column.codec = "CODEC";
     if (!token->Is("NULL") || IsOneOfWords(token[-1], {"NOT", "DEFAULT", "IS"})) continue;
     // After a default, NULL may be part of the expression.
     column.type = token == rest && rest != type ? "Nullable(" + column.type + ")" : "";
@@ -80,7 +82,9 @@ std::vector<Column> WrittenColumns(const Statement& statement,
     }
     for (const std::string& field : ItemsInFirstBrackets(column->type)) {
       if (const std::optional<Column> inner = ReadWrittenColumn(field))
-        columns.push_back({column->name + "." + inner->name, "Array(" + inner->type + ")"});
+        columns.push_back({.name = column->name + "." + inner->name,
+                           .type = "Array(" + inner->type + ")",
+                           .codec = column->codec});
     }
   }
   if (statement.masked_sql.find("data_type_default_nullable") != std::string::npos) {
@@ -119,6 +123,9 @@ std::vector<std::string> ColumnDifferences(const Statement& statement, const Col
       };
       differences.push_back(fmt::format("{} has {} in the statement, and {} in Keeper.", ours.name,
                                         kind(ours), kind(*theirs)));
+    } else if (ours.codec.empty() != theirs->codec.empty()) {
+      differences.push_back(fmt::format("{} has a codec only in {}.", ours.name,
+                                        ours.codec.empty() ? "Keeper" : "the statement"));
     }
   }
   for (const auto& [name, column] : unmatched)
@@ -139,7 +146,7 @@ void CheckCreatedColumns(Objections& out, const Statement& statement, const Tabl
   if (!stored.ok() || !stored->not_understood.empty()) return;
   out.Unseen(
       "Of a CREATE at an existing path, only the columns' names, order, types and kinds of default "
-      "were compared. Keys, codecs and expressions must match too.");
+      "were compared. Keys, expressions and the choice of codecs must match too.");
   std::vector<std::string> differences = ColumnDifferences(statement, *stored);
   if (differences.empty()) return;
   if (statement.conditional)

@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "check/leftovers.h"
 #include "repair/action_kind.h"
-#include "repair/select_fixes.h"
 #include "repair/like_hosts.h"
+#include "repair/select_fixes.h"
 #include "zkch/keeper/path.h"
 
 namespace zkch {

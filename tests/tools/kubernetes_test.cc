@@ -33,8 +33,9 @@ class KubernetesNames : public ::testing::Test {
 
 TEST_F(KubernetesNames, AreShownAsProbablyOneServer) {
   const std::string hosts = Zkch({"hosts"}).out;
-  EXPECT_THAT(hosts, ::testing::ContainsRegex(
-                         "main-0-2:9000 +none .* 0/1 +1 +query-0+\n +probably also " + Pod(2)));
+  EXPECT_THAT(hosts,
+              ::testing::ContainsRegex(
+                  Pod(2) + ":9000 +none [^\n]* 0/1 +1 +query-0+\n +probably also " + Service(2)));
   for (int i = 0; i < 3; ++i) {
     EXPECT_THAT(hosts, HasSubstr(Alias(i) + "\n"));
     EXPECT_THAT(Zkch({"doctor", "--format", "json"}).out, HasSubstr(Alias(i)));
