@@ -73,7 +73,7 @@ void AddMachines(World& world) {
     };
     // Each shard may have its own r1.
     if (dice.Percent(15)) machine.replica_name = dice.Percent(50) ? "r1" : world.AnyName();
-    if (dice.Percent(12)) {
+    if (dice.Percent(25)) {
       world.Note("renamed server");
       machine.former_name = {fmt::format("old-{}", number), kPlainPort};
     }
