@@ -162,14 +162,9 @@ void LoadShards(Fetcher& fetcher, const ReplicaHosts* replicas, DdlTask& task) {
 }
 
 void LoadDatabaseDetails(Fetcher& fetcher, Database& database) {
-  fetcher.Read(ChildPath(database.path, "first_replica_database_name"),
-               [&](Node& node) { database.name = std::move(node.data); });
+  LoadDefinitions(fetcher, database);
   fetcher.Read(ChildPath(database.path, "logs_to_keep"),
                [&](const Node& node) { database.logs_to_keep = ParseInt(node.data); });
-  fetcher.ReadChildren(ChildPath(database.path, "metadata"),
-                       [&](const std::string& name, Node& node) {
-                         database.definitions[UnescapeFileName(name)] = std::move(node.data);
-                       });
   for (DatabaseReplica& replica : database.replicas) {
     if (!replica.active) {
       fetcher.Read(replica.path + "/digest",
