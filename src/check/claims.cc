@@ -203,6 +203,8 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
     return subject.address && NamesServer(owner.server, *subject.address, aliases_);
   };
 
+  const bool has_tables = std::ranges::any_of(
+      inventory.items, [](const InventoryItem& item) { return !item.table.empty(); });
   bool sound = true;
   for (const Subject& subject : subjects) {
     if (!may_be_own(subject)) continue;
@@ -223,6 +225,9 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
                          (item.uuid.empty() || subject.uuid.empty() || item.uuid == subject.uuid);
     }
     if (listed || !subject.active || !is_named(subject)) continue;
+    // An emptied server gets its tables back one by one, and the inventory must last until the
+    // last.
+    if (!has_tables && subject.created_ms > inventory.taken_ms) continue;
     sound = false;
     status_.Update(BadInput("{} lacks {}, which is active on {}: it is stale, or another server's",
                             inventory.source, subject.path, server->label()));
@@ -255,8 +260,6 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
   }
 
   const std::optional<int64_t> new_disk_ms = NewDiskSince(server);
-  const bool has_tables = std::ranges::any_of(
-      inventory.items, [](const InventoryItem& item) { return !item.table.empty(); });
   const std::string use_directory = fmt::format(
       "The server's data directory would tell: give it, or a copy of its metadata, as --inventory "
       "{}=DIR.",

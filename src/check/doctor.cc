@@ -64,6 +64,7 @@ std::optional<NextStep> LookCloser(const Cluster& cluster, const CheckOptions& o
                                    const std::vector<Finding>& findings) {
   const auto worst = std::ranges::max_element(findings, {}, &Finding::severity);
   if (worst == findings.end() || worst->severity == Severity::kInfo) return std::nullopt;
+  if (worst->kind == "missing-in-keeper") return std::nullopt;
   for (const Table& table : cluster.tables) {
     if (worst->path != table.path && !worst->path.starts_with(table.path + "/")) continue;
     const char* view = worst->kind == "mutation-stuck" ? "mutations" : "replicas";
@@ -71,6 +72,25 @@ std::optional<NextStep> LookCloser(const Cluster& cluster, const CheckOptions& o
   }
   return NextStep{"To look closer",
                   Command(options, "zkch", {worst->kind.starts_with("ddl-") ? "ddl" : "hosts"})};
+}
+
+// For each server of which several findings ask changes.
+std::vector<NextStep> OfferScripts(const CheckOptions& options,
+                                   const std::vector<Finding>& findings) {
+  constexpr size_t kScriptsOffered = 3;
+  std::map<std::string, std::set<const Finding*>> by_host;
+  for (const Finding& finding : findings) {
+    for (const RemedyStep& step : finding.steps) {
+      if (!step.host.empty() && step.effect != Effect::kReads) by_host[step.host].insert(&finding);
+    }
+  }
+  std::vector<NextStep> scripts;
+  for (const auto& [host, asking] : by_host) {
+    if (asking.size() < 2 || scripts.size() == kScriptsOffered) continue;
+    scripts.push_back({"For all the SQL that is asked of " + host,
+                       CommandWithEvidence(options, "zkch", {"script", host})});
+  }
+  return scripts;
 }
 
 DetailRequest FirstDetails(const Table& table) {
@@ -158,6 +178,7 @@ Report Diagnose(const Cluster& cluster, const CheckOptions& options,
       })) {
     report.next.clear();
   }
+  std::ranges::move(OfferScripts(options, report.findings), std::back_inserter(report.next));
   if (const auto step = LookCloser(cluster, options, report.findings);
       step && report.next.empty()) {
     report.next.push_back(*step);

@@ -84,8 +84,7 @@ void AddStalePartitions(DoctorFindings& findings, const Table& table,
       fmt::format("Keeper counts blocks for {} of {} without any part: {}.",
                   Count(partitions.size(), "partition"), TableLabel(table), JoinSome(partitions)));
   finding.evidence = {"Each costs one node, and does no other harm."};
-  // FORGET PARTITION is newer than `metadata_version`.
-  if (!live->address || !live->schema->version) return;
+  if (!live->address) return;
   // If such a partition were written again, the mutation would run on the new rows.
   std::set<std::string_view> mutated;
   for (const MutationNode& node : *table.mutations) {
@@ -110,6 +109,8 @@ void AddStalePartitions(DoctorFindings& findings, const Table& table,
                             "Its peers remember that the nodes exist."));
   }
   finding.otherwise = {{"these partitions will never be written again", std::move(steps)}};
+  if (!live->schema->version)
+    finding.otherwise[0].when += ", and the server is newer than ClickHouse 18";
 }
 
 }  // namespace

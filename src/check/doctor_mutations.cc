@@ -50,12 +50,14 @@ const LogNode* MergeInTheWay(const Waiter& waiter) {
 // The later mutations that the replica runs in one step with this one. An error may be theirs.
 std::vector<const MutationNode*> RunTogether(const Table& table, const MutationNode& node,
                                              const Waiter& waiter) {
+  const std::set<std::string_view> waiting(waiter.parts.begin(), waiter.parts.end());
   std::map<std::string, int64_t> target;
   for (const LogNode& queued : *waiter.replica->queue) {
     const absl::StatusOr<PartName> result =
         ParsePartName(queued.entry.new_part, *PartFormatOf(table));
     if (queued.entry.type != LogEntryType::kMutate || !result.ok() ||
-        !std::ranges::binary_search(*waiter.replica->parts, queued.entry.source_parts.at(0))) {
+        !std::ranges::any_of(queued.entry.source_parts,
+                             [&](const auto& part) { return waiting.contains(part); })) {
       continue;
     }
     target[result->partition_id] = std::max(target[result->partition_id], result->DataVersion());

@@ -56,10 +56,12 @@ void AddServersNotAsked(const DoctorFindings& findings, std::vector<std::string>
     }
   }
   if (others.empty() && (!inventories.empty() || !answers.empty())) return;
-  unseen.push_back(fmt::format(
-      "What only {}: errors, pending drops, and tables that Keeper has lost. Add --clickhouse "
-      "'http://{{host}}:8123', or an --inventory for each.",
-      inventories.empty() ? "the servers know" : JoinSome(others) + " can tell"));
+  unseen.push_back(
+      fmt::format("What only {}: errors, pending drops, and tables that Keeper has lost. Add "
+                  "--clickhouse {}, or "
+                  "an --inventory for each.",
+                  inventories.empty() ? "the servers know" : JoinSome(others) + " can tell",
+                  others.empty() ? "URL" : "'http://{host}:8123'"));
 }
 
 }  // namespace

@@ -124,7 +124,7 @@ void AdviseOnConversion(const DoctorFindings& findings, const StuckMutation& stu
 void AdviseOnEnding(const DoctorFindings& findings, const StuckMutation& stuck, Finding& finding) {
   const MutationSql sql(findings, stuck.replica);
   if (!ChangesSchema(stuck.node)) {
-    if (!stuck.node.mutation.alter_version) {
+    if (stuck.together.empty() && !stuck.node.mutation.alter_version) {
       finding.otherwise.push_back({"the server has KILL MUTATION, as ClickHouse 18 does not",
                                    {sql.KillIfFailing(stuck.node)}});
     } else if (stuck.together.empty()) {

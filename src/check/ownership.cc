@@ -247,7 +247,9 @@ std::vector<std::string> Ownership::Warnings() const {
         fmt::format("--gone-host {} matches no server. {}", ToString(name), HostsNear(name)));
   }
   for (const ServerInventory& owner : options_.evidence.inventories) {
-    if (owner.inventory.origin != Inventory::Origin::kGiven || Knows(servers_, owner.server))
+    // After a wipe the tree names no server at all.
+    if (owner.inventory.origin != Inventory::Origin::kGiven || Knows(servers_, owner.server) ||
+        servers_.all().empty())
       continue;
     warnings.push_back(fmt::format("--inventory {} matches no server. {}", ToString(owner.server),
                                    HostsNear(owner.server)));

@@ -145,12 +145,19 @@ void AdviseOnOrphans(const Ownership& ownership, const Table& table, const Repli
   if (create_if_wanted) finding.otherwise.push_back(*std::move(create_if_wanted));
   // SYSTEM DROP REPLICA checks neither data nor owners, so it is offered only where all guards
   // pass.
+  const std::vector<Server>& servers = ownership.servers().all();
   const auto peer = std::ranges::find(table.replicas, true, &Replica::active);
-  if (peer == table.replicas.end() || !peer->address) return;
-  finding.otherwise.push_back({"zkch may not write to Keeper",
-                               {SqlStep(Effect::kChanges, SqlHostOf(ownership, *peer),
-                                        fmt::format("SYSTEM DROP REPLICA {} FROM TABLE {}",
-                                                    SqlString(replica.name), SqlNameOf(*peer)))}});
+  const auto any =
+      std::ranges::find_if(servers, [&](const Server& s) { return ownership.IsRunning(&s); });
+  if (verdict.reinstalled || (peer == table.replicas.end() && any == servers.end())) return;
+  Alternative by_sql{"zkch may not write to Keeper"};
+  for (const Replica* orphan : orphans) {
+    by_sql.steps.push_back(SqlStep(
+        Effect::kChanges, peer != table.replicas.end() ? SqlHostOf(ownership, *peer) : any->label(),
+        fmt::format("SYSTEM DROP REPLICA {} FROM ZKPATH {}", SqlString(orphan->name),
+                    SqlString(table.path))));
+  }
+  finding.otherwise.push_back(std::move(by_sql));
 }
 
 void AdviseOnOrphan(const Ownership& ownership, const Database& database,

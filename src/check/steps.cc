@@ -15,11 +15,11 @@ std::string Introduction(const RemedyStep& step, const RemedyStep* before) {
   if (step.effect == Effect::kLosesData) sentences.emplace_back("This can lose rows.");
   if (!step.text.empty()) sentences.push_back(step.text);
   if (step.type == RemedyStep::Type::kSql) {
-    const bool goes_on = before != nullptr && before->host == step.host && sentences.empty();
+    const bool goes_on = before != nullptr && before->host == step.host &&
+                         before->effect == step.effect && sentences.empty();
     if (!goes_on) sentences.push_back(fmt::format("On {}, run:", step.host));
-  } else if (step.type == RemedyStep::Type::kZkch) {
-    sentences.emplace_back(step.effect == Effect::kReads ? "Run:"
-                                                         : "Read this plan, then add --apply:");
+  } else if (step.type == RemedyStep::Type::kZkch && step.effect != Effect::kReads) {
+    sentences.emplace_back("Read this plan, then add --apply:");
   }
   return Join(sentences, " ");
 }

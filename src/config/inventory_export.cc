@@ -9,7 +9,7 @@ namespace zkch {
 // Every row has the time and the number of rows, so a missing one shows wherever it was.
 std::string_view InventoryQuery() {
   return R"(SELECT kind, database, table, uuid, path, replica, definition,
-       toUnixTimestamp(now()) AS taken, count() OVER () AS total, engine, rows, read_only, drop_at
+       engine, rows, read_only, drop_at, toUnixTimestamp(now()) AS taken, count() OVER () AS total
 FROM
 (
     SELECT 'database' AS kind, name AS database, '' AS table, toString(uuid) AS uuid,

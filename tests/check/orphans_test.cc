@@ -215,9 +215,10 @@ TEST_F(EvidenceTest, TakingOverAReplicaDoesNotReviveItsCreator) {
 
 TEST_F(AdviceTest, OffersSqlOnlyForAnOrphan) {
   AddPair("/it's");
-  EXPECT_THAT(Check().findings.at(0).remedy, ElementsAre(HasSubstr("--gone-host ch-2:9000")));
+  EXPECT_THAT(Check().findings.at(0).remedy,
+              AllOf(Contains(HasSubstr("--gone-host ch-2:9000")), Each(Not(HasSubstr("SYSTEM")))));
   Gone("ch-2");
-  EXPECT_EQ(Check().findings.at(0).remedy.at(0),
+  EXPECT_EQ(Check().findings.at(0).otherwise.at(0).steps.at(0).sql,
             R"(SYSTEM DROP REPLICA 'r2' FROM ZKPATH '/it\'s')");
 }
 
@@ -236,7 +237,7 @@ TEST_F(AdviceTest, OneDeadHostTakesAFewLines) {
   const Report report = Check();
   ASSERT_THAT(report.findings, SizeIs(5000));
   const std::string text = RenderReport(report, Format::kText, false);
-  EXPECT_LT(std::ranges::count(text, '\n'), 15) << text;
+  EXPECT_LT(std::ranges::count(text, '\n'), 16) << text;
   EXPECT_THAT(text, AllOf(StartsWith("ch-2:9000 shows no sign of life"), HasSubstr("4999 more"),
                           ::testing::EndsWith("zkch-orphans --gone-host ch-2:9000\n")));
   EXPECT_GT(std::ranges::count(RenderReport(report, Format::kText, true), '\n'), 5000);

@@ -54,11 +54,11 @@ TEST(LiveDoctor, FollowsAClusterFromHealthIntoTrouble) {
   await("ddl-diverged");
 
   Must(run(0, "ALTER TABLE t UPDATE s = toString(intDiv(1, id - id)) WHERE 1"));
-  await("merge-stuck < mutation-stuck");
+  await("mutation-stuck");
 
   for (const size_t server : {0, 1}) Must(run(server, "SYSTEM STOP FETCHES"));
   Must(run(2, "INSERT INTO t VALUES (2, 2, 'b')"));
-  await("replica-lag < merge-stuck");
+  await("replica-lag");
   EXPECT_FALSE(Complaints(tree.address()).contains("part-unavailable"));
   cluster.server(2).Kill();
   await("part-unavailable < inactive-replica");

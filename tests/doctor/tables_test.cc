@@ -188,8 +188,11 @@ TEST_F(TableDoctor, AMutationThatRunsWithALaterOneIsNotToBeKilled) {
   Wait(absl::Minutes(10));
   EXPECT_THAT(TextOf(One("mutation-stuck")), HasSubstr("KILL MUTATION"));
   AddEntry(r1_ + "/queue", 0, LogEntryType::kMutate, "1_0_0_0_2", {"1_0_0_0"});
-  EXPECT_THAT(TextOf(One("mutation-stuck")),
-              AllOf(HasSubstr("one step with later mutations"), Not(HasSubstr("KILL MUTATION"))));
+  const Finding finding = One("mutation-stuck");
+  EXPECT_THAT(finding.steps,
+              Each(::testing::Field(&RemedyStep::effect, RemedyStep::Effect::kReads)));
+  EXPECT_EQ(finding.otherwise.at(1).when, "the error comes from UPDATE ym = intDiv(1, 0) WHERE 1");
+  EXPECT_THAT(finding.otherwise.at(1).steps.at(0).sql, HasSubstr("mutation_id = '0000000001'"));
 }
 
 TEST_F(TableDoctor, ASchemaMayDifferWhileAnAlterIsPending) {
@@ -238,8 +241,9 @@ TEST_F(TableDoctor, APartitionIsStaleOnlyIfNothingRefersToIt) {
   PutEphemeral(tree_, table_ + "/block_numbers/3/block-0000000000");
   const Finding finding = One("stale-block-numbers");
   EXPECT_EQ(finding.severity, Severity::kInfo);
-  EXPECT_THAT(finding.remedy,
-              ElementsAre(::testing::_, "ALTER TABLE db.orders FORGET PARTITION ID '4'"));
+  EXPECT_THAT(finding.steps, IsEmpty());
+  EXPECT_THAT(finding.remedy, Contains(HasSubstr("FORGET PARTITION")).Times(1));
+  EXPECT_THAT(finding.remedy, Contains("ALTER TABLE db.orders FORGET PARTITION ID '4'"));
 }
 
 TEST_F(TableDoctor, OversizedValuesAndLists) {

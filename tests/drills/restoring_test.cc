@@ -135,6 +135,13 @@ TEST_F(DelayedDropDrill, DropPendingOverALiveTableEndsInARestore) {
 class ReinstallDrill : public OldDrill {
  protected:
   ReinstallDrill() {
+    for (const size_t i : {0, 1}) {
+      Sql(i, "CREATE DATABASE shop");
+      Sql(i,
+          "CREATE TABLE shop.u (id UInt32) ENGINE = ReplicatedMergeTree('/clickhouse/tables/u', "
+          "'{replica}') ORDER BY id");
+    }
+    Sql(0, "INSERT INTO shop.u VALUES (9)");
     Stop(1);
     server(1).Wipe();
     server(1).Start();
@@ -147,6 +154,22 @@ class ReinstallDrill : public OldDrill {
 
 TEST_F(ReinstallDrill, InactiveReplicaOfAReinstalledServerIsCreatedAgain) {
   follower_.Heal();
+  ExpectHealthy();
+  Sql(1, "SYSTEM SYNC REPLICA shop.u");
+  EXPECT_EQ(Sql(1, "SELECT id FROM shop.u"), "9\n");
+}
+
+TEST_F(ReinstallDrill, InactiveReplicaOfAReinstalledServerIsCreatedByItsScript) {
+  std::vector<std::string> args = follower_.flags();
+  args.insert(args.begin(), {"script", server(1).host(), "--server", live_.address()});
+  const std::string script = Tool("zkch", args).out;
+  EXPECT_THAT(script, HasSubstr("Before you run it, run:\n--   zkch drop-replica")) << script;
+  args.erase(args.begin());
+  args.front() = "clean";
+  args.emplace_back("--apply");
+  ASSERT_EQ(Tool("zkch", args).exit_code, 0);
+  for (const std::string& sql : StatementsOf(script)) Sql(1, sql);
+  AwaitIds(1, "1,2");
   ExpectHealthy();
 }
 

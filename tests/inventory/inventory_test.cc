@@ -168,7 +168,7 @@ TEST_F(ClaimsTest, AnAttachedTableWithoutAReplicaIsMissingInKeeper) {
   RemoveAll(tree_, r1_);
   const Finding finding = TheOnly(Examine(tree_, options), "missing-in-keeper");
   EXPECT_EQ(finding.path, r1_);
-  EXPECT_EQ(finding.remedy.back(), "SYSTEM RESTORE REPLICA db.orders");
+  EXPECT_THAT(finding.remedy, Contains("SYSTEM RESTORE REPLICA db.orders"));
 }
 
 Names Described(const Inventory& inventory) {
