@@ -91,6 +91,10 @@ void RemoveProven(const Table& table, const Replica& peer, PartNameFormat format
 
 }  // namespace
 
+bool HasZeroCopyLocks(const Cluster& cluster, const Table& table) {
+  return cluster.lock_counts.contains(table.shared_id) || cluster.lock_counts.contains(table.path);
+}
+
 std::string SomeParts(const std::vector<std::string_view>& parts, size_t limit) {
   const auto shown = absl::MakeSpan(parts).subspan(0, limit);
   const std::string text = Join({shown.begin(), shown.end()});

@@ -23,6 +23,9 @@ struct Coverage {
   std::vector<NodeRef> grounds;
 };
 
+// Whether any lock bears the table's key, so that its data may be shared in object storage.
+bool HasZeroCopyLocks(const Cluster& cluster, const Table& table);
+
 // "a, b and 7 more"
 std::string SomeParts(const std::vector<std::string_view>& parts, size_t limit);
 

@@ -3,54 +3,48 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "base/text.h"
+#include "check/coverage.h"
 #include "check/phrases.h"
 #include "zkch/check/schema.h"
 
 namespace zkch {
-namespace {
-
-// Whether the replica's server has, or had, a Replicated database that defines the table.
-bool ComesWithDatabase(const Ownership& ownership, const Replica& replica) {
-  return std::ranges::any_of(ownership.cluster().databases, [&](const Database& database) {
-    return database.definitions.contains(replica.address->table) &&
-           (database.name.empty() || database.name == replica.address->database);
-  });
-}
-
-}  // namespace
 
 ReplicaCreation CreationOf(const Ownership& ownership, const Table& table, const Replica& replica,
                            std::string_view suffix) {
-  if (!replica.address || !table.schema || ComesWithDatabase(ownership, replica)) return {};
+  if (!replica.address || !table.schema || !replica.schema) return {};
   // An empty server may have no way to show life. Its inventory shows that it is back.
   if (!ownership.IsRunning(ownership.servers().Of(replica)) &&
       (replica.active || !ownership.VerdictOn(replica).reinstalled)) {
     return {};
   }
-  const absl::StatusOr<RebuiltSchema> schema = RebuildSchema(table, {.replica = replica.name});
-  if (!schema.ok()) return {};
-  const std::string host = SqlHostOf(ownership, replica);
+  const absl::StatusOr<RebuiltSchema> schema =
+      RebuildSchema(ownership.cluster(), table, {.replica = replica.name});
+  // A Replicated database creates its tables by itself.
+  if (!schema.ok() || !schema->replicated_database.empty()) return {};
   const std::string database = SqlIdentifier(replica.address->database);
-  const std::string definition = absl::StrReplaceAll(schema->sql.substr(schema->sql.find("\n(")),
-                                                     {{"\n    ", " "}, {"\n", " "}});
-  const auto has = [&](std::string_view words) {
-    return definition.find(words) != std::string::npos;
-  };
-  const auto& locks = ownership.cluster().lock_counts;
+  std::string sql = schema->sql;
+  if (!suffix.empty()) {
+    sql.replace(0, sql.find("\n("),
+                fmt::format("CREATE TABLE {}.{}", database,
+                            SqlIdentifier(replica.address->table + std::string(suffix))));
+  }
+  absl::StrReplaceAll({{"\n    ", " "}, {"\n", " "}}, &sql);
+  // A server too old for `metadata_version` is taken to be too old for this setting.
+  if (!replica.schema->version) {
+    absl::StrReplaceAll(
+        {{" SETTINGS index_granularity_bytes = 0", ""}, {", index_granularity_bytes = 0", ""}},
+        &sql);
+  }
+  const auto has = [&](std::string_view words) { return sql.find(words) != std::string::npos; };
+  const bool guessed = has("[HIDDEN]") || has("GraphiteMergeTree(") || !table.metadata ||
+                       (table.metadata->mode != 0 && table.metadata->merge_parameters_version < 2);
+  const bool needs_policy =
+      HasZeroCopyLocks(ownership.cluster(), table) || has(" TO DISK ") || has(" TO VOLUME ");
+  const std::string host = SqlHostOf(ownership, replica);
   return {.steps = {SqlStep(Effect::kChanges, host, "CREATE DATABASE IF NOT EXISTS " + database),
-                    SqlStep(Effect::kChanges, host,
-                            fmt::format("CREATE TABLE {}.{}{}", database,
-                                        SqlIdentifier(replica.address->table + std::string(suffix)),
-                                        definition),
-                            Join(schema->missing, " "))},
-          .complete =
-              !locks.contains(table.shared_id) && !locks.contains(table.path) && !has("[HIDDEN]") &&
-              !has(" TO DISK ") && !has(" TO VOLUME ") && !has("GraphiteMergeTree(") &&
-              (table.metadata &&
-               (table.metadata->mode == 0 || table.metadata->merge_parameters_version >= 2))};
+                    SqlStep(Effect::kChanges, host, sql, Join(schema->missing, " "))},
+          .complete = !guessed && !needs_policy};
 }
 
 ReplicaCreation CreationOf(const Ownership& ownership, const Database& database,

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "check/schema_text.h"
 #include "zkch/model/columns.h"
 #include "zkch/sql/lexer.h"
 
@@ -117,7 +118,7 @@ std::vector<TypeChange> OldTypes(const Table& table, const MutationNode& mutatio
     for (const Column& column : now) {
       const auto old = std::ranges::find(before, column.name, &Column::name);
       if (modified.contains(column.name) && old != before.end() && old->type != column.type &&
-          old->type.find(';') == std::string::npos /*SIP*/) {
+          StaysInPlace(old->type)) {
         changes.push_back({column.name, Printable(old->type), column.type});
       }
     }

@@ -89,9 +89,8 @@ void AddHalfDroppedTable(const Ownership& ownership, const Table& table, Leftove
   } else {
     finding.evidence = {"It has neither `replicas` nor `dropped`, so a CREATE at this path fails."};
   }
-  const auto& locks = ownership.cluster().lock_counts;
   std::vector<std::string> words{"zkch", "drop-table", table.path};
-  if (locks.contains(table.shared_id) || locks.contains(table.path)) {
+  if (HasZeroCopyLocks(ownership.cluster(), table)) {
     words.insert(words.end(), {"--accept", "zero-copy=" + table.path});
     finding.otherwise = {{"no server still has its data in object storage",
                           {ZkchStep(ownership.options(), Effect::kChanges, words)}}};

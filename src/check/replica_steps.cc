@@ -54,9 +54,7 @@ ReplicaRemoval RemovalOf(const Ownership& ownership, const Table& table,
   if (std::ranges::any_of(replicas, owner_alive))
     accept("owner-alive",
            "its server has no such table, attached, detached or waiting to be dropped");
-  const auto& locks = ownership.cluster().lock_counts;
-  if (replicas.size() == table.replicas.size() &&
-      (locks.contains(table.shared_id) || locks.contains(table.path))) {
+  if (replicas.size() == table.replicas.size() && HasZeroCopyLocks(ownership.cluster(), table)) {
     accept("zero-copy", "no server still has its data in object storage");
   }
   removal.step = ZkchStep(ownership.options(), loses ? Effect::kLosesData : Effect::kChanges,

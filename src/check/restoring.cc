@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "check/coverage.h"
 #include "check/table_sql.h"
 
 namespace zkch {
@@ -88,10 +89,9 @@ FullestReplica FindFullest(const Table& table) {
 bool AdviseRebuilding(const DoctorFindings& findings, const Table& table,
                       std::vector<std::string> conditions, Finding& finding) {
   const FullestReplica fullest = FindFullest(table);
-  const auto& locks = findings.cluster().lock_counts;
   // RESTORE REPLICA is newer than `metadata_version`, and would drop shared objects' counts.
   if (fullest.replica == nullptr || !fullest.replica->schema->version ||
-      locks.contains(table.shared_id) || locks.contains(table.path)) {
+      HasZeroCopyLocks(findings.cluster(), table)) {
     finding.steps.push_back(ManualStep(
         Effect::kChanges,
         "Create a table of the same schema at a new path, fill it from the fullest replica with "
