@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "check/coverage.h"
 #include "check/phrases.h"
-#include "zkch/check/schema.h"
+#include "check/schema_text.h"
 
 namespace zkch {
 
@@ -42,8 +42,13 @@ ReplicaCreation CreationOf(const Ownership& ownership, const Table& table, const
   const bool needs_policy =
       HasZeroCopyLocks(ownership.cluster(), table) || has(" TO DISK ") || has(" TO VOLUME ");
   const std::string host = SqlHostOf(ownership, replica);
+  // The steps see to what the other sentences say.
+  std::vector<std::string> missing = schema->missing;
+  std::erase_if(missing, [](const std::string& sentence) {
+    return !sentence.starts_with("Keeper does not") && sentence != kSecretsHidden;
+  });
   return {.steps = {SqlStep(Effect::kChanges, host, "CREATE DATABASE IF NOT EXISTS " + database),
-                    SqlStep(Effect::kChanges, host, sql, Join(schema->missing, " "))},
+                    SqlStep(Effect::kChanges, host, sql, Join(missing, " "))},
           .complete = !guessed && !needs_policy};
 }
 

@@ -119,9 +119,9 @@ void CheckLostReplicas(DoctorFindings& findings, const Table& table) {
 }
 
 void CheckHeavyLog(DoctorFindings& findings, const Table& table) {
-  // ClickHouse's MAX_MULTI_OPS; and what a create takes beside its path and its value.
-  constexpr size_t kEntriesPerRequest = 100;
-  constexpr uint64_t kBytesPerCreate = 60;
+  constexpr size_t kEntriesPerRequest = 100;  // ClickHouse's MAX_MULTI_OPS.
+  constexpr uint64_t kBytesPerCreate = 60;    // Beside its path and its value.
+  constexpr uint64_t kBytesPerRequest = 300;  // It also moves the pointer.
   const uint64_t limit = findings.options().max_buffer;
   for (const Replica& replica : table.replicas) {
     if (!table.log || !MayBeFailingToCopyLog(table, replica)) continue;
@@ -130,22 +130,22 @@ void CheckHeavyLog(DoctorFindings& findings, const Table& table) {
     if (first == table.log->end() || !findings.Stuck(first->stat.ctime_ms)) continue;
     // One that has not begun to activate since is only absent.
     if (!replica.active && replica.host->mzxid < first->stat.czxid) continue;
-    uint64_t bytes = 0;
+    uint64_t bytes = kBytesPerRequest;
     uint64_t largest = 0;
     size_t count = 0;
     for (auto node = first; node != table.log->end() && count < kEntriesPerRequest;
          ++node, ++count) {
       const uint64_t size = ToString(node->entry).size() + replica.path.size() + kBytesPerCreate;
       bytes += size;
-      largest = std::max(largest, size);
+      largest = std::max(largest, size + kBytesPerRequest);
     }
     if (bytes <= limit) continue;
     Finding& finding = findings.Add(
         "log-too-heavy", replica.path, Severity::kCritical, kReplicationHeading,
-        fmt::format("Replica {} of {} cannot copy the log: its next {} take {} bytes together, and "
-                    "jute.maxbuffer is taken to be {}.",
-                    replica.name, TableLabel(table), Count(count, "entry", "entries"), bytes,
-                    limit));
+        fmt::format(
+            "Replica {} of {} cannot copy the log: its next {} take about {} bytes together, and "
+            "jute.maxbuffer is taken to be {}.",
+            replica.name, TableLabel(table), Count(count, "entry", "entries"), bytes, limit));
     finding.evidence = {
         "It copies them in one request, and ZooKeeper drops the connection of whoever sends too "
         "much. That makes all tables of its server read-only for a moment.",

@@ -92,7 +92,6 @@ TEST_F(SmallBufferDrill, LogTooHeavyForAnyRequest) {
   // It just fits into the log. The request that copies it also moves the pointer.
   entry.block_id.assign(199'980 - logging().WireSize(cluster_.tree().chroot().size()), 'b');
   ASSERT_TRUE(cluster_.tree()->CommitOne(logging()).applied());
-  follower_.knows = {"does not move"};
   follower_.Heal();
   ExpectHealthy();
 }
