@@ -107,8 +107,10 @@ std::vector<CounterBehind> CountersBehind(const Table& table) {
     const bool missing = counter == table.block_numbers->end();
     const int64_t next = missing ? 0 : counter->second.next_sequence();
     if (next > highest.number || (missing && !highest.in_use)) continue;
-    behind.push_back(
-        {ChildPath(table.path, "block_numbers/" + partition), missing, next, std::move(highest)});
+    const bool certain = missing || !table.on_keeper ||
+                         static_cast<uint32_t>(counter->second.cversion) <= highest.number;
+    behind.push_back({ChildPath(table.path, "block_numbers/" + partition), missing, next,
+                      std::move(highest), certain});
   }
   return behind;
 }
@@ -118,7 +120,7 @@ bool CountersNeedLog(const Table& table) {
   if (table.log || names.empty()) return false;
   return names.size() <= kLogEntriesAlwaysRead ||
          SequenceNumber(names.back()) >= FirstUncopiedEntry(table) ||
-         !CountersBehind(table).empty();
+         std::ranges::count(CountersBehind(table), true, &CounterBehind::certain) > 0;
 }
 
 }  // namespace zkch

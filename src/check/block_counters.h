@@ -29,6 +29,8 @@ struct CounterBehind {
   bool missing = false;
   int64_t next = 0;  // The block that the next insert gets.
   HighestBlock highest;
+  // On a Keeper that was converted from ZooKeeper, a counter is up to twice what it seems.
+  bool certain = true;
 
   int64_t distance() const { return highest.number - next + 1; }
 };

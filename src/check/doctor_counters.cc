@@ -13,24 +13,24 @@ namespace {
 // A counter that is further behind takes long enough for inserts to come in between.
 constexpr int64_t kStepsInAMoment = 1000;
 
-void AddCounterSteps(const DoctorFindings& findings, const Table& table,
-                     const CounterBehind& counter, Finding& finding) {
-  if (counter.distance() > kMaxCounterAdvance) {
-    finding.steps = {ManualStep(
-        Effect::kChanges,
-        fmt::format("Stop inserts. The counter is too far behind for zkch fix, whose limit is {} "
-                    "steps. Create a table like this one at a new path, fill it with ALTER TABLE "
-                    "... ATTACH PARTITION ... FROM, which numbers the parts anew, and use that.",
-                    kMaxCounterAdvance))};
-    return;
-  }
+RemedyStep MoveToNewPath() {
+  return ManualStep(
+      Effect::kChanges,
+      fmt::format("Stop inserts. The counter is too far behind for zkch fix, whose limit is {} "
+                  "steps. Create a table like this one at a new path, fill it with ALTER TABLE "
+                  "... ATTACH PARTITION ... FROM, which numbers the parts anew, and use that.",
+                  kMaxCounterAdvance));
+}
+
+// `path` is one counter, or their parent. `distance` is the sum of their steps.
+void AddCounterSteps(const DoctorFindings& findings, const Table& table, const std::string& path,
+                     int64_t distance, Finding& finding) {
   const auto advance = [&](std::string why) {
-    return ZkchStep(findings.options(), Effect::kChanges, {"zkch", "fix", counter.path},
-                    std::move(why));
+    return ZkchStep(findings.options(), Effect::kChanges, {"zkch", "fix", path}, std::move(why));
   };
-  finding.steps = {advance(
-      "Pause inserts into the partition until its counter is advanced. No restart is needed.")};
-  if (counter.distance() <= kStepsInAMoment || table.active_replicas() == 0) return;
+  finding.steps = {
+      advance("Pause inserts into the table until this is done. No restart is needed.")};
+  if (distance <= kStepsInAMoment || table.active_replicas() == 0) return;
   RemedySteps steps;
   const auto on_each_server = [&](const auto& statement) {
     for (const Replica& replica : table.replicas) {
@@ -48,7 +48,12 @@ void AddCounterSteps(const DoctorFindings& findings, const Table& table,
 }  // namespace
 
 void CheckBlockCounters(DoctorFindings& findings, const Table& table) {
+  // The first finding has the steps for all: a copied tree has one for each partition.
+  Finding* root = nullptr;
+  std::string path;
+  int64_t distance = 0;
   for (const CounterBehind& counter : CountersBehind(table)) {
+    if (!counter.certain) continue;
     Finding& finding = findings.Add(
         "counter-behind", counter.path, Severity::kCritical, kLimitsHeading,
         fmt::format("The next insert into partition {} of {} gets block {}, but {} names block {}. "
@@ -58,12 +63,22 @@ void CheckBlockCounters(DoctorFindings& findings, const Table& table) {
     finding.evidence = {
         counter.missing
             ? "The node is missing, so TRUNCATE and mutations also miss the partition."
-            : "The node was created anew, as by copying the tree or by a recursive delete. After "
-              "clickhouse-keeper-converter a counter may only seem low; advancing it does no harm.",
+            : "The node was created anew, as by copying the tree or by a recursive delete.",
         "A part with a number that was used counts as merged or dropped already, and mutations "
         "from before its insert are applied to it."};
-    AddCounterSteps(findings, table, counter, finding);
+    if (counter.distance() > kMaxCounterAdvance) {
+      finding.steps = {MoveToNewPath()};
+      continue;
+    }
+    distance += counter.distance();
+    path = root == nullptr ? counter.path : ChildPath(table.path, "block_numbers");
+    if (root == nullptr) {
+      root = &finding;
+    } else {
+      finding.cause = {root->kind, root->path};
+    }
   }
+  if (root != nullptr) AddCounterSteps(findings, table, path, distance, *root);
 }
 
 }  // namespace zkch

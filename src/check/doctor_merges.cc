@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "check/doctor_checks.h"
+#include "check/doctor_dead_entries.h"
 #include "check/phrases.h"
 #include "zkch/keeper/path.h"
 #include "zkch/model/duration.h"
@@ -69,6 +70,83 @@ bool PredatesAlter(const Replica& replica, const LogEntry& entry,
          });
 }
 
+// Says why the merges and mutations of one table are stuck, and what to do.
+class MergeAdvisor {
+ public:
+  MergeAdvisor(DoctorFindings& findings, const Table& table) : findings_(findings), table_(table) {}
+
+  void Advise(const Replica& replica, const LogNode& node, const std::vector<std::string>& missing,
+              Finding& finding) {
+    if (missing.empty()) return AdviseWithAllSources(replica, node.entry, finding);
+    finding.evidence = {fmt::format("It lacks source parts: {}.", JoinSome(missing))};
+    if (!judge_) judge_.emplace(table_);
+    const EntryVerdict verdict = judge_->VerdictOn(replica, node.entry);
+    if (verdict.state != EntryVerdict::State::kMayRun) {
+      finding.evidence.push_back("It can never run. " + verdict.reason);
+    }
+    if (verdict.dead()) return AdviseOnDead(finding);
+    if (verdict.state == EntryVerdict::State::kHoldsBackPeersRows) {
+      finding.otherwise = {GiveUpPeersRows(findings_, replica, {node.name})};
+      return;
+    }
+    finding.cause = findings_.Find(table_.path, {"part-unavailable"});
+    if (finding.cause) return;
+    findings_.AskServer(finding, replica,
+                        "type, new_part_name, last_exception, postpone_reason FROM "
+                        "system.replication_queue");
+    finding.otherwise = {Restart(replica, "FETCHES")};
+  }
+
+ private:
+  Alternative Restart(const Replica& replica, std::string_view what) const {
+    return {fmt::format("SYSTEM STOP {} was run there, and nobody needs it any more", what),
+            {SqlStep(Effect::kChanges, findings_.ServerLabel(replica),
+                     fmt::format("SYSTEM START {} {}", what, SqlNameOf(replica)))}};
+  }
+
+  void AdviseWithAllSources(const Replica& replica, const LogEntry& entry, Finding& finding) const {
+    finding.evidence = {
+        fmt::format("It has all source parts ({}), so it fails, is held back, or is slow.",
+                    JoinSome(entry.source_parts))};
+    findings_.AskServer(finding, replica,
+                        "num_tries, last_exception, postpone_reason FROM system.replication_queue",
+                        "new_part_name = " + SqlString(entry.new_part));
+    finding.otherwise = {
+        Restart(replica, "MERGES"),
+        {"that shows an error",
+         {ManualStep(Effect::kChanges,
+                     "Remove its cause, such as a full disk, a memory limit or a failing TTL "
+                     "expression. The server keeps trying by itself. Do not remove the entry.")}}};
+  }
+
+  // One finding has the steps for all such entries of the table.
+  void AdviseOnDead(Finding& finding) {
+    if (!dead_root_ && HasOldDeadFetch()) {
+      dead_root_ = findings_.Find(table_.path, {"part-unavailable"});
+    }
+    finding.cause = dead_root_;
+    if (dead_root_) return;
+    dead_root_ = {finding.kind, finding.path};
+    finding.steps = StepsToRemoveDeadEntries(findings_, table_, *judge_);
+  }
+
+  // If so, part-unavailable has those steps.
+  bool HasOldDeadFetch() {
+    return std::ranges::any_of(table_.replicas, [&](const Replica& replica) {
+      return replica.active && std::ranges::any_of(*replica.queue, [&](const LogNode& node) {
+               return node.entry.type == LogEntryType::kGet &&
+                      findings_.Stuck(node.stat.ctime_ms) &&
+                      judge_->VerdictOn(replica, node.entry).dead();
+             });
+    });
+  }
+
+  DoctorFindings& findings_;
+  const Table& table_;
+  std::optional<EntryJudge> judge_;
+  std::optional<FindingId> dead_root_;
+};
+
 }  // namespace
 
 bool IsStuckMerge(const Cluster& cluster, const CheckOptions& options, const LogNode& node) {
@@ -86,12 +164,18 @@ void CheckMerges(DoctorFindings& findings, const Table& table) {
     altered_zxid = std::max(altered_zxid, {node->stat.mzxid});
     altered_ms = std::max(altered_ms, node->stat.mtime_ms);
   }
+  MergeAdvisor advisor(findings, table);
   std::set<std::string> partitions;
   std::vector<Finding*> across_alter;
   for (const Replica& replica : table.replicas) {
     for (const LogNode& node : *replica.queue) {
       if (!replica.active || !IsStuckMerge(findings.cluster(), findings.options(), node)) continue;
       const LogEntry& entry = node.entry;
+      std::vector<std::string> missing = entry.source_parts;
+      std::erase_if(missing, [&](const auto& part) {
+        return std::ranges::binary_search(*replica.parts, part);
+      });
+      if (missing.empty() && MutationBehind(findings, table, entry, *format)) continue;
       Finding& finding =
           findings.Add("merge-stuck", ChildPath(replica.path + "/queue", node.name),
                        Severity::kWarning, kReplicationHeading,
@@ -99,20 +183,7 @@ void CheckMerges(DoctorFindings& findings, const Table& table) {
                                    TableLabel(table), entry.new_part,
                                    entry.type == LogEntryType::kMerge ? "merge" : "mutation",
                                    findings.Age(node.stat.ctime_ms)));
-      std::vector<std::string> missing = entry.source_parts;
-      std::erase_if(missing, [&](const auto& part) {
-        return std::ranges::binary_search(*replica.parts, part);
-      });
-      finding.evidence = {
-          missing.empty()
-              ? fmt::format("It has all source parts ({}), so it fails, is held back, or is slow.",
-                            JoinSome(entry.source_parts))
-              : fmt::format("It lacks source parts: {}.", JoinSome(missing))};
-      finding.cause = missing.empty() ? MutationBehind(findings, table, entry, *format)
-                                      : findings.Find(table.path, {"part-unavailable"});
-      findings.AskServer(finding, replica,
-                         "num_tries, last_exception, postpone_reason FROM system.replication_queue",
-                         "new_part_name = " + SqlString(entry.new_part));
+      advisor.Advise(replica, node, missing, finding);
       const absl::StatusOr<PartName> part = ParsePartName(entry.new_part, *format);
       if (!part.ok() || !PredatesAlter(replica, entry, altered_zxid)) continue;
       partitions.insert(part->partition_id);

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "check/doctor_checks.h"
+#include "check/doctor_dead_entries.h"
 #include "check/phrases.h"
 
 namespace zkch {
@@ -66,6 +67,63 @@ std::map<std::string, WantedPart> UnservedFetches(const Table& table, PartNameFo
   return wanted;
 }
 
+// Keeper cannot tell which of two such parts is real, so every way out rests on a look at the disk.
+void AddStepsForOverlaps(const DoctorFindings& findings, const Table& table, const Replica& replica,
+                         const std::vector<Overlap>& overlaps, Finding& finding) {
+  std::set<std::string> parts;
+  for (const auto& [a, b] : overlaps) parts.insert({ToString(a), ToString(b)});
+  finding.steps = {ZkchStep(findings.options(), Effect::kReads, {"zkch", "parts", table.path},
+                            "Both may hold rows that the other lacks. See which the peers have:")};
+  const std::string host = findings.ServerLabel(replica);
+  if (replica.active && findings.Reachable(replica)) {
+    std::vector<std::string> names;
+    names.reserve(parts.size());
+    for (const std::string& part : parts) names.push_back(SqlString(part));
+    findings.AskServer(finding, replica, "name, active, rows FROM system.parts",
+                       fmt::format("name IN ({})", Join(names)));
+    finding.steps.back().text = "See which are on its disk.";
+  }
+  for (const std::string& part : parts) {
+    finding.otherwise.push_back(
+        {fmt::format("{} does not have {} on disk", host, part),
+         {ZkchStep(findings.options(), Effect::kChanges,
+                   {"zkch", "rm", replica.path + "/parts/" + part, "--accept", "raw-edit"})}});
+  }
+  finding.otherwise.push_back(
+      {fmt::format("{} has both parts of a pair on disk", host),
+       {ManualStep(Effect::kChanges,
+                   "Stop that server. Move the part that its peers lack into the table's "
+                   "`detached` folder, remove its record with zkch rm as above, and start the "
+                   "server. ALTER TABLE ... ATTACH PART then brings its rows back under a new "
+                   "number; rows of the blocks that both parts hold are then there twice.")}});
+}
+
+// For fetches of parts that are on no replica.
+void AddStepsForLostParts(const DoctorFindings& findings, const Table& table, EntryJudge& judge,
+                          Finding& finding) {
+  finding.evidence.emplace_back(
+      "ClickHouse gives up a part that is lost everywhere by itself, unless replicas have parts "
+      "that share its first and last block. Then it waits for ever.");
+  bool any_dead = false;
+  for (const Replica& replica : table.replicas) {
+    std::vector<std::string> held_back;
+    for (const LogNode& node : *replica.queue) {
+      if (!replica.active || node.entry.type != LogEntryType::kGet ||
+          !findings.Stuck(node.stat.ctime_ms)) {
+        continue;
+      }
+      const EntryVerdict verdict = judge.VerdictOn(replica, node.entry);
+      any_dead |= verdict.dead();
+      if (verdict.state != EntryVerdict::State::kHoldsBackPeersRows) continue;
+      if (held_back.empty()) finding.evidence.push_back(verdict.reason);
+      held_back.push_back(node.name);
+    }
+    if (!held_back.empty())
+      finding.otherwise.push_back(GiveUpPeersRows(findings, replica, held_back));
+  }
+  if (any_dead) finding.steps = StepsToRemoveDeadEntries(findings, table, judge);
+}
+
 }  // namespace
 
 std::vector<PartName> CurrentParts(const Replica& replica, PartNameFormat format) {
@@ -83,26 +141,26 @@ void CheckIntersections(DoctorFindings& findings, const Table& table) {
                      fmt::format("Replica {} of {} lists parts that overlap without one containing "
                                  "the other. It will fail to start or to merge.",
                                  replica.name, TableLabel(table)));
-    for (const auto& [a, b] : absl::MakeSpan(overlaps).subspan(0, 5)) {
+    for (const auto& [a, b] : overlaps) {
       finding.evidence.push_back(fmt::format("{} and {}", ToString(a), ToString(b)));
     }
-    if (overlaps.size() > 5)
-      finding.evidence.push_back(fmt::format("... and {} more", overlaps.size() - 5));
-    finding.remedy = {
-        "Both may hold rows that the other lacks. Compare with the peers before detaching one:",
-        Command(findings.options(), "zkch", {"parts", table.path})};
+    AddStepsForOverlaps(findings, table, replica, overlaps, finding);
   }
 }
 
 void CheckFetches(DoctorFindings& findings, const Table& table) {
   const std::optional<PartNameFormat> format = PartFormatOf(table);
   if (!format) return;
+  const std::map<std::string, WantedPart> wanted = UnservedFetches(table, *format);
+  if (wanted.empty()) return;
+  EntryJudge judge(table);
   std::map<std::string, std::vector<std::string>> parts_by_place;
   const Replica* dead_holder = nullptr;
   std::set<std::string> waiting;
   const Replica* first_waiting = nullptr;
   int64_t since = INT64_MAX;
-  for (const auto& [name, part] : UnservedFetches(table, *format)) {
+  for (const auto& [name, part] : wanted) {
+    if (part.dead_holders.empty() && judge.CanBeHad(*ParsePartName(name, *format))) continue;
     // A young fetch of a part that is nowhere may only be newer than the lists of parts.
     if (part.dead_holders.empty() && !findings.Stuck(part.since_ms)) continue;
     std::vector<std::string> holders;
@@ -128,21 +186,23 @@ void CheckFetches(DoctorFindings& findings, const Table& table) {
   }
   if (dead_holder != nullptr) {
     finding.cause = findings.AbsenceOf(*dead_holder);
-    finding.remedy.push_back(
-        fmt::format("Bring {} back to keep those rows. Dropping its replica ends the "
-                    "wait, and loses them for good.",
-                    findings.ServerLabel(*dead_holder)));
+    const std::string host = findings.ServerLabel(*dead_holder);
+    finding.evidence.push_back(fmt::format(
+        "Those rows come back only with {}. Dropping its replica ends the wait, and loses them.",
+        host));
+    if (!finding.cause) {
+      finding.otherwise.push_back(
+          {host + " can be brought back",
+           {ManualStep(Effect::kChanges,
+                       fmt::format("Start {}, or attach the table there.", host))}});
+    }
   }
   if (first_waiting == nullptr) return;
+  AddStepsForLostParts(findings, table, judge, finding);
+  if (!finding.steps.empty()) return;
   findings.AskServer(finding, *first_waiting,
                      "new_part_name, num_tries, last_exception FROM system.replication_queue",
                      "type = 'GET_PART'");
-  finding.remedy.emplace_back(
-      "ClickHouse replaces a part that is lost everywhere with an empty one. If it does not, "
-      "DETACH the "
-      "table there, remove the fetches, and ATTACH it:");
-  finding.remedy.push_back(Command(findings.options(), "zkch-rmtask",
-                                   {"--replica", first_waiting->path, "--type", "get"}));
 }
 
 }  // namespace zkch

@@ -29,7 +29,7 @@ void CheckUntrimmedLog(DoctorFindings& findings, const Table& table) {
       "min_replicated_logs_to_keep looks the same."};
   finding.steps = {ZkchStep(findings.options(), Effect::kChanges, {"zkch", "fix", path})};
   for (const Replica& replica : table.replicas) {
-    if (!replica.active || !replica.address) continue;
+    if (!replica.active || !findings.Reachable(replica)) continue;
     findings.AskServer(finding, replica, "is_leader FROM system.replicas");
     finding.steps.back().text.clear();
   }

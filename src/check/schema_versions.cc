@@ -38,6 +38,22 @@ SchemaState CompareSchemas(const Table& table, const Replica& replica) {
                                                   : SchemaState::kOnlyVersionDiffers;
 }
 
+int64_t AltersToCatchUp(const Table& table) {
+  constexpr int64_t kMostAlters = 10'000;
+  const int64_t version = table.schema->metadata.stat.version;
+  int64_t highest = version;
+  for (const Replica& replica : table.replicas) {
+    if (!replica.active || replica.lost) continue;
+    // An ALTER would overwrite a schema that differs.
+    if (CompareSchemas(table, replica) != SchemaState::kOnlyVersionDiffers ||
+        *replica.schema->version < version) {
+      return 0;
+    }
+    highest = std::max(highest, *replica.schema->version);
+  }
+  return highest - version <= kMostAlters ? highest - version : 0;
+}
+
 bool SchemasNeedLog(const Table& table) {
   return !table.log && std::ranges::any_of(table.replicas, [&](const Replica& replica) {
     return !replica.lost && CompareSchemas(table, replica) == SchemaState::kAlterPending;

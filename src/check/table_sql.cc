@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "check/doctor_checks.h"
+#include "check/phrases.h"
+#include "zkch/model/columns.h"
 
 namespace zkch {
 namespace {
@@ -26,6 +27,13 @@ std::string DetachSql(const Cluster& cluster, const Replica& replica) {
   // schema versions, does not know the word.
   const bool modern = replica.schema && replica.schema->version;
   return "DETACH " + WhatToDetach(cluster, replica) + (modern ? " SYNC" : "");
+}
+
+std::optional<std::string> EmptyAlterSql(const Replica& replica) {
+  const absl::StatusOr<Columns> columns = ParseColumns(replica.schema->columns.data);
+  if (!replica.schema->version || !columns.ok() || columns->columns.empty()) return std::nullopt;
+  return "ALTER TABLE " + SqlNameOf(replica) + " ADD COLUMN IF NOT EXISTS " +
+         SqlIdentifier(columns->columns.front().name) + " UInt8";
 }
 
 std::string AttachSql(const Cluster& cluster, const Replica& replica) {

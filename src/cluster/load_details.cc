@@ -161,6 +161,12 @@ void LoadTableDetails(Fetcher& fetcher, const DetailRequest& request, Table& tab
   }
 }
 
+// No transaction made Keeper's own node. Under a chroot it cannot be seen.
+bool IsKeeper(TreeReader& tree) {
+  const absl::StatusOr<Node> node = tree.ReadOne("/keeper");
+  return node.ok() && node->stat.czxid == 0;
+}
+
 absl::StatusOr<Subtree> SubtreeAt(const Cluster& cluster, const std::string& path) {
   if (cluster.FindReplica(path) != nullptr) return Subtree{&ReplicaLayout()};
   if (cluster.FindTable(path) != nullptr) return Subtree{&TableLayout(), /*with_replicas=*/false};
@@ -179,6 +185,8 @@ absl::Status LoadDetails(TreeReader& tree, const std::vector<DetailRequest>& req
   return Interruptible(control, [&]() -> absl::Status {
     Fetcher fetcher(tree, cluster, control);
     Subtrees subtrees;
+    const bool on_keeper =
+        std::ranges::count(requests, true, &DetailRequest::block_numbers) > 0 && IsKeeper(tree);
     for (const DetailRequest& request : requests) {
       for (const std::string& path : request.inspect) {
         if (cluster.inspections.contains(path)) continue;
@@ -191,8 +199,9 @@ absl::Status LoadDetails(TreeReader& tree, const std::vector<DetailRequest>& req
         continue;
       const Table* found = cluster.FindTable(request.table);
       if (found == nullptr) return BadInput("{} is not a table of this scan", request.table);
-      LoadTableDetails(fetcher, request,
-                       cluster.tables[static_cast<size_t>(found - cluster.tables.data())]);
+      Table& table = cluster.tables[static_cast<size_t>(found - cluster.tables.data())];
+      table.on_keeper |= on_keeper;
+      LoadTableDetails(fetcher, request, table);
     }
     ZKCH_ASSIGN_OR_RETURN(Inspections inspections, Inspect(fetcher, subtrees));
     cluster.inspections.merge(inspections);

@@ -26,9 +26,8 @@ bool GuardContext::BlockOnHiddenLife() {
 }
 
 void GuardContext::FollowWith(const Replica& replica, std::string sql) {
-  const Server* server = ownership.servers().Of(replica);
-  if (server == nullptr || !replica.address || ownership.StatedGone(server)) return;
-  plan.sql.push_back({server->label(), std::move(sql)});
+  if (!replica.address || ownership.StatedGone(ownership.servers().Of(replica))) return;
+  plan.sql.push_back({SqlHostOf(ownership, replica), std::move(sql)});
 }
 
 void GuardContext::AskToInspect(const std::string& path, Wanted& wanted) const {

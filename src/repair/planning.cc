@@ -173,8 +173,7 @@ absl::Status Planning::Guard(const Targets& targets, Plan& plan) {
   SortAndDeduplicate(plan.refusals);
   SortAndDeduplicate(plan.blockers);
   SortAndDeduplicate(plan.skipped);
-  std::ranges::sort(plan.sql);
-  plan.sql.erase(std::ranges::unique(plan.sql).begin(), plan.sql.end());
+  std::ranges::stable_sort(plan.sql, {}, &FollowUp::host);
   plan.warnings = ownership_.Warnings();
   AddNotes(plan);
   AddMissingAnswers(plan);

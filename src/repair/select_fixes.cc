@@ -24,9 +24,11 @@ bool MayBeFixed(const CheckOptions& options, const Table& table) {
 absl::Status CheckCounterIsKnown(const Cluster& cluster, const std::string& path) {
   const std::string_view table_path = ParentPath(ParentPath(path));
   const Table* table = cluster.FindTable(table_path);
-  if (table == nullptr || !table->block_numbers || cluster.FindGapIn(table_path) != nullptr) {
-    return absl::OkStatus();
+  if (cluster.FindGapIn(table_path) != nullptr) return absl::OkStatus();
+  if (table == nullptr) {
+    return Error(absl::StatusCode::kNotFound, "there is no table at {}", table_path);
   }
+  if (!table->block_numbers) return absl::OkStatus();
   const std::string partition(BaseName(path));
   if (table->block_numbers->contains(partition) || HighestBlocks(*table).contains(partition)) {
     return absl::OkStatus();
@@ -40,7 +42,8 @@ absl::Status CheckCounterIsKnown(const Cluster& cluster, const std::string& path
 absl::Status CheckFixPaths(TreeReader& tree, const Request& request) {
   Names paths = request.check.paths;
   for (std::string& path : paths) {
-    if (NamesACounter(path)) path = std::string(ParentPath(ParentPath(path)));
+    if (NamesACounter(path)) path = std::string(ParentPath(path));
+    if (BaseName(path) == "block_numbers") path = std::string(ParentPath(path));
   }
   return CheckNarrowing(tree, paths, request.scan);
 }

@@ -213,6 +213,16 @@ TEST_F(CApiTest, AnOptionThatWouldBeIgnoredIsAnError) {
   EXPECT_TRUE(Exists(*live_, "/ch/b/replicas/r2"));
 }
 
+TEST_F(CApiTest, FixListsTheSqlThatMustFollow) {
+  Put(*live_, "/ch/b/metadata", Must(live_->ReadOne("/ch/b/metadata")).data);
+  Put(*live_, "/ch/b/replicas/r1/metadata_version", "0");
+  const Reply plan =
+      zkch_plan(client_.get(), R"({"command": "fix", "paths": ["/ch/b/replicas/r1"]})", nullptr);
+  EXPECT_EQ(plan.fields.at_pointer("/sql/0/sql"), "SYSTEM RESTART REPLICA db.b");
+  Expect(Run(plan), ZKCH_OK);
+  EXPECT_EQ(Must(live_->ReadOne("/ch/b/replicas/r1/metadata_version")).data, "1");
+}
+
 TEST_F(CApiTest, AppliesAPlanAndUndoesIt) {
   const Reply plan = zkch_plan(client_.get(), kDropR2, nullptr);
   Expect(plan, ZKCH_OK);

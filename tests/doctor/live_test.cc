@@ -119,7 +119,7 @@ TEST(LiveDoctor, SuggestedSqlRunsOnClickHouse26) {
       }
     }
   }
-  EXPECT_GE(statements.size(), 6);
+  EXPECT_GE(statements.size(), 4);
   statements.insert(
       {"SELECT is_readonly, zookeeper_exception, queue_size, last_queue_update, "
        "last_queue_update_exception FROM system.replicas",

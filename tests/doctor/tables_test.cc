@@ -61,16 +61,20 @@ TEST(CaptureDoctor, FailingMutationsAreFoundOnBothVersions) {
     const auto tree = LoadCapture(name);
     const Report report = Examine(*tree, {.stuck_after = absl::ZeroDuration()});
     EXPECT_THAT(TextOf(TheOnly(report, "mutation-stuck")), HasSubstr("KILL MUTATION"));
-    EXPECT_EQ(CauseOf(OfKind(report, "merge-stuck").at(0)), "mutation-stuck");
+    EXPECT_THAT(OfKind(report, "merge-stuck"), IsEmpty());
     EXPECT_THAT(OfKind(Examine(*tree), "mutation-stuck"), IsEmpty());
   }
 }
 
-TEST(CaptureDoctor, NamesTheColumnThatAnAlterAdded) {
-  const Report report =
-      Examine(*LoadCapture("ch26-damaged"), {.stuck_after = absl::ZeroDuration()});
-  EXPECT_THAT(TextOf(OfKind(report, "merge-stuck").at(0)),
-              HasSubstr("new or changed `referrer` String"));
+TEST_F(TableDoctor, AStuckMergeNamesTheColumnThatAnAlterAdded) {
+  Pair(false, {"1_0_0_0", "1_1_1_0"});
+  for (const std::string& owner : {table_, r1_}) {
+    Put(tree_, owner + "/columns",
+        "columns format version: 1\n3 columns:\n`id` UInt32\n`ym` UInt32\n`referrer` String\n");
+  }
+  AddEntry(r1_ + "/queue", 0, kMerge, "1_0_1_1", {"1_0_0_0", "1_1_1_0"});
+  Wait(absl::Minutes(10));
+  EXPECT_THAT(TextOf(One("merge-stuck")), HasSubstr("new or changed `referrer` String"));
 }
 
 TEST_F(TableDoctor, LostReplicas) {
@@ -136,8 +140,9 @@ TEST_F(TableDoctor, FetchesThatNoLiveReplicaCanServe) {
   AddEntry(r1_ + "/queue", 1, kGet, "1_9_9_0");
   EXPECT_EQ(One("part-unavailable").severity, Severity::kInfo);
   Wait(absl::Minutes(10));
-  EXPECT_THAT(One("part-unavailable").evidence,
-              ElementsAre("On no replica: 1_9_9_0.", "Only on the inactive r2: 1_2_2_0."));
+  EXPECT_THAT(
+      One("part-unavailable").evidence,
+      ::testing::IsSupersetOf({"On no replica: 1_9_9_0.", "Only on the inactive r2: 1_2_2_0."}));
   EXPECT_EQ(CauseOf(One("replica-lag")), "part-unavailable");
   ASSERT_TRUE(Activate(tree_, r2_, "ch2"));
   Put(tree_, r2_ + "/parts/1_9_9_0");

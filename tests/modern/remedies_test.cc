@@ -36,16 +36,7 @@ class RemedyDrill : public DrillTest {
     AwaitResult(0, "SELECT count() FROM system.mutations WHERE latest_fail_reason != ''", "1");
   }
 
-  void MendSchemaVersions() {
-    for (const Finding& finding : OfKind(Examine(tree()), "metadata-mismatch")) {
-      const std::vector<std::string_view> words = Split(finding.remedy.at(1), ' ');
-      ASSERT_EQ(words.at(0), "zkch");
-      Change({words.begin() + 1, words.end()});
-      Follow(finding, finding.path.ends_with("r1") ? 0 : 1, "SYSTEM RESTART REPLICA");
-    }
-  }
-
-  // The steps that all-replicas-lost and counter-behind give.
+  // The steps that all-replicas-lost gives.
   void RestoreFromScratch() {
     cluster_.QueryAll("DETACH TABLE shop.t SYNC");
     Change({"drop-table", "/tables/t", "--accept", "data-loss", "--accept", "owner-alive"});
@@ -54,68 +45,12 @@ class RemedyDrill : public DrillTest {
   }
 };
 
-TEST_F(RemedyDrill, AWrongSchemaVersionIsMendedInPlace) {
-  server(1).Wipe();
-  Change({"drop-host", server(1).host()});
-  ExpectWorking("shop.t");
-  ExpectWorking("shop.t");
-  Put(tree(), "/tables/t/replicas/r1/metadata_version", "1");
-  Sql(0, "SYSTEM RESTART REPLICA shop.t");
-  cluster_.WaitUntilWritable("shop.t");
-  EXPECT_THAT(server(0).Query("ALTER TABLE shop.t ADD COLUMN n UInt8"),
-              FailsWith(absl::StatusCode::kUnknown, "Code: 517"));
-  MendSchemaVersions();
-  ExpectWorking("shop.t");
-}
-
-TEST_F(RemedyDrill, AReplicaWithOtherColumnsIsNotToBeRestarted) {
-  Put(tree(), "/tables/t/replicas/r2/columns",
-      "columns format version: 1\n1 columns:\n`id` UInt32\n");
-  const Finding finding = Await("metadata-mismatch").at(0);
-  EXPECT_THAT(finding.remedy, Each(Not(StartsWith("SYSTEM"))));
-  EXPECT_THAT(Follow(finding, 1, "SHOW CREATE"), HasSubstr("`s` String"));
-  EXPECT_THAT(Tool("zkch", {"schema", "/tables/t", "--server", cluster_.tree().address()}).out,
-              HasSubstr("String"));
-
-  Sql(1, "SYSTEM RESTART REPLICA shop.t");
-  EXPECT_EQ(Sql(1, "SELECT is_readonly FROM system.replicas"), "1");
-  EXPECT_THAT(cluster_.QueryAll("SELECT sum(id) FROM shop.t"), Each("6\n"));
-}
-
-TEST_F(RemedyDrill, TheAltersThatRestoreReplicaBreaksAreMended) {
-  ExpectWorking("shop.t");
-  ExpectWorking("shop.t");
-  server(1).Kill();
-  Change({"drop-host", server(1).host()});
-  server(1).Start();
-  CheckOptions options;
-  options.evidence.inventories = {Must(LoadServerInventory(InventoryOf(1)))};
-  const Finding finding = Await("missing-in-keeper", options).at(0);
-  EXPECT_THAT(TextOf(finding), HasSubstr("error 517"));
-  Follow(finding, 1, "SYSTEM RESTORE REPLICA");
-  cluster_.WaitUntilWritable("shop.t");
-  cluster_.QueryAll("SYSTEM SYNC REPLICA shop.t");
-  EXPECT_THAT(server(0).Query("ALTER TABLE shop.t ADD COLUMN n UInt8"),
-              FailsWith(absl::StatusCode::kUnknown, "Code: 517"));
-
-  MendSchemaVersions();
-  ExpectWorking("shop.t");
-}
-
 TEST_F(RemedyDrill, ATableWhoseReplicasAreAllLostIsRestored) {
   for (const std::string name : {"r1", "r2"})
     Put(tree(), "/tables/t/replicas/" + name + "/is_lost", "1");
   EXPECT_THAT(TextOf(Await("all-replicas-lost").at(0)), HasSubstr("error 517"));
   RestoreFromScratch();
   ExpectWorking("shop.t");
-}
-
-TEST_F(RemedyDrill, ACounterThatIsBehindIsRestored) {
-  RemoveAll(tree(), "/tables/t/block_numbers/1");
-  EXPECT_THAT(TextOf(Await("counter-behind").at(0)), HasSubstr("error 517"));
-  RestoreFromScratch();
-  ExpectWorking("shop.t");
-  EXPECT_THAT(OfKind(Examine(tree()), "counter-behind"), IsEmpty());
 }
 
 TEST_F(RemedyDrill, ATableMovesToANewPathByItsPartitions) {

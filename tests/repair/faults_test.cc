@@ -8,9 +8,10 @@
 namespace zkch::test {
 namespace {
 
-// The ephemeral nodes with which a run numbers an entry of a database's log.
+// The ephemeral nodes with which a run numbers an entry of a database's log, or reads a counter.
 bool IsRunsOwnLock(const std::string& path) {
-  return path.ends_with("/counter_lock") || ParentPath(path).ends_with("/counter");
+  return path.ends_with("/counter_lock") || ParentPath(path).ends_with("/counter") ||
+         BaseName(path).starts_with("zkch-");
 }
 
 // A tree, its plan, and runs that check each removal against the journal on disk.
@@ -109,6 +110,11 @@ class FaultMatrix : public ::testing::TestWithParam<Scenario> {
     }
   }
 
+  void ExpectFinished(MemoryTree& tree) const {
+    EXPECT_EQ(WithoutEmptyEntries(ContentsOf(tree)), end_);
+    if (GetParam().expect_at_end) GetParam().expect_at_end(tree);
+  }
+
   size_t steps_ = 0;
   Contents end_;
 };
@@ -118,7 +124,7 @@ TEST_P(FaultMatrix, ResumeFinishesACrashedRun) {
     AtEveryStep([&](Trial& trial, size_t step) {
       EXPECT_TRUE(absl::IsUnavailable(trial.Run(step, [&] { return fault; }).status));
       EXPECT_EQ(trial.RunAgain().status, absl::OkStatus());
-      EXPECT_EQ(WithoutEmptyEntries(ContentsOf(trial.tree)), end_);
+      ExpectFinished(trial.tree);
     });
   }
 }
@@ -127,7 +133,7 @@ TEST_P(FaultMatrix, ARunOutlivesALostRequestOrReply) {
   for (const Fault fault : {Fault::kLostRequest, Fault::kLostReply}) {
     AtEveryStep([&](Trial& trial, size_t step) {
       EXPECT_EQ(trial.Run(step, [&] { return fault; }).status, absl::OkStatus());
-      EXPECT_EQ(WithoutEmptyEntries(ContentsOf(trial.tree)), end_);
+      ExpectFinished(trial.tree);
     });
   }
 }
@@ -143,7 +149,7 @@ TEST_P(FaultMatrix, AServerThatWakesLosesNothing) {
       const Outcome resumed = trial.RunAgain();
       ExpectKept(alive, trial.tree);
       if (alive.empty()) {
-        EXPECT_EQ(WithoutEmptyEntries(ContentsOf(trial.tree)), end_);
+        ExpectFinished(trial.tree);
       } else {
         EXPECT_FALSE(outcome.status.ok());
         EXPECT_TRUE(absl::IsFailedPrecondition(resumed.status)) << resumed.status;
@@ -161,7 +167,7 @@ TEST_P(FaultMatrix, ASecondRunOfTheSameRequestDoesNoHarm) {
         return Fault::kNone;
       });
       EXPECT_EQ(trial.RunAgain().status, absl::OkStatus());
-      EXPECT_EQ(WithoutEmptyEntries(ContentsOf(trial.tree)), end_);
+      ExpectFinished(trial.tree);
     });
   }
 }

@@ -49,6 +49,33 @@ std::string AddEntry(TreeWriter& tree, const std::string& prefix, int number,
   return path;
 }
 
+void AddWrongVersions(TreeWriter& tree, const std::string& table) {
+  AddTable(tree, table, {{"r1", "ch1", true}, {"r2", "ch2", true}});
+  Put(tree, table + "/metadata", Must(tree.ReadOne(table + "/metadata")).data);
+  for (const char* name : {"/replicas/r1", "/replicas/r2"})
+    Put(tree, table + name + "/metadata_version", "0");
+}
+
+void AddCopiedLog(TreeWriter& tree, const std::string& table, int first, int end,
+                  const Names& replicas) {
+  const std::string entry = ToString(LogEntry{
+      .create_time = "2026-01-01 00:00:00", .type = LogEntryType::kGet, .new_part = "9_0_0_0"});
+  for (int number = first; number < end;) {
+    Transaction some;
+    for (int i = 0; i < 1000 && number < end; ++i)
+      some.Create(SequenceName(table + "/log/log-", number++), entry);
+    if (!tree.CommitOne(some).applied()) throw std::runtime_error("cannot fill the log");
+  }
+  for (const std::string& name : replicas)
+    Put(tree, fmt::format("{}/replicas/{}/log_pointer", table, name), std::to_string(end));
+}
+
+int64_t NextNumberAt(TreeReader& tree, const std::string& path) {
+  return Must(tree.ReadOne(path)).stat.next_sequence();
+}
+
+Request Fix(Names paths) { return {.repair = Repair::kFix, .check = {.paths = std::move(paths)}}; }
+
 Request DropReplicas(Names paths) { return {Repair::kDropReplica, std::move(paths)}; }
 
 Request DropTables(Names paths) { return {Repair::kDropTable, std::move(paths)}; }

@@ -34,6 +34,14 @@ std::string AddLock(TreeWriter& tree, const std::string& part, const std::string
 std::string AddEntry(TreeWriter& tree, const std::string& prefix, int number,
                      const std::string& body);
 
+// The active r1 and r2 at schema version 0, in a table that is at version 1.
+void AddWrongVersions(TreeWriter& tree, const std::string& table);
+// Entries from `first` up to `end`, which those replicas have copied.
+void AddCopiedLog(TreeWriter& tree, const std::string& table, int first, int end,
+                  const Names& replicas);
+int64_t NextNumberAt(TreeReader& tree, const std::string& path);
+
+Request Fix(Names paths = {});
 Request DropReplicas(Names paths);
 Request DropTables(Names paths);
 Request DropHostNamed(const std::string& host);

@@ -327,7 +327,7 @@ TEST_F(Guards, OnlyEntriesThatCanNeverBeDoneGoWithoutAWaiver) {
   const std::string hopeless = AddEntry(tree_, prefix, 0, "get\n1_4_4_0\n");
   const std::string held = AddEntry(tree_, prefix, 1, "get\n1_3_3_0\n");
   const std::string merge =
-      AddEntry(tree_, prefix, 2, "merge\n1_3_3_0\n1_4_4_0\ninto\n1_3_4_1\ndeduplicate: 0\n");
+      AddEntry(tree_, prefix, 2, "merge\n1_2_2_0\n1_3_3_0\ninto\n1_2_3_1\ndeduplicate: 0\n");
   const std::string drop = AddEntry(tree_, prefix, 3, "drop\n2_0_9_999999999\n");
   for (const std::string& entry : {held, merge, drop}) {
     const Request named{

@@ -267,6 +267,59 @@ std::vector<Scenario> Scenarios() {
          for (int i = 0; i < 12; ++i) AddEntry(tree, kR2 + "/queue/queue-", i, "get\n1_1_1_0\n");
          return kOrders;
        }},
+      {"SchemaVersions",
+       [](MemoryTree& tree) {
+         AddWrongVersions(tree, kOrders);
+         return Fix({kOrders + "/replicas"});
+       },
+       {},
+       2,
+       // A server alters the table.
+       [](MemoryTree& tree) {
+         Put(tree, kOrders + "/columns", "columns format version: 1\n1 columns:\n`id` UInt32\n");
+         return kOrders;
+       },
+       {},
+       kSmallSteps,
+       [](MemoryTree& tree) {
+         EXPECT_EQ(Must(tree.ReadOne(kR2 + "/metadata_version")).data, "1");
+       }},
+      {"Counter",
+       [](MemoryTree& tree) {
+         AddTable(tree, kOrders, {{"r1", "ch1", true, {"1_0_20_1"}}});
+         return Fix({kOrders});
+       },
+       {},
+       6,
+       // An insert draws a number, which stops nothing.
+       [](MemoryTree& tree) {
+         tree.CommitOne(Transaction().CheckAbsent(kOrders + "/block_numbers/1/block-"));
+         return std::nullopt;
+       },
+       {},
+       kSmallSteps,
+       [](MemoryTree& tree) { EXPECT_GT(NextNumberAt(tree, kOrders + "/block_numbers/1"), 20); }},
+      {"Log",
+       [](MemoryTree& tree) {
+         AddTable(tree, kOrders, {{"r1", "ch1", true}, {"r2", "ch2", false, {}, /*lost=*/true}});
+         AddCopiedLog(tree, kOrders, 0, 30, {"r1"});
+         return Fix({kOrders + "/log"});
+       },
+       {kOrders + "/log/log-0000000000", kOrders + "/log/log-0000000019"},
+       3,
+       Activates(kOrders)},
+      {"DeadEntries",
+       [](MemoryTree& tree) {
+         AddPair(tree, kOrders);
+         for (int i = 0; i < 12; ++i) {
+           AddEntry(tree, kR2 + "/queue/queue-", i,
+                    "merge\n1_3_3_0\n1_4_4_0\ninto\n1_3_4_1\ndeduplicate: 0\n");
+         }
+         return Fix({kR2});
+       },
+       {kR2 + "/queue/queue-0000000011"},
+       2,
+       Activates(kOrders)},
       {"EmptyNode",
        [](MemoryTree& tree) {
          Put(tree, kOrders);

@@ -19,6 +19,8 @@ struct Scenario {
   Intrusion wake;
   Intrusion replace;
   size_t max_bytes = kSmallSteps;  // Of a transaction.
+  // For what the values of the nodes do not show, once a run is finished.
+  std::function<void(MemoryTree&)> expect_at_end;
 };
 
 inline void PrintTo(const Scenario& scenario, std::ostream* out) { *out << scenario.name; }

@@ -1,8 +1,8 @@
 // Advances a partition's counter past every block number that the table names.
 //
 // Each child that is ever created spends a number, so a step creates a child and removes it in one
-// transaction. ZooKeeper's Stat shows the counter, but Keeper's may be too high or too low. So the
-// run ends by creating a sequential node, whose name is the proof. ClickHouse ignores children
+// transaction. Keeper's Stat does not show the counter for certain, so the run learns where it is,
+// before and after, from the name of a sequential node of its own. ClickHouse ignores children
 // whose names do not start with "block-".
 #include <algorithm>
 
@@ -13,6 +13,7 @@
 #include "repair/action_kind.h"
 #include "repair/undo_planner.h"
 #include "zkch/keeper/path.h"
+#include "zkch/model/duration.h"
 #include "zkch/model/sequence.h"
 
 namespace zkch {
@@ -35,16 +36,22 @@ class CounterAdvance {
     ZKCH_ASSIGN_OR_RETURN(guard_, GuardPremises(runner_, runner_.tree(), step_.action));
     ZKCH_RETURN_IF_ERROR(runner_.Record(step_, {}));
     ZKCH_RETURN_IF_ERROR(CreateIfMissing());
-    ZKCH_RETURN_IF_ERROR(AdvanceByStat());
-    ZKCH_ASSIGN_OR_RETURN(const int64_t drawn, DrawNumber());
-    if (drawn + 1 >= target_) return absl::OkStatus();
-    if (target_ - drawn > kMaxCounterAdvance) {
-      return runner_.Refuse(refusal::kCounterTooHigh, path_,
-                            fmt::format("It is really at {}, more than {} steps from {}.", drawn,
-                                        kMaxCounterAdvance, target_));
+    for (bool advanced = false;; advanced = true) {
+      ZKCH_ASSIGN_OR_RETURN(const int64_t drawn, DrawNumber());
+      if (advanced && drawn > target_) {
+        runner_.Note(fmt::format(
+            "Something else drew block numbers from {} while it was advanced. If that was an "
+            "insert, check that its rows are there.",
+            path_));
+      }
+      if (drawn >= target_ - 1) return absl::OkStatus();
+      if (drawn < 0 || target_ - drawn > kMaxCounterAdvance) {
+        return runner_.Refuse(refusal::kCounterTooHigh, path_,
+                              fmt::format("It is really at {}, more than {} steps from {}.", drawn,
+                                          kMaxCounterAdvance, target_));
+      }
+      ZKCH_RETURN_IF_ERROR(Spend(target_ - drawn - 1));
     }
-    ZKCH_RETURN_IF_ERROR(Spend(target_ - drawn - 1));
-    return TryAgain(path_);
   }
 
  private:
@@ -66,23 +73,6 @@ class CounterAdvance {
       create.Append(one);
     }
     return runner_.Commit(std::move(create), static_cast<uint64_t>(steps) + 1);
-  }
-
-  absl::Status AdvanceByStat() {
-    for (std::optional<int64_t> expected;;) {
-      ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> node, runner_.tree().Find(path_));
-      if (!node) return TryAgain(path_);
-      const int64_t next = node->stat.next_sequence();
-      if (expected && next > *expected) {
-        runner_.Note(fmt::format(
-            "Something else drew block numbers from {} while it was advanced. If that was an "
-            "insert, check that its rows are there.",
-            path_));
-      }
-      if (next >= target_) return absl::OkStatus();
-      expected = std::min(target_, next + kCounterStepsPerRound);
-      ZKCH_RETURN_IF_ERROR(Spend(*expected - next));
-    }
   }
 
   Transaction StepsOf(int64_t count) const {
@@ -144,6 +134,14 @@ void GuardCounter(GuardContext& context, const Table& table, const CounterBehind
                   counter.missing ? "Create the counter, and advance it"
                                   : fmt::format("Advance the counter from {}", counter.next),
                   action.target, counter.highest.named_by);
+  if (counter.distance() > kStepsPerSecond) {
+    action.details.push_back(fmt::format("It goes one number at a time, which takes about {}.",
+                                         FormatAge(CounterTime(counter.distance()))));
+  }
+  if (!counter.certain) {
+    action.details.emplace_back(
+        "On Keeper it may only seem low. The run first draws a number, to see where it is.");
+  }
   if (table.active_replicas() > 0) {
     action.details.push_back(fmt::format(
         "Pause inserts into this partition of {}: until this is done, their rows may vanish.",
@@ -166,7 +164,9 @@ class AdvanceCounter : public ActionKind {
   void SelectFixes(const Ownership& ownership, const Table& table, Targets& targets,
                    Plan& plan) const override {
     for (const CounterBehind& counter : CountersBehind(table)) {
-      if (!ownership.options().Covers(counter.path)) continue;
+      const CheckOptions& options = ownership.options();
+      const bool named = std::ranges::count(options.paths, counter.path) > 0;
+      if (!named && !(counter.certain && options.Covers(counter.path))) continue;
       if (counter.distance() <= kMaxCounterAdvance) {
         targets.Add(Action::Type::kAdvanceCounter, counter.path);
         continue;
@@ -194,7 +194,7 @@ class AdvanceCounter : public ActionKind {
     }
   }
 
-  // Advancing harms nothing, and a counter whose Stat looks right still lacks its proof.
+  // Advancing harms nothing, and only a run can prove that the counter is there.
   absl::StatusOr<bool> IsUnderWay(TreeReader& tree, const Action& action,
                                   bool /*begun*/) const override {
     ZKCH_ASSIGN_OR_RETURN(const std::vector<Refusal> broken, BrokenPremises(tree, action.premises));

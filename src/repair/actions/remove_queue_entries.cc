@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "check/dead_entries.h"
 #include "check/obstacles.h"
+#include "check/phrases.h"
 #include "check/table_sql.h"
 #include "repair/action_kind.h"
 #include "repair/purge.h"
@@ -123,7 +124,12 @@ void GuardEntries(GuardContext& context, const Replica& replica) {
   }
   plan.actions.push_back(std::move(action));
   NoteCopiesThatStay(context, table, parts);
-  if (plan.request.repair == Repair::kFix) context.FollowWith(replica, AttachSql(cluster, replica));
+  if (plan.request.repair != Repair::kFix) return;
+  // The tables of a Replicated database come back together.
+  const FollowUp attach{SqlHostOf(context.ownership, replica), AttachSql(cluster, replica)};
+  if (!attach.sql.starts_with("ATTACH DATABASE") || std::ranges::count(plan.sql, attach) == 0) {
+    context.FollowWith(replica, attach.sql);
+  }
 }
 
 class RemoveQueueEntries : public ActionKind {

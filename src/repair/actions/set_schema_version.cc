@@ -1,8 +1,8 @@
 // Gives a replica the schema version of its table, where the two have the same schema.
-#include "check/doctor_checks.h"
 #include "check/obstacles.h"
 #include "check/phrases.h"
 #include "check/schema_versions.h"
+#include "check/table_sql.h"
 #include "repair/action_kind.h"
 #include "repair/undo_planner.h"
 #include "zkch/keeper/path.h"
@@ -48,6 +48,23 @@ void GuardSchemaVersion(GuardContext& context, const Table& table, const Replica
   if (replica.active) context.FollowWith(replica, "SYSTEM RESTART REPLICA " + SqlNameOf(replica));
 }
 
+// They go to the server whose statements come last, so that they follow every restart.
+void FollowWithAlters(GuardContext& context, const Table& table) {
+  std::vector<const Replica*> mended = context.Taken(Action::Type::kSetSchemaVersion, table);
+  std::erase_if(mended, [](const Replica* replica) { return !replica->active; });
+  const int64_t count = AltersToCatchUp(table);
+  if (mended.empty() || count == 0) return;
+  const Replica& last = **std::ranges::max_element(
+      mended, {}, [&](const Replica* replica) { return SqlHostOf(context.ownership, *replica); });
+  const std::optional<std::string> alter = EmptyAlterSql(last);
+  if (!alter) return;
+  for (int64_t i = 0; i < count; ++i) context.FollowWith(last, *alter);
+  context.plan.notes.push_back(fmt::format(
+      "The version of {} has gone back, and parts of a later one are never merged. Each ALTER "
+      "below changes no column, and raises the version by one.",
+      TableLabel(table)));
+}
+
 class SetSchemaVersion : public ActionKind {
  public:
   SetSchemaVersion()
@@ -89,11 +106,15 @@ class SetSchemaVersion : public ActionKind {
   }
 
   void Guard(GuardContext& context) const override {
+    std::set<const Table*> tables;
     for (const std::string& path : context.targets.Of(Action::Type::kSetSchemaVersion)) {
       const Replica* replica = context.cluster.FindReplica(path);
       if (replica == nullptr || !replica->schema) continue;
-      GuardSchemaVersion(context, *context.cluster.FindTable(OwnerPath(path)), *replica);
+      const Table* table = context.cluster.FindTable(OwnerPath(path));
+      tables.insert(table);
+      GuardSchemaVersion(context, *table, *replica);
     }
+    for (const Table* table : tables) FollowWithAlters(context, *table);
   }
 
   absl::StatusOr<bool> IsUnderWay(TreeReader& /*tree*/, const Action& /*action*/,
