@@ -131,3 +131,12 @@ def test_the_example_job_removes_only_when_told(tree, client):
     assert set(DEAD) < set(replicas(client))
     assert "Journal: " in job(tree.address, "--gone-host", "ch-2", "--apply").stdout
     assert not set(DEAD) & set(replicas(client))
+
+
+def test_fix_lists_the_sql_that_must_follow():
+    tree = ROOT / "tests/data/incidents/versions_all_zero.jsonl.gz"
+    with zkch.Client(capture=tree) as client:
+        plan = client.plan("fix", zkch.Options(paths=[f"{ORDERS}/replicas/r2"]), stuck_after=0)
+    assert [action.type for action in plan.actions] == ["set-schema-version"]
+    assert plan.sql == (zkch.FollowUp("ch-2:9000", "SYSTEM RESTART REPLICA shop.orders"),)
+    assert zkch.Plan.from_json(plan.to_json()).sql == plan.sql
