@@ -78,6 +78,13 @@ void AdviseOnRunningQuery(const QueueCheck& check, const HostPosition& position,
                           const Statement& statement, Finding& finding) {
   const std::string& host = position.host;
   finding.steps.push_back(AskForQueries(check.ownership(), host));
+  finding.otherwise.push_back(
+      {fmt::format("no query on {} starts with /* ddl_entry={} */", DisplayHost(host),
+                   position.first->name),
+       {ManualStep(
+           Effect::kChanges,
+           fmt::format("Its worker has stopped. Restart {}, which runs the statement again.",
+                       DisplayHost(host)))}});
   if (statement.names.empty() ||
       !IsOneOf(statement.verb, {"DROP", "DETACH", "TRUNCATE", "RENAME", "EXCHANGE"})) {
     return;
@@ -170,10 +177,22 @@ void AddUnrecordable(const QueueCheck& check, const DdlTask& task, const HostPos
                             {"zkch", "create", task.path + "/finished", "--accept", "raw-edit"},
                             "Give it `finished` back. Each host then runs it one last time.")};
   if (check.queue().database_log) return;
-  finding.otherwise = {
+  // A newer worker gives up its node after each try, but an old one stops and keeps it.
+  for (const TaskExecutor& executor : task.executing) {
+    const auto position = std::ranges::find(positions, executor.host, &HostPosition::host);
+    if (position == positions.end() || !OutlastedClient(check.findings(), executor.stat.ctime_ms))
+      continue;
+    check.AdviseRestart(**position,
+                        fmt::format("Restart {} if it then records no result. The worker of an old "
+                                    "server stops at this error.",
+                                    DisplayHost(executor.host)),
+                        finding);
+  }
+  finding.otherwise.push_back(
       {"no host may run it even once more",
-       {RemoveTaskStep(check.options(), task,
-                       "This is refused while a host is running it; if so, try again.")}}};
+       {RemoveTaskStep(
+           check.options(), task,
+           "This is refused while a host has it; if so, try again or stop that host.")}});
 }
 
 }  // namespace

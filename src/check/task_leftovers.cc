@@ -21,8 +21,14 @@ void AddTombstone(const Ownership& ownership, const DdlTask& task, Leftovers& ou
         "Any of {} that reaches it runs no later task until it is gone.", JoinSome(owed)));
   }
   finding.group = kUnfinishedHeading;
-  if (!HoldBack(ownership, FindObstacle(ownership.cluster(), task.path), finding, out))
+  if (!HoldBack(ownership, FindObstacle(ownership.cluster(), task.path), finding, out)) {
     finding.steps = {RemoveTaskStep(ownership.options(), task, "Finish the removal.")};
+    if (!owed.empty()) {
+      finding.steps.push_back(ManualStep(Effect::kReads,
+                                         "Then run zkch doctor again: the worker of an old server "
+                                         "may have stopped at this task."));
+    }
+  }
   out.findings.push_back(std::move(finding));
 }
 

@@ -79,9 +79,10 @@ TEST_F(DatabaseLogDrill, DdlUnclaimedWhileAnEntryKeepsFailing) {
 }
 
 TEST_F(DatabaseLogDrill, DdlRetriesExhaustedOnWrongSchemaVersions) {
-  app_.Run("ALTER TABLE app.t ADD COLUMN a UInt8");
+  app_.Run("ALTER TABLE app.t ADD COLUMN first UInt8");
+  app_.Run("ALTER TABLE app.t ADD COLUMN second UInt8");
   for (size_t i = 0; i < cluster_.size(); ++i) {
-    Put(tree(), fmt::format("{}/replicas/{}/metadata_version", table_, server(i).replica()), "0");
+    Put(tree(), fmt::format("{}/replicas/{}/metadata_version", table_, server(i).replica()), "1");
     Sql(i, "SYSTEM RESTART REPLICA app.t");
   }
   const int64_t entry = app_.ReserveEntry();

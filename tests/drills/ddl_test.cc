@@ -215,9 +215,13 @@ TEST_F(DdlDrill, TaskTombstoneInFrontOfALiveServer) {
   Submit(kCreateLater);
   server(1).Start();
   AwaitNode(ReplicaPath(1) + "/is_active");
-  follower_.Heal();
-  ExpectOnBoth("later");
+  // This old worker stops at the tombstone, which the doctor's second answer mends.
+  WaitUntil([&] { return server(1).Log().find("Terminating") != std::string::npos; }, "its end");
+  follower_.Follow(follower_.Await("task-tombstone"));
+  follower_.Follow(follower_.Await("ddl-unclaimed"));
   ExpectDdlHealthy();
+  ExpectOnBoth("later");
+  WaitUntil([&] { return follower_.Findings().empty(); }, "the doctor to be quiet");
 }
 
 // 18.16 does not trip over such names, so here the worker is only made to look stuck.
