@@ -9,8 +9,8 @@
 namespace zkch {
 
 void CheckUntrimmedLog(DoctorFindings& findings, const Table& table) {
-  // Only a live replica trims, and the absence of all is a finding of its own.
-  if (table.active_replicas() == 0 ||
+  // Only a live replica trims. But a log that is too long to list may be why none is alive.
+  if ((table.active_replicas() == 0 && !table.log_is_partial) ||
       !TrimmingHasStopped(findings.cluster(), findings.options(), table)) {
     return;
   }

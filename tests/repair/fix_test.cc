@@ -247,7 +247,7 @@ class ShortListsOnly : public FaultyTree {
 };
 
 TEST_F(FixTest, ALogThatIsTooLongToListIsWalkedByNumber) {
-  AddTable(tree_, kOrders, {{"r1", "ch1", true}});
+  AddTable(tree_, kOrders, {{"r1", "ch1", false}});
   AddCopiedLog(tree_, kOrders, 7, 9, {});
   AddCopiedLog(tree_, kOrders, 1'000'000, 1'030'000, {"r1"});
   ShortListsOnly server(tree_);
