@@ -51,28 +51,30 @@ bool OnlyAdds(const StatementTokens& tokens, const std::vector<size_t>& commands
   });
 }
 
-Replay::Risk RiskOfCreate(const Statement& statement, const StatementTokens& tokens) {
+TaskReplay::Risk RiskOfCreate(const Statement& statement, const StatementTokens& tokens) {
   const bool holds_rows = IsOneOf(statement.object, {"TABLE", "VIEW"});
-  if (statement.replaces) return holds_rows ? Replay::Risk::kLosesRows : Replay::Risk::kOutdated;
+  if (statement.replaces)
+    return holds_rows ? TaskReplay::Risk::kLosesRows : TaskReplay::Risk::kOutdated;
   // A view that refreshes replaces the rows of its target.
   if (statement.object == "VIEW" && HasKeyword(tokens, {"REFRESH"}))
-    return Replay::Risk::kLosesRows;
-  if (holds_rows && HasKeyword(tokens, {"POPULATE", "CLONE"})) return Replay::Risk::kAppliesTwice;
+    return TaskReplay::Risk::kLosesRows;
+  if (holds_rows && HasKeyword(tokens, {"POPULATE", "CLONE"}))
+    return TaskReplay::Risk::kAppliesTwice;
   // A projection's SELECT is in brackets, after its name.
   const auto fills = std::ranges::adjacent_find(tokens, [](const Token& a, const Token& b) {
     return a.Is("AS") && IsKeyword(b, {"SELECT", "WITH", "FROM", "("});
   });
-  if (statement.object == "TABLE" && fills != tokens.end()) return Replay::Risk::kAppliesTwice;
-  return statement.object.empty() ? Replay::Risk::kOutdated : Replay::Risk::kNone;
+  if (statement.object == "TABLE" && fills != tokens.end()) return TaskReplay::Risk::kAppliesTwice;
+  return statement.object.empty() ? TaskReplay::Risk::kOutdated : TaskReplay::Risk::kNone;
 }
 
-Replay::Risk RiskOfChange(const Statement& statement, const StatementTokens& tokens) {
-  if (!IsOneOf(statement.object, {"TABLE", "VIEW", "DATABASE"})) return Replay::Risk::kOutdated;
+TaskReplay::Risk RiskOfChange(const Statement& statement, const StatementTokens& tokens) {
+  if (!IsOneOf(statement.object, {"TABLE", "VIEW", "DATABASE"})) return TaskReplay::Risk::kOutdated;
   if (HasKeyword(tokens, {"DROP", "TRUNCATE", "DELETE", "CLEAR", "REPLACE", "TTL", "DEDUPLICATE"}))
-    return Replay::Risk::kLosesRows;
+    return TaskReplay::Risk::kLosesRows;
   if (HasKeyword(tokens, {"UPDATE", "ATTACH", "DETACH", "MOVE", "FETCH", "RENAME", "EXCHANGE"}))
-    return Replay::Risk::kAppliesTwice;
-  return statement.verb == "OPTIMIZE" ? Replay::Risk::kNone : Replay::Risk::kOutdated;
+    return TaskReplay::Risk::kAppliesTwice;
+  return statement.verb == "OPTIMIZE" ? TaskReplay::Risk::kNone : TaskReplay::Risk::kOutdated;
 }
 
 // The word after which a CREATE takes IF NOT EXISTS.
@@ -111,10 +113,10 @@ std::vector<ObjectName> SubjectsOf(const Statement& statement) {
 
 }  // namespace
 
-Replay ReplayOf(const DdlTask& task) {
+TaskReplay ReplayOf(const DdlTask& task) {
   if (!task.entry) return {};
   const std::string& query = task.entry->query;
-  Replay replay{Summarize(query)};
+  TaskReplay replay{Summarize(query)};
   const Statement& statement = replay.statement;
   StatementTokens tokens = Tokenize(query);
   if (!tokens.empty() && tokens.back().Is(";")) tokens.pop_back();
@@ -123,19 +125,19 @@ Replay ReplayOf(const DdlTask& task) {
       tokens, [](const Token& token) { return token.Is(";") || token.kind == TokenKind::kError; });
   replay.risk = RiskOfChange(statement, tokens);
   if (!on_cluster || !whole) {
-    replay.risk = std::max(replay.risk, Replay::Risk::kOutdated);
+    replay.risk = std::max(replay.risk, TaskReplay::Risk::kOutdated);
     return replay;
   }
 
   std::vector<size_t> guarded;
   if (statement.verb == "CREATE") {
     replay.risk = RiskOfCreate(statement, tokens);
-    if (replay.risk == Replay::Risk::kNone) guarded = {ObjectWordOfCreate(tokens)};
+    if (replay.risk == TaskReplay::Risk::kNone) guarded = {ObjectWordOfCreate(tokens)};
   } else if (statement.verb == "ALTER" && statement.object == "TABLE") {
     const std::vector<size_t> commands = AlterCommandStarts(tokens, *on_cluster + 3);
     replay.commands = commands.size();
     const bool adds = OnlyAdds(tokens, commands);
-    if (adds) replay.risk = Replay::Risk::kNone;
+    if (adds) replay.risk = TaskReplay::Risk::kNone;
     // The oldest of the servers that write version 1 have no IF NOT EXISTS in an ALTER.
     for (size_t i = 0; adds && task.entry->version > 1 && i < commands.size(); ++i)
       guarded.push_back(commands[i] + 1);
@@ -146,8 +148,8 @@ Replay ReplayOf(const DdlTask& task) {
 
 LaterChanges::LaterChanges(const DdlQueue& queue) {
   for (const DdlTask& task : queue.tasks) {
-    const Replay replay = ReplayOf(task);
-    if (replay.risk == Replay::Risk::kNone) continue;
+    const TaskReplay replay = ReplayOf(task);
+    if (replay.risk == TaskReplay::Risk::kNone) continue;
     for (const ObjectName& subject : SubjectsOf(replay.statement)) last_[subject] = &task;
   }
 }

@@ -8,7 +8,7 @@
 
 namespace zkch {
 
-struct Replay {
+struct TaskReplay {
   enum class Risk : uint8_t {
     kNone,          // It only adds what is missing.
     kOutdated,      // It may undo what was changed since.
@@ -24,7 +24,7 @@ struct Replay {
   std::string sql;
 };
 
-Replay ReplayOf(const DdlTask& task);
+TaskReplay ReplayOf(const DdlTask& task);
 
 // The tasks of a queue that drop, rename or change something. The queue must outlive it.
 class LaterChanges {

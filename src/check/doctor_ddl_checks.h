@@ -67,7 +67,7 @@ class QueueCheck {
   bool Alive(const std::string& host) const;
   bool PassedOver(const std::string& host, const DdlTask& task) const;
   // What must hold before the statement is run now, as the end of a sentence. Empty if nothing.
-  std::string ConditionFor(const DdlTask& task, const Replay& replay) const;
+  std::string ConditionFor(const DdlTask& task, const TaskReplay& replay) const;
 
   Finding& Add(std::string_view kind, const std::string& path, Severity severity,
                std::string summary) const;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 #include "check/doctor_ddl_checks.h"
@@ -97,16 +98,16 @@ bool QueueCheck::PassedOver(const std::string& host, const DdlTask& task) const 
   return found != positions_.end() && std::ranges::binary_search(found->second.passed_over, &task);
 }
 
-std::string QueueCheck::ConditionFor(const DdlTask& task, const Replay& replay) const {
+std::string QueueCheck::ConditionFor(const DdlTask& task, const TaskReplay& replay) const {
   if (!later_changes_) later_changes_.emplace(queue_);
   std::vector<std::string> conditions;
-  if (replay.risk == Replay::Risk::kLosesRows)
+  if (replay.risk == TaskReplay::Risk::kLosesRows)
     conditions.emplace_back("the rows that it would remove now, newer ones too, may go");
-  if (replay.risk == Replay::Risk::kAppliesTwice)
+  if (replay.risk == TaskReplay::Risk::kAppliesTwice)
     conditions.emplace_back("none of it has been applied, since it would apply twice");
   if (const DdlTask* later = later_changes_->After(task, replay.statement)) {
     conditions.push_back(fmt::format("it is still wanted after {}", later->name));
-  } else if (replay.risk == Replay::Risk::kOutdated) {
+  } else if (replay.risk == TaskReplay::Risk::kOutdated) {
     conditions.emplace_back("it is still wanted");
   }
   if (std::ranges::count(replay.statement.names, "", &ObjectName::database) > 0)

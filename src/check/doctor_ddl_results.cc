@@ -54,20 +54,20 @@ void DescribeOutcome(const QueueCheck& check, const DdlTask& task, const TaskOut
 }
 
 // Whether the error says that the host was already as the statement would have left it.
-bool WasAlreadySo(const Replay& replay, const TaskMiss& miss) {
+bool WasAlreadySo(const TaskReplay& replay, const TaskMiss& miss) {
   if (miss.status == nullptr || replay.commands > 1 || replay.statement.names.size() > 1)
     return false;
   if (replay.statement.verb == "DROP" && replay.statement.object != "INDEX")
     return miss.status->code == kUnknownTableCode || miss.status->code == kUnknownDatabaseCode;
   // The same words about a replica's path in Keeper mean that the table was not created.
   const std::string& message = miss.status->message;
-  return replay.risk == Replay::Risk::kNone &&
+  return replay.risk == TaskReplay::Risk::kNone &&
          message.find("already exists") != std::string::npos &&
          message.find("/replicas/") == std::string::npos &&
          message.find("Directory for table") == std::string::npos;
 }
 
-void AddComparison(const QueueCheck& check, const Replay& replay, const TaskMiss& miss,
+void AddComparison(const QueueCheck& check, const TaskReplay& replay, const TaskMiss& miss,
                    RemedySteps& steps) {
   const Statement& statement = replay.statement;
   if (statement.verb == "DROP" || statement.names.empty() || statement.object == "DATABASE") return;
@@ -79,7 +79,7 @@ void AddComparison(const QueueCheck& check, const Replay& replay, const TaskMiss
       "It was there already. Compare it with the statement, and ALTER what differs."));
 }
 
-void AddReplay(const QueueCheck& check, const DdlTask& task, const Replay& replay,
+void AddReplay(const QueueCheck& check, const DdlTask& task, const TaskReplay& replay,
                const TaskMiss& miss, bool explained, RemedySteps& steps) {
   const Ownership& ownership = check.ownership();
   const Statement& statement = replay.statement;
@@ -95,7 +95,7 @@ void AddReplay(const QueueCheck& check, const DdlTask& task, const Replay& repla
         ManualStep(Effect::kChanges, fmt::format("Remove the cause of the error on {}.", host)));
   }
   const Effect effect =
-      replay.risk == Replay::Risk::kLosesRows ? Effect::kLosesData : Effect::kChanges;
+      replay.risk == TaskReplay::Risk::kLosesRows ? Effect::kLosesData : Effect::kChanges;
   if (!replay.sql.empty())
     return steps.push_back(SqlOnTaskHost(ownership, effect, miss.host, replay.sql));
   steps.push_back(ManualStep(
@@ -106,7 +106,7 @@ void AddReplay(const QueueCheck& check, const DdlTask& task, const Replay& repla
 
 void AdviseOnMisses(const QueueCheck& check, const DdlTask& task, const TaskOutcome& outcome,
                     Finding& finding) {
-  const Replay replay = ReplayOf(task);
+  const TaskReplay replay = ReplayOf(task);
   RemedySteps replays;
   std::vector<std::string> lacking;
   for (const TaskMiss& miss : outcome.misses) {
@@ -145,11 +145,11 @@ void AdviseOnRetrying(const QueueCheck& check, const DdlTask& task, const TaskOu
                   "--accept", "raw-edit"},
                  "Give the shard new tries."));
   }
-  const Replay replay = ReplayOf(task);
-  if (replay.risk <= Replay::Risk::kOutdated) {
+  const TaskReplay replay = ReplayOf(task);
+  if (replay.risk <= TaskReplay::Risk::kOutdated) {
     Append(finding.steps, std::move(resets));
   } else {
-    if (replay.risk == Replay::Risk::kLosesRows) {
+    if (replay.risk == TaskReplay::Risk::kLosesRows) {
       for (RemedyStep& step : resets) step.effect = Effect::kLosesData;
     }
     finding.otherwise.push_back({check.ConditionFor(task, replay), std::move(resets)});

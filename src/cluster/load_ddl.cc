@@ -1,5 +1,6 @@
 // Loads DDL tasks, and the logs of Replicated databases as tasks.
 #include <algorithm>
+#include <deque>
 #include <set>
 
 #include "base/host_port.h"

@@ -4,6 +4,7 @@
 #include <absl/time/clock.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/status.h"
 #include "keeper/patience.h"

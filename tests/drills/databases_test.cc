@@ -37,7 +37,8 @@ class DatabaseLogDrill : public ModernDrill {
   }
 
   static constexpr const char* kLaterUuid = "00000007-0000-4000-8000-000000000000";
-  ReplicatedDatabase app_{cluster_, "app"};
+  // Else a replica would give up while a slow drill runs, and these servers cannot recover.
+  ReplicatedDatabase app_{cluster_, "app", "SETTINGS max_retries_before_automatic_recovery = 0"};
   std::string table_ = app_.CreateTable("t", "(id UInt32)", "ORDER BY id");
 };
 

@@ -19,12 +19,13 @@ std::string ReplicaNodeName(const ModernServer& server) {
 
 }  // namespace
 
-ReplicatedDatabase::ReplicatedDatabase(ModernCluster& cluster, std::string name)
+ReplicatedDatabase::ReplicatedDatabase(ModernCluster& cluster, std::string name,
+                                       std::string_view settings)
     : cluster_(cluster), tree_(*cluster.tree()), name_(std::move(name)) {
   for (const ModernServer* server : cluster_.RunningServers()) {
     Must(server->Query(
-        fmt::format("CREATE DATABASE {} ENGINE = Replicated('{}', '{{shard}}', '{{replica}}')",
-                    name_, path())));
+        fmt::format("CREATE DATABASE {} ENGINE = Replicated('{}', '{{shard}}', '{{replica}}') {}",
+                    name_, path(), settings)));
     // A new replica starts with a recovery, which fails here. The database is empty, so skip it.
     Must(server->Query("DETACH DATABASE " + name_));
     Put(tree_, ReplicaPath(*server) + "/log_ptr",

@@ -19,7 +19,8 @@ namespace zkch::test {
 class ReplicatedDatabase {
  public:
   // Creates it on every running server, and returns once all its replicas are active.
-  ReplicatedDatabase(ModernCluster& cluster, std::string name);
+  // `settings` is a SETTINGS clause, or empty.
+  ReplicatedDatabase(ModernCluster& cluster, std::string name, std::string_view settings = {});
 
   const std::string& name() const { return name_; }
   // "/clickhouse/databases/NAME", and its "replicas/01|r1".
