@@ -163,6 +163,12 @@ void NoteSide(Grid& grid, char sign, const Names& items, bool one_line) {
   for (const std::string& item : items) grid.Note(fmt::format("{} {}", sign, Gist(item)));
 }
 
+// "replicas/r1/queue: ", or nothing for the owner itself.
+std::string PlaceInOwner(const Difference& difference) {
+  if (difference.path.size() <= difference.owner.size()) return "";
+  return difference.path.substr(difference.owner == "/" ? 0 : difference.owner.size() + 1) + ": ";
+}
+
 }  // namespace
 
 std::string RenderHosts(const View<HostRow>& view, Format format) {
@@ -242,17 +248,24 @@ std::string RenderDdlProgress(const DdlView& view) {
 std::string RenderDiff(const ClusterDiff& diff, Format format) {
   const std::vector<Difference>& items = diff.differences;
   if (format == Format::kJson) {
-    return ViewJson({{"a_ms", absl::ToUnixMillis(diff.before)},
-                     {"b_ms", absl::ToUnixMillis(diff.after)},
-                     {"differences", EncodeViewRows(items, EncodeDifference)}},
-                    diff.gaps);
+    json::object fields{{"a_ms", absl::ToUnixMillis(diff.before)},
+                        {"b_ms", absl::ToUnixMillis(diff.after)},
+                        {"exact", diff.exact},
+                        {"differences", EncodeViewRows(items, EncodeDifference)},
+                        {"not_compared", JsonStrings(diff.not_compared)}};
+    if (diff.exact) {
+      fields["nodes_compared"] = diff.nodes_compared;
+      fields["unlisted"] = diff.unlisted;
+    }
+    return ViewJson(fields, diff.gaps);
   }
   Lines lines;
   for (size_t i = 0; i < items.size();) {
     const Difference& first = items[i];
     Grid grid({"", ""});
     for (; i < items.size() && items[i].owner == first.owner; ++i) {
-      grid.Add({items[i].kind, Gist(items[i].summary)});
+      const std::string place = diff.exact ? PlaceInOwner(items[i]) : "";
+      grid.Add({items[i].kind, place + Gist(items[i].summary)});
       NoteSide(grid, '-', items[i].removed, items[i].kind == "parts-changed");
       NoteSide(grid, '+', items[i].added, items[i].kind == "parts-changed");
     }
@@ -260,9 +273,14 @@ std::string RenderDiff(const ClusterDiff& diff, Format format) {
     grid.WriteTo(lines, 2);
   }
   lines.Break();
-  lines.Add(0, "{} from A ({}) to B ({}).",
-            items.empty() ? "No difference" : Count(items.size(), "difference"),
-            FormatUtc(diff.before), FormatUtc(diff.after));
+  const uint64_t total = items.size() + diff.unlisted;
+  lines.Add(0, "{} from A ({}) to B ({}){}.",
+            total == 0 ? "No difference" : Count(total, "difference"), FormatUtc(diff.before),
+            FormatUtc(diff.after),
+            diff.exact ? ", which share " + Count(diff.nodes_compared, "node") : "");
+  if (diff.unlisted > 0)
+    lines.Add(0, "{} of them are not listed; narrow it with --root.", diff.unlisted);
+  for (const std::string& what : diff.not_compared) lines.Add(0, "Not compared: {}.", what);
   return ViewText(lines, diff.gaps);
 }
 

@@ -221,6 +221,9 @@ ClusterDiff DiffClusters(const Cluster& before, const Cluster& after) {
   for (const Gap& gap : before.gaps) diff.gaps.push_back({gap.path, "in A: " + gap.reason});
   for (const Gap& gap : after.gaps) diff.gaps.push_back({gap.path, "in B: " + gap.reason});
   std::ranges::stable_sort(diff.gaps, {}, &Gap::path);
+  diff.not_compared = {
+      "sequence counters, versions, ACLs, logs, queues, deduplication hashes, locks and other "
+      "nodes; --exact compares these too, and so proves a copy"};
   return diff;
 }
 

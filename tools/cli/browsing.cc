@@ -1,6 +1,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "cli/common.h"
+#include "cli/diff.h"
 #include "cli/programs.h"
 #include "zkch/report/browse.h"
 #include "zkch/report/usage.h"
@@ -74,13 +75,6 @@ void AddLs(Command& program) {
   });
 }
 
-absl::StatusOr<AclReading> ParseAclReading(std::string_view text) {
-  if (text == "sample") return AclReading::kSample;
-  if (text == "all") return AclReading::kAll;
-  if (text == "none") return AclReading::kNone;
-  return BadInput("'{}' is not sample, all or none", text);
-}
-
 int Dump(const Client& client, const Control& control, const Common& common,
          const std::string& output, AclReading acls) {
   const bool to_file = !output.empty() && output != "-";
@@ -148,8 +142,7 @@ void DeclareBrowsing(Command& program) {
   dump.Option("--output", "FILE", Times::kOptional, Text(*output),
               "Written with mode 0600; default standard output");
   const auto acls = std::make_shared<AclReading>(AclReading::kSample);
-  dump.Option("--acls", "sample|all|none", Times::kOptional, Parsed(*acls, ParseAclReading),
-              "Default sample: all if they are few or differ");
+  DeclareAclReading(dump, *acls);
   common->DeclareSource(dump);
   common->DeclareScope(dump);
   dump.Action([common, output, acls] {

@@ -1,10 +1,9 @@
 #include "zkch/report/views.h"
 
-#include <filesystem>
-
 #include "base/status.h"
 #include "base/text.h"
 #include "cli/common.h"
+#include "cli/diff.h"
 #include "cli/programs.h"
 #include "zkch/model/duration.h"
 #include "zkch/view/ddl_wait.h"
@@ -20,8 +19,6 @@ struct ViewFlags {
   bool follow = false;
   absl::Duration interval = absl::Seconds(1);
   std::optional<uint32_t> tail;
-  std::string a;
-  std::string b;
   bool wait = false;
   std::optional<absl::Duration> wait_limit;
 };
@@ -120,52 +117,6 @@ int ShowDdl(const Viewing& v) {
   return v.Show(ViewDdl(v.cluster, v.flags.all, v.flags.common.check.evidence.aliases), RenderDdl);
 }
 
-// A file if there is one of that name; else a server, if it has a port.
-Source SourceNamed(const std::string& name, Source source) {
-  std::error_code ignored;
-  const std::string_view hosts = std::string_view(name).substr(0, name.find('/'));
-  const bool server = !std::filesystem::exists(name, ignored) && hosts.find(':') != hosts.npos &&
-                      ParseInt(hosts.substr(hosts.rfind(':') + 1));
-  source.config.clear();
-  source.keeper.clear();
-  source.server = server ? name : "";
-  source.from = server ? "" : name;
-  return source;
-}
-
-int ShowDiff(const ViewFlags& flags) {
-  if (flags.a.empty()) return Fail(BadInput("A is empty; give a dump or HOST:PORT"));
-  const Source& given = flags.common.source;
-  if (!flags.b.empty() && (!given.server.empty() || !given.from.empty() || !given.config.empty() ||
-                           !given.keeper.empty())) {
-    return Fail(BadInput("--config, --server and --from stand for B; give only one of them and B"));
-  }
-  const ScanOptions& scope = flags.common.scan;
-  if (flags.b.empty() && given.server.empty() &&
-      (scope.root + Join(scope.exclude)).find('{') != std::string::npos) {
-    return Fail(
-        BadInput("macros may differ between A and B; write them out in --root and --exclude"));
-  }
-  std::vector<Cluster> sides;
-  for (const std::string& name : {flags.a, flags.b}) {
-    Common side = flags.common;
-    if (!name.empty()) side.source = SourceNamed(name, side.source);
-    const int code = side.WithClient([&](const Client& client, const Control& control) -> int {
-      absl::StatusOr<Cluster> cluster = ScanForDiff(client.tree(), scope, control);
-      if (!cluster.ok()) return Fail(cluster.status());
-      sides.push_back(*std::move(cluster));
-      return kClean;
-    });
-    if (code != kClean) return code;
-  }
-  // One empty side is a difference; two are the wrong root.
-  const absl::Status found = RequireClickHouse(sides[sides[0].empty() ? 1 : 0], flags.common.scan);
-  if (!found.ok()) return Fail(found);
-  const ClusterDiff diff = DiffClusters(sides[0], sides[1]);
-  const int code = diff.differences.empty() ? kClean : kFindings;
-  return Finish(RenderDiff(diff, flags.common.format), diff.gaps.empty() ? code : kIncomplete);
-}
-
 class ViewCommands {
  public:
   explicit ViewCommands(Command& program) : program_(program) {}
@@ -198,15 +149,6 @@ class ViewCommands {
     command.Option("--host-alias", "A=B", Times::kAny,
                    Parsed(flags_->common.check.evidence.aliases, ParseHostAlias),
                    "Two names are one server");
-  }
-
-  void AddDiff() {
-    Command command = Declare("diff", "What changed between two dumps, or a dump and a server");
-    command.Option("A", "", Times::kOnce, Text(flags_->a), "A dump, or HOST:PORT[/chroot]");
-    command.Option("B", "", Times::kOptional, Text(flags_->b), "Likewise; default --server");
-    command.Footer(
-        "Exit codes: 0 the same; 1 they differ; 2 bad usage or input; 4 could not read.");
-    command.Action([flags = flags_] { return ShowDiff(*flags); });
   }
 
  private:
@@ -266,7 +208,7 @@ void DeclareViews(Command& program) {
   ddl.Option("--wait-limit", "DURATION", Times::kOptional, Parsed(flags.wait_limit, ParseDuration),
              "Give up --wait after this long, with exit 1");
   views.AddAliases(ddl);
-  views.AddDiff();
+  DeclareDiff(program);
 }
 
 }  // namespace zkch::cli

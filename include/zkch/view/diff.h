@@ -1,5 +1,5 @@
 // What differs between two states of a cluster, in ClickHouse's terms. Values are compared, never
-// node versions or times, so a faithful copy on another ensemble does not differ.
+// versions or counters, so it cannot prove a copy: zkch/view/exact_diff.h does.
 #pragma once
 
 #include "zkch/cluster/scan.h"
@@ -24,6 +24,12 @@ struct ClusterDiff {
   std::vector<Difference> differences;  // Sorted by owner.
   // Of both sides. What lies in one is not compared: unreadable is not absent.
   std::vector<Gap> gaps;
+  std::vector<std::string> not_compared;  // Each ends the sentence "Not compared: ...".
+
+  // The rest is from DiffExactly.
+  bool exact = false;
+  uint64_t nodes_compared = 0;  // That both sides have.
+  uint64_t unlisted = 0;        // Differences past the limit for their kind.
 };
 
 // A scan with the details that DiffClusters compares. A tree with nothing of ClickHouse's is
