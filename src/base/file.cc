@@ -76,6 +76,10 @@ absl::StatusOr<File> File::Temporary() {
   return File(fd, name);
 }
 
+absl::StatusOr<File> File::Unnamed(const std::string& directory) {
+  return Open(directory, O_RDWR | O_TMPFILE, "create a nameless file in");
+}
+
 File::File(File&& other) noexcept
     : fd_(std::exchange(other.fd_, -1)), path_(std::move(other.path_)) {}
 
@@ -121,6 +125,18 @@ absl::Status File::Truncate(uint64_t size) {
 }
 
 absl::Status File::Sync() { return fsync(fd_) == 0 ? absl::OkStatus() : WriteError(path_); }
+
+absl::Status File::Link(const std::string& path) {
+  const std::string self = fmt::format("/proc/self/fd/{}", fd_);
+  const int result = linkat(AT_FDCWD, self.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW);
+  return result == 0 ? absl::OkStatus() : WriteError(path);
+}
+
+absl::StatusOr<File> File::Duplicate() const {
+  const int fd = fcntl(fd_, F_DUPFD_CLOEXEC, 0);
+  if (fd < 0) return FileError(absl::StatusCode::kResourceExhausted, "read", path_);
+  return File(fd, path_);
+}
 
 bool File::TryLock() { return flock(fd_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
 

@@ -21,6 +21,8 @@ class File {
   static absl::StatusOr<File> StandardInput();
   // In $TMPDIR, without a name, so nothing of it outlasts the process.
   static absl::StatusOr<File> Temporary();
+  // Mode 0600, in `directory`, with no name until Link gives it one.
+  static absl::StatusOr<File> Unnamed(const std::string& directory);
 
   File(File&& other) noexcept;
   File& operator=(File&& other) noexcept;
@@ -37,6 +39,8 @@ class File {
   absl::Status Write(std::string_view bytes);
   absl::Status Truncate(uint64_t size);
   absl::Status Sync();
+  absl::Status Link(const std::string& path);
+  absl::StatusOr<File> Duplicate() const;
   // False if another open file holds the lock. It is released on destruction.
   bool TryLock();
 

@@ -30,17 +30,6 @@ absl::Status KeeperRefusal(const std::string& path, std::string_view what) {
       path, what);
 }
 
-absl::StatusOr<std::vector<std::string>> NamesInFolder(const std::filesystem::path& folder) {
-  std::vector<std::string> names;
-  std::error_code error;
-  for (std::filesystem::directory_iterator each(folder, error), end; !error && each != end;
-       each.increment(error)) {
-    names.push_back(each->path().filename());
-  }
-  if (error) return BadInput("cannot list {}: {}", folder.string(), Lower(error.message()));
-  return names;
-}
-
 bool IsKeeperFolder(const std::filesystem::path& folder) {
   const auto places = {
       ".", "snapshots", "log", "logs", "coordination/snapshots", "coordination/log"};
@@ -51,6 +40,17 @@ bool IsKeeperFolder(const std::filesystem::path& folder) {
 }
 
 }  // namespace
+
+absl::StatusOr<std::vector<std::string>> NamesInFolder(const std::filesystem::path& folder) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (std::filesystem::directory_iterator each(folder, error), end; !error && each != end;
+       each.increment(error)) {
+    names.push_back(each->path().filename());
+  }
+  if (error) return BadInput("cannot list {}: {}", folder.string(), Lower(error.message()));
+  return names;
+}
 
 absl::StatusOr<DataFiles> ListDataFiles(const std::string& directory) {
   std::filesystem::path folder = directory;

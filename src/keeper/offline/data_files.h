@@ -3,6 +3,7 @@
 
 #include <absl/status/statusor.h>
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,6 +24,9 @@ struct DataFiles {
   std::vector<DataFile> snapshots;
   std::vector<DataFile> logs;
 };
+
+// InvalidArgument if it cannot be listed.
+absl::StatusOr<std::vector<std::string>> NamesInFolder(const std::filesystem::path& folder);
 
 // Looks in the directory's version-2, or else in the directory itself. InvalidArgument if it
 // cannot be listed, or is ClickHouse Keeper's.

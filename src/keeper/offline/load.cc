@@ -5,6 +5,7 @@
 #include "keeper/dump_source.h"
 #include "keeper/offline/foreign_files.h"
 #include "keeper/offline/log_file.h"
+#include "keeper/offline/new_directory.h"
 #include "keeper/offline/recovery.h"
 #include "keeper/offline/snapshot.h"
 #include "keeper/walked_source.h"
@@ -25,7 +26,7 @@ absl::StatusOr<Recovered> LoadWithLog(DataFiles files, const std::string& path,
     if (apart.logs.empty()) return BadInput("{} holds no transaction log", options.log_dir);
     files.logs = std::move(apart.logs);
   }
-  if (files.logs.empty()) {
+  if (files.logs.empty() && !IsUnusedDataDirectory(files)) {
     return BadInput(
         "{} holds no transaction log, and a snapshot alone is out of date. Give ZooKeeper's "
         "dataLogDir as --log-dir, or name one snapshot file to read only that",

@@ -13,7 +13,7 @@ struct Recovered {
   std::vector<std::string> notes;  // What was read, and any doubt about the result.
 };
 
-// `files` has at least one snapshot and one log.
+// `files` has at least one snapshot.
 absl::StatusOr<Recovered> Recover(const DataFiles& files, const std::optional<StopPoint>& stop,
                                   const Control& control);
 

@@ -16,7 +16,9 @@ bool HasTtlPrefix(int64_t owner) { return static_cast<uint64_t>(owner) >> 40 == 
 // After the first failure every value is zero or empty, so status_ is checked once per record.
 class SnapshotParser {
  public:
-  SnapshotParser(InputStream& in, const Control& control) : in_(in), control_(control) {}
+  // Without a visitor, the nodes go into the snapshot's tree.
+  SnapshotParser(InputStream& in, const Control& control, SnapshotVisitor visit = {})
+      : in_(in), control_(control), visit_(std::move(visit)) {}
 
   absl::StatusOr<Snapshot> Run() && {
     ReadHeader();
@@ -78,8 +80,9 @@ class SnapshotParser {
       NodeAcl acl = AclWithId(Long());
       node.stat = ReadStat();
       if (!status_.ok()) return;
-      const absl::Status added =
-          snapshot_.tree.Add(first ? "/" : path, std::move(node), std::move(acl));
+      const std::string_view name = first ? std::string_view("/") : path;
+      const absl::Status added = visit_ ? visit_(name, std::move(node), std::move(acl))
+                                        : snapshot_.tree.Add(name, std::move(node), std::move(acl));
       if (!added.ok()) Fail(offset, Message(added));
     }
   }
@@ -170,6 +173,7 @@ class SnapshotParser {
 
   InputStream& in_;
   const Control& control_;
+  SnapshotVisitor visit_;
   absl::Status status_;
   uint32_t checksum_ = Adler32({});
   uint64_t records_ = 0;
@@ -182,6 +186,10 @@ class SnapshotParser {
 
 absl::StatusOr<Snapshot> ReadSnapshot(InputStream& in, const Control& control) {
   return SnapshotParser(in, control).Run();
+}
+
+absl::Status StreamSnapshot(InputStream& in, const SnapshotVisitor& visit, const Control& control) {
+  return SnapshotParser(in, control, visit).Run().status();
 }
 
 }  // namespace zkch

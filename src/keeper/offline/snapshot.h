@@ -10,6 +10,8 @@ namespace zkch {
 inline constexpr std::string_view kSnapshotMagic = "ZKSN";
 // Stands for an open node, and is not in the table of ACLs.
 inline constexpr int64_t kOpenAclId = -1;
+// For the database's id in the header, which no server reads: "zkch" in ASCII.
+inline constexpr int64_t kWrittenByZkch = 0x7a6b6368;
 
 struct Snapshot {
   StoredTree tree;
@@ -23,5 +25,11 @@ struct Snapshot {
 
 // OutOfRange if the file is unfinished. InvalidArgument, with the offset, if it is damaged.
 absl::StatusOr<Snapshot> ReadSnapshot(InputStream& in, const Control& control = {});
+
+// Gets each node with its Stat as stored. An error ends the reading.
+using SnapshotVisitor = std::function<absl::Status(std::string_view path, Node node, NodeAcl acl)>;
+
+// Fails as ReadSnapshot does, and keeps no node.
+absl::Status StreamSnapshot(InputStream& in, const SnapshotVisitor& visit, const Control& control);
 
 }  // namespace zkch

@@ -99,8 +99,7 @@ void StoredTree::CloseSession(const Txn& txn) {
 absl::Status StoredTree::MoveInto(MemoryTree& tree, const std::string& path, Entry& entry,
                                   uint64_t& moved, const Control& control) {
   int32_t& cversion = entry.node.stat.cversion;
-  cversion = static_cast<int32_t>(2 * static_cast<uint32_t>(cversion) -
-                                  static_cast<uint32_t>(entry.children.size()));
+  cversion = VisibleChildVersion(cversion, static_cast<int32_t>(entry.children.size()));
   ZKCH_RETURN_IF_ERROR(tree.Insert(path, std::move(entry.node), std::move(entry.acl)));
   if (++moved % 4096 == 0) ZKCH_RETURN_IF_ERROR(control.Checkpoint("indexing", moved));
   while (!entry.children.empty()) {

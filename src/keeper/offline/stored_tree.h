@@ -11,6 +11,11 @@
 
 namespace zkch {
 
+// The cversion that clients see, from the stored count of creates.
+inline int32_t VisibleChildVersion(int32_t creates, int32_t children) {
+  return static_cast<int32_t>(2 * static_cast<uint32_t>(creates) - static_cast<uint32_t>(children));
+}
+
 // Here a node's cversion counts only the children created, and not those deleted.
 class StoredTree {
  public:
