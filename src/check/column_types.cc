@@ -83,7 +83,8 @@ std::optional<int64_t> NumberAt(const TypeCall& call, size_t index, int64_t fall
 std::string TimeSpelling(const TypeCall& call) {
   int64_t scale = call.name == "datetime64" ? 3 : 0;
   std::string zone;
-  for (const Token& token : Tokenize(Join(call.arguments))) {
+  const std::string arguments = Join(call.arguments);
+  for (const Token& token : Tokenize(arguments)) {
     if (token.kind == TokenKind::kNumber) scale = ParseInt(token.text).value_or(scale);
     if (token.kind == TokenKind::kString) zone = Unquote(token);
   }
