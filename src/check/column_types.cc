@@ -142,8 +142,7 @@ std::string UsualSpelling(const TypeCall& call) {
 // An element of a tuple may have a name before its type.
 std::pair<std::string, std::string_view> SplitElement(std::string_view element) {
   const std::vector<Token> tokens = Tokenize(element);
-  if (tokens.size() < 2 || !tokens[1].IsName() || PlainTypes().contains(SplitType(element).name))
-    return {"", element};
+  if (tokens.size() < 2 || !tokens[1].IsName()) return {"", element};
   return {Unquote(tokens[0]), element.substr(tokens[1].offset)};
 }
 

@@ -16,7 +16,7 @@ TEST_F(AlterPreflight, ForeseesThatAWrongSchemaVersionFailsIt) {
             "the ALTER");
   Zkch(0, {"preflight", alter});
 
-  Put(tree(), "/tables/t/replicas/r1/metadata_version", "0");
+  Put(tree(), "/tables/t/replicas/r1/metadata_version", "2");
   Sql(0, "SYSTEM RESTART REPLICA shop.t");
   cluster_.WaitUntilWritable("shop.t");
   EXPECT_THAT(Zkch(1, {"preflight", alter}), HasSubstr("metadata-mismatch"));
