@@ -9,5 +9,7 @@ void BenchHost(double scale);
 void BenchTables(double scale);
 void BenchLifecycle(double scale);
 void BenchRemoval(double scale);
+void BenchRestore(double scale);
+void BenchCounters(double scale);
 
 }  // namespace zkch::bench
