@@ -3,19 +3,28 @@
 #include <algorithm>
 
 #include "base/status.h"
+#include "restore/spooled_source.h"
 #include "zkch/keeper/path.h"
 
 namespace zkch {
 namespace {
 
+// The checksum is the sum of these, so it does not depend on the order of the nodes.
+uint64_t ChecksumTerm(const SourceNode& item) {
+  const NodeStat& stat = item.node.stat;
+  const uint64_t versions =
+      uint64_t{static_cast<uint32_t>(stat.version)} << 32 | static_cast<uint32_t>(stat.cversion);
+  return NodeDigest(item.path, item.node.data) * (2 * versions + 1) + (stat.ephemeral() ? 1 : 0);
+}
+
 absl::StatusOr<Survey> SurveyAndSum(TreeSource& source, const Control& control, const Names& paths,
-                                    SourceChecksum& checksum) {
+                                    uint64_t& checksum) {
   const TreeOrigin& origin = source.info().origin;
   Survey survey(origin.root, origin.server == ServerKind::kKeeper);
   for (const std::string& path : origin.excluded) survey.AddExcluded(path);
   std::set<std::string, std::less<>> missing(paths.begin(), paths.end());
   const auto visit = [&](SourceNode& item) {
-    checksum.Add(item);
+    checksum += ChecksumTerm(item);
     missing.erase(item.path);
     survey.Add(item.path, item.node);
     if (item.unreadable) {
@@ -46,18 +55,9 @@ uint64_t NodeDigest(std::string_view path, std::string_view value) {
   return digest;
 }
 
-void SourceChecksum::Add(const SourceNode& item) {
-  const NodeStat& stat = item.node.stat;
-  const uint64_t versions =
-      uint64_t{static_cast<uint32_t>(stat.version)} << 32 | static_cast<uint32_t>(stat.cversion);
-  sum_ += NodeDigest(item.path, item.node.data) * (2 * versions + 1) + (stat.ephemeral() ? 1 : 0);
-}
-
-std::string SourceChecksum::text() const { return fmt::format("{:016x}", sum_); }
-
 absl::StatusOr<Survey> SurveySource(TreeSource& source, const Control& control,
                                     const Names& paths) {
-  SourceChecksum unused;
+  uint64_t unused = 0;
   return SurveyAndSum(source, control, paths, unused);
 }
 
@@ -68,9 +68,10 @@ absl::StatusOr<std::shared_ptr<SurveyedSource>> OpenAndSurvey(const std::string&
   auto source = std::make_shared<SurveyedSource>();
   options.on_note = [&notes = source->notes](const std::string& note) { notes.push_back(note); };
   ZKCH_ASSIGN_OR_RETURN(source->nodes, OpenTreeSource(path, options, control));
-  SourceChecksum checksum;
+  if (source->nodes->tree() == nullptr) source->nodes = SpoolSource(std::move(source->nodes));
+  uint64_t checksum = 0;
   ZKCH_ASSIGN_OR_RETURN(source->survey, SurveyAndSum(*source->nodes, control, paths, checksum));
-  source->checksum = checksum.text();
+  source->checksum = fmt::format("{:016x}", checksum);
   return source;
 }
 

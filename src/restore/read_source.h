@@ -28,14 +28,4 @@ absl::StatusOr<std::shared_ptr<SurveyedSource>> OpenAndSurvey(const std::string&
 // Stands for a node's path and value. Journals hold these, so it never changes.
 uint64_t NodeDigest(std::string_view path, std::string_view value);
 
-// Does not depend on the order of the nodes.
-class SourceChecksum {
- public:
-  void Add(const SourceNode& item);
-  std::string text() const;
-
- private:
-  uint64_t sum_ = 0;
-};
-
 }  // namespace zkch

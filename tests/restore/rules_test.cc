@@ -193,6 +193,16 @@ TEST_F(RestoreRules, BoundsOrDerivesTheCountersOfKeeper) {
   EXPECT_FALSE(Exists(new_, "/keeper"));
 }
 
+TEST_F(RestoreRules, RestoresMoreTasksThanItHoldsAtOnce) {
+  for (int i = 10; i < 48; ++i) {
+    Put(old_, AddTask(old_, i, "DROP TABLE t", {"h1"}, {"h1"}) + "/finished/" + HostNode("h1"),
+        "60\n" + std::string(900'000, 'e'));
+  }
+  Restore(Restoring({kDdl}));
+  EXPECT_TRUE(ContentsOf(new_, kDdl) == ContentsOf(old_, kDdl));
+  EXPECT_EQ(NextNumber(new_, kDdl), 48);
+}
+
 TEST_F(RestoreRules, RefusesACounterThatNoServerHolds) {
   Put(old_, kSales + "/log/log-2147483648");
   EXPECT_THAT(Planned(Restoring()), Refuses(kSales + "/log", "counter-too-high"));

@@ -115,9 +115,7 @@ absl::Status RestoreJob::ForEachNode(const Visitor& visit) {
     NewNode node{path, "", acl, 0, true};
     ZKCH_RETURN_IF_ERROR(visit(node, Role::kCreated, nullptr));
   }
-  SourceChecksum checksum;
   const auto take = [&](SourceNode& item) {
-    checksum.Add(item);
     const Acl* outer = StaysOutOfCopy(item.path, item.node) ? nullptr : OuterAcl(item.path);
     if (outer == nullptr) return absl::OkStatus();
     const NodeStat& stat = item.node.stat;
@@ -131,9 +129,7 @@ absl::Status RestoreJob::ForEachNode(const Visitor& visit) {
   };
   Control silent = runner.control();
   silent.on_progress = nullptr;
-  ZKCH_RETURN_IF_ERROR(source_.nodes->ForEach({}, take, silent));
-  if (checksum.text() == plan.request.source.checksum) return absl::OkStatus();
-  return BadInput("{} changed while it was being restored", plan.request.source.path);
+  return source_.nodes->ForEach({}, take, silent);
 }
 
 // A node whose ACL shuts this session out could be neither filled nor removed again.
