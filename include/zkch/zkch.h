@@ -63,6 +63,11 @@ struct Diagnosis {
   CheckOptions options;  // Those that were given, with the servers' answers.
 };
 
+// The request of a restore, with the parts that the ClickHouse servers have now. Its plan then says
+// whether the source is behind them. Client::MakePlan does this itself.
+absl::StatusOr<Request> WithServersParts(const AskOptions& clickhouse, Request request,
+                                         const Control& control = {});
+
 // Owns one connection, or one loaded dump. Thread-safe; calls on one client share its connection.
 // Only Apply, Resume and Undo write; `const` says only that threads may share it. After any failure
 // it stays usable, and connects again by itself. No call may be running when it is moved or

@@ -132,7 +132,10 @@ absl::StatusOr<Plan> Client::MakePlan(const Request& request, const Control& con
   return Interruptible(control, [&]() -> absl::StatusOr<Plan> {
     ZKCH_RETURN_IF_ERROR(tree_->Sync().status());
     ZKCH_ASSIGN_OR_RETURN(const Request configured, Configured(request));
-    ZKCH_ASSIGN_OR_RETURN(const Request answered, WithAnswers(configured, control));
+    ZKCH_ASSIGN_OR_RETURN(const Request answered,
+                          request.repair == Repair::kRestore
+                              ? WithServersParts(clickhouse_, configured, control)
+                              : WithAnswers(configured, control));
     return WithMembersCompared(zkch::MakePlan(*tree_, answered, control), control);
   });
 }

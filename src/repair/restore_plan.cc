@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "repair/guards.h"
 #include "repair/runner.h"
+#include "restore/server_parts.h"
 #include "zkch/keeper/path.h"
 #include "zkch/model/duration.h"
 
@@ -38,6 +39,28 @@ absl::StatusOr<std::shared_ptr<SurveyedSource>> OpenRequested(const Request& req
   return OpenAndSurvey(source.path, {source.log_dir, source.at}, request.targets, control);
 }
 
+// Adds the risks that the servers' answers show, if they were asked.
+absl::Status JudgeByAnswers(PreparedRestore& restore, const Control& control,
+                            std::vector<Need>& needs) {
+  const std::vector<ServerAnswers>& answers = restore.plan.request.check.evidence.answers;
+  if (answers.empty()) return absl::OkStatus();
+  const SurveyedSource& source = *restore.source;
+  ZKCH_ASSIGN_OR_RETURN(const Cluster replicas,
+                        ReadSourceReplicas(*source.nodes, source.survey, restore.selection,
+                                           /*with_parts=*/true, control));
+  PartsVerdict verdict = CompareServerParts(replicas, source.survey, answers);
+  // Not `stale-dump`: most backups need that anyway, and it would then hide these.
+  for (const SourceRisk& risk : verdict.behind) {
+    needs.push_back(
+        {Risk::kDataLoss, std::string(ParentPath(ParentPath(risk.path))), risk.path, risk.reason});
+  }
+  for (const SourceRisk& risk : verdict.unchecked) {
+    needs.push_back({Risk::kStaleDump, "/", risk.path, risk.reason});
+  }
+  std::ranges::move(verdict.notes, std::back_inserter(restore.plan.notes));
+  return absl::OkStatus();
+}
+
 // By a node that the restore does not create.
 absl::StatusOr<EnsembleIdentity> IdentifyTarget(TreeReader& tree, const Plan& plan) {
   const std::string inside = plan.actions.empty() ? "/" : plan.actions.front().path;
@@ -56,7 +79,11 @@ absl::StatusOr<PreparedRestore> PrepareRestore(const Request& request, const Con
   PreparedRestore restore;
   Plan& plan = restore.plan;
   ZKCH_ASSIGN_OR_RETURN(plan.request, CheckRestoreRequest(request));
-  ZKCH_ASSIGN_OR_RETURN(restore.source, OpenRequested(plan.request, control));
+  // One that has a checksum comes from an earlier plan, and the file may have changed since.
+  if (request.source.checksum.empty()) restore.source = request.source.opened;
+  if (!restore.source) {
+    ZKCH_ASSIGN_OR_RETURN(restore.source, OpenRequested(plan.request, control));
+  }
   plan.request.source.checksum = restore.source->checksum;
   plan.request.source.opened = restore.source;
   plan.created_ms = absl::ToUnixMillis(absl::Now());
@@ -79,6 +106,7 @@ absl::StatusOr<PreparedRestore> PrepareRestore(const Request& request, const Con
   for (const SourceRisk& risk : judged.without_locks) {
     needs.push_back({Risk::kZeroCopy, risk.path, risk.path, risk.reason});
   }
+  ZKCH_RETURN_IF_ERROR(JudgeByAnswers(restore, control, needs));
   std::ranges::move(UnmetNeeds(needs, plan), std::back_inserter(plan.refusals));
   return restore;
 }

@@ -49,7 +49,8 @@ void DeclareRestore(Command& program) {
       "Write ZooKeeper's files there, in place of a server");
   change->DeclareRun(command);
   change->DeclareJournal(command);
-  change->DeclareSaveAndAccept(command, "stale-dump or zero-copy");
+  change->DeclareSaveAndAccept(command, "stale-dump, zero-copy or data-loss");
+  change->common.DeclareAsking(command);
   command.Action([change, directory] {
     Source& target = change->common.source;
     if (!target.from.empty()) {
