@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "support/proxy.h"
 #include "tools/running.h"
+#include "zkch/keeper/dump.h"
 
 namespace zkch::test::c_api {
 namespace {
@@ -243,6 +244,21 @@ TEST_F(CApiTest, AppliesAPlanAndUndoesIt) {
   Expect(zkch_undo(client_.get(), journal_.c_str(), nullptr), ZKCH_OK);
   EXPECT_TRUE(Exists(*live_, "/ch/a/replicas/r2/host"));
   EXPECT_TRUE(Exists(*live_, "/ch/b/replicas/r2/host"));
+}
+
+TEST_F(CApiTest, RestoresATableFromADump) {
+  const std::string dump = files_ / "dump";
+  Must(SaveDump(*live_, dump));
+  RemoveAll(*live_, "/ch/a");
+  const auto request = [&](const std::string& more) {
+    return R"({"command": "restore", "targets": ["/ch/a"], "source": ")" + dump + "\"" + more + "}";
+  };
+  Expect(zkch_plan(client_.get(), request("").c_str(), nullptr), ZKCH_REFUSED);
+  Expect(zkch_plan(client_.get(), request(R"(, "root": "/ch")").c_str(), nullptr), ZKCH_BAD_INPUT);
+  const Reply plan =
+      zkch_plan(client_.get(), request(R"(, "accept": ["stale-dump"])").c_str(), nullptr);
+  Expect(Run(plan), ZKCH_OK);
+  EXPECT_TRUE(Exists(*live_, "/ch/a/replicas/r2/host"));
 }
 
 TEST_F(CApiTest, GuardsRefuseAndNothingChanges) {

@@ -29,6 +29,17 @@ def test_applies_a_plan_and_undoes_it(client, tmp_path):
     assert client.read(f"{DEAD[0]}/host") == host
 
 
+def test_restores_a_table_from_a_dump(empty):
+    source = capture("ch18-healthy")
+    with zkch.Client(empty.address) as client:
+        refused = client.plan_restore(source, targets=[ORDERS])
+        assert [refusal.code for refusal in refused.refusals] == ["stale-dump"]
+        outcome = client.apply(client.plan_restore(source, targets=[ORDERS], accept=["stale-dump"]))
+        assert [table.path for table in client.scan().tables] == [ORDERS]
+        assert client.undo(outcome.journal).done
+        assert not client.children("/")
+
+
 def test_a_refused_run_carries_its_outcome(tree, client):
     plan = client.plan("clean", GONE)
     tree.do("activate", DEAD[1], "ch-2")
