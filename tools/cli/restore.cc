@@ -17,8 +17,15 @@ int RestoreAsFiles(Change& change, const std::string& directory) {
         BadInput("--data-dir has no plan file and no journal; to undo it, remove its files"));
   }
   change.request.scan = common.scan;
+  Common files = common;
+  files.source.from = change.request.source.path;  // So that no server is looked for.
+  const absl::StatusOr<Source> resolved = files.ResolveSource();
+  if (!resolved.ok()) return Fail(resolved.status());
+  const absl::StatusOr<Request> request =
+      WithServersParts(resolved->clickhouse, change.request, TerminalControl());
+  if (!request.ok()) return Fail(request.status());
   const absl::StatusOr<DataDirectoryRestore> restore =
-      RestoreToDataDirectory(change.request, directory, change.apply, TerminalControl());
+      RestoreToDataDirectory(*request, directory, change.apply, TerminalControl());
   if (!restore.ok()) return Fail(restore.status());
   Warn(restore->plan.warnings);
   return Finish(RenderDataDirectory(*restore, common.format, common.verbose),
