@@ -4,6 +4,7 @@
 namespace zkch::bench {
 
 void BenchCopy(double scale);
+void BenchAsking(double scale);
 void BenchDump(double scale);
 void BenchHost(double scale);
 void BenchTables(double scale);

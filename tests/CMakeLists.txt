@@ -11,7 +11,8 @@ target_compile_definitions(zkch_test_support PRIVATE
   ZKCH_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
   ZKCH_CHDB_HOST="$<TARGET_FILE:chdb-host>"
   ZKCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(zkch_test_support PUBLIC zkch::zkch Boost::json fmt::fmt GTest::gmock)
+target_link_libraries(zkch_test_support PUBLIC zkch::zkch Boost::json fmt::fmt GTest::gmock
+                      PRIVATE OpenSSL::SSL)
 
 # Never sanitized: it only hosts ClickHouse, which brings its own allocator.
 add_executable(chdb-host chdb_host/main.cc chdb_host/server.cc support/socket.cc)

@@ -156,18 +156,32 @@ absl::StatusOr<Reader> ReaderNamed(const std::string& name) {
 
 absl::StatusOr<Repair> RepairNamed(const std::string& name) {
   std::set<std::string> known;
-  for (const Repair repair :
-       {Repair::kClean, Repair::kDropReplica, Repair::kDropTable, Repair::kDropHost,
-        Repair::kRemoveTasks, Repair::kMarkFinished, Repair::kRemoveQueueEntries, Repair::kFix, Repair::kRestore}) {
+  for (const Repair repair : {Repair::kClean, Repair::kDropReplica, Repair::kDropTable,
+                              Repair::kDropHost, Repair::kRemoveTasks, Repair::kMarkFinished,
+                              Repair::kRemoveQueueEntries, Repair::kFix, Repair::kRestore}) {
     if (ToString(repair) == name) return repair;
     known.emplace(ToString(repair));
   }
   return BadInput("'{}' is not a repair. {}", name, SuggestNames(name, known));
 }
 
-absl::StatusOr<Inventory> InventoryOfServer(const std::string& text) {
-  ZKCH_ASSIGN_OR_RETURN(ServerInventory loaded, LoadServerInventory(text));
-  return std::move(loaded.inventory);
+void TakeInventories(Keys& keys, Evidence& evidence) {
+  std::vector<std::string> given;
+  keys.List("inventories", given, [&](const std::string& text) -> absl::StatusOr<std::string> {
+    ZKCH_RETURN_IF_ERROR(AddInventory(text, evidence));
+    return text;
+  });
+}
+
+void TakeAsking(Keys& keys, AskOptions& options) {
+  keys.Narrowing("clickhouse", options.urls, AsIs);
+  keys.Either("clickhouse_user", "clickhouse_identity_file");
+  keys.Either("clickhouse_password", "clickhouse_identity_file");
+  keys.One("clickhouse_user", options.user, AsIs);
+  keys.One("clickhouse_password", options.password, AsIs);
+  keys.One("clickhouse_identity_file", options.identity_file, AsIs);
+  keys.One("clickhouse_ca", options.ca, AsIs);
+  keys.One("clickhouse_timeout", options.timeout, ParseDuration);
 }
 
 void TakeScope(Keys& keys, ScanOptions& scan) {
@@ -181,7 +195,7 @@ void TakeEvidence(Keys& keys, Request& request) {
   keys.List("gone_hosts", evidence.gone_hosts, ParseServerName);
   keys.List("gone_replicas", evidence.gone_replicas, AsIs);
   keys.List("host_aliases", evidence.aliases, ParseHostAlias);
-  keys.List("inventories", evidence.inventories, LoadServerInventory);
+  TakeInventories(keys, evidence);
   keys.One("min_age", request.check.min_age, ParseDuration);
   keys.One("tables_root", request.check.tables_root, NormalizePath);
 }
@@ -246,6 +260,7 @@ absl::StatusOr<Source> ReadSource(std::string_view text) {
   keys.One("tls_key", tls.key, AsIs);
   keys.One("tls_key_passphrase", tls.key_passphrase, AsIs);
   tls.enabled |= !(tls.ca + tls.certificate + tls.key + tls.key_passphrase).empty();
+  TakeAsking(keys, source.clickhouse);
   ZKCH_RETURN_IF_ERROR(keys.Finish());
   return source;
 }
@@ -301,13 +316,15 @@ absl::StatusOr<std::pair<LifecycleOptions, ScanOptions>> ReadLifecycleOptions(
   LifecycleOptions options;
   ScanOptions scan;
   TakeScope(keys, scan);
-  keys.Require("query_logs");
   keys.Narrowing("query_logs", options.query_logs, AsIs);
   keys.One("window", options.window, ParseDuration);
   keys.One("timezone", options.timezone, AsIs);
   keys.One("margin", options.margin, ParseDuration);
   keys.Positive("cut_length", options.cut_length);
-  keys.List("inventories", options.inventories, InventoryOfServer);
+  Evidence evidence;
+  TakeInventories(keys, evidence);
+  for (ServerInventory& owner : evidence.inventories)
+    options.inventories.push_back(std::move(owner.inventory));
   keys.List("set_aside_users", options.set_aside_users, AsIs);
   keys.List("set_aside_queries", options.set_aside_queries, AsIs);
   ZKCH_RETURN_IF_ERROR(keys.Finish());

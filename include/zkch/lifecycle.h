@@ -14,6 +14,10 @@ namespace zkch {
 // Streams the logs once, in bounded memory. InvalidArgument for a bad option, and for a log that
 // cannot be opened, lacks a needed column, or has no good row. Other bad rows and unreadable nodes
 // make the result incomplete, and withhold the advice that depends on them.
+//
+// A client with ClickHouse URLs takes definitions from those servers, the time zone if that is left
+// at UTC, and the logs unless `query_logs` are given. Unavailable if a running server fails to
+// tell.
 absl::StatusOr<Lifecycle> AdviseLifecycle(const Client& client, const LifecycleOptions& options,
                                           const ScanOptions& scan = {},
                                           const Control& control = {});

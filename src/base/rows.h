@@ -17,6 +17,9 @@ class RowReader {
   static absl::StatusOr<RowReader> Open(const std::string& path,
                                         size_t max_row_bytes = size_t{16} << 20);
 
+  RowReader(std::string path, LineReader lines, size_t max_row_bytes)
+      : path_(std::move(path)), lines_(std::move(lines)), max_row_bytes_(max_row_bytes) {}
+
   // Nothing at the end. InvalidArgument, with the line, for a bad row; reading may go on after it.
   absl::StatusOr<std::optional<Row>> Next();
 
@@ -32,9 +35,6 @@ class RowReader {
   absl::Status Problem(std::string_view what) const;
 
  private:
-  RowReader(std::string path, LineReader lines, size_t max_row_bytes)
-      : path_(std::move(path)), lines_(std::move(lines)), max_row_bytes_(max_row_bytes) {}
-
   absl::StatusOr<std::optional<std::string_view>> NextLine();
   absl::Status ReadNames(std::string_view line);
   absl::StatusOr<std::vector<std::string>> SplitFields(std::string_view line);

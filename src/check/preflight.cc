@@ -226,6 +226,7 @@ Preflight Objections::Take() && {
   // For its counts, gaps and contradictions. Leftovers elsewhere are no reason.
   Preflight result{FindOrphans(cluster(), ownership_.options()), std::move(unseen_)};
   result.report.findings.clear();
+  std::ranges::move(std::exchange(result.report.unseen, {}), std::back_inserter(result.unseen));
   result.report.next.clear();
   if (!result.report.contradictions.empty()) return result;
   for (auto& [id, finding] : findings_) result.report.findings.push_back(std::move(finding));

@@ -59,6 +59,20 @@ bool WasScanned(const std::string& path, const ScanOptions& scan) {
                               [&](const auto& subtree) { return IsAtOrUnder(path, subtree); });
 }
 
+// Any server may be the initiator, so a cluster has every host that one of them lists.
+void AddClustersOfServers(PreflightOptions& options) {
+  std::map<std::string, std::set<std::pair<std::string, uint16_t>>> listed;
+  for (const ServerAnswers& answers : options.check.evidence.answers) {
+    if (!answers.clusters) continue;
+    for (const ClusterHost& row : *answers.clusters)
+      listed[row.cluster].emplace(row.host, row.port);
+  }
+  for (const auto& [name, hosts] : listed) {
+    std::vector<HostId>& members = options.clusters[name] = {};
+    for (const auto& [host, port] : hosts) members.push_back({host, port});
+  }
+}
+
 absl::StatusOr<Preflight> ReadAndCheck(const Client& client, std::string_view sql,
                                        PreflightOptions options, const ScanOptions& scan,
                                        const Control& control) {
@@ -66,6 +80,8 @@ absl::StatusOr<Preflight> ReadAndCheck(const Client& client, std::string_view sq
     options.clusters.insert(config->clusters.begin(), config->clusters.end());
   ZKCH_ASSIGN_OR_RETURN(const std::vector<Statement> statements, SummarizeScript(sql));
   ZKCH_ASSIGN_OR_RETURN(Cluster cluster, client.ScanEvenIfEmpty(scan, control));
+  ZKCH_ASSIGN_OR_RETURN(options.check, client.WithAnswers(cluster, options.check, {}, control));
+  AddClustersOfServers(options);
   ZKCH_RETURN_IF_ERROR(LoadDdlDetails(client.tree(), cluster, control));
   for (int round = 0; round < 2; ++round) {
     ZKCH_RETURN_IF_ERROR(

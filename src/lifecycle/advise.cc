@@ -178,7 +178,8 @@ std::vector<std::string> CaveatsOf(const LogTally& tally, const LifecycleOptions
 }  // namespace
 
 absl::Status CheckLifecycleOptions(const LifecycleOptions& options) {
-  if (options.query_logs.empty()) return BadInput("no query log was given");
+  if (options.query_logs.empty())
+    return BadInput("no query log was given: give query_logs, or a ClickHouse URL");
   if (options.window <= absl::ZeroDuration() || options.window > kLongestSpan)
     return BadInput("the window must be above zero, and at most 3660d");
   if (options.margin && (*options.margin < kOneDay || *options.margin > kLongestSpan))
@@ -198,7 +199,8 @@ absl::Status CheckLifecycleOptions(const LifecycleOptions& options) {
 }
 
 absl::StatusOr<Lifecycle> Advise(TreeReader& tree, Cluster& cluster,
-                                 const LifecycleOptions& options, const Control& control) {
+                                 const LifecycleOptions& options, const Control& control,
+                                 const LogStreams& streams) {
   ZKCH_RETURN_IF_ERROR(CheckLifecycleOptions(options));
   ZKCH_ASSIGN_OR_RETURN(const absl::TimeZone zone, ServerZone(options.timezone));
   std::vector<DetailRequest> schemas;
@@ -216,8 +218,8 @@ absl::StatusOr<Lifecycle> Advise(TreeReader& tree, Cluster& cluster,
   ReadFinder finder(site, zone, options.cut_length, lookbacks);
   AddStandingReaders(site, finder);
   AddAliasesInFront(site, finder);
-  ZKCH_ASSIGN_OR_RETURN(LogTally tally,
-                        TallyLogs(options, zone, cluster.now, site.tables.size(), finder, control));
+  ZKCH_ASSIGN_OR_RETURN(LogTally tally, TallyLogs(options, zone, cluster.now, site.tables.size(),
+                                                  finder, control, streams));
 
   Lifecycle result{.now = cluster.now,
                    .timezone = options.timezone,

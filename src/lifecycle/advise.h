@@ -1,6 +1,7 @@
 // Turns a tally of the log into advice.
 #pragma once
 
+#include "lifecycle/query_log.h"
 #include "zkch/keeper/control.h"
 #include "zkch/keeper/reader.h"
 #include "zkch/lifecycle/advice.h"
@@ -12,6 +13,7 @@ absl::Status CheckLifecycleOptions(const LifecycleOptions& options);
 
 // `cluster` is a scan of `tree`, to which the details that are needed are added.
 absl::StatusOr<Lifecycle> Advise(TreeReader& tree, Cluster& cluster,
-                                 const LifecycleOptions& options, const Control& control);
+                                 const LifecycleOptions& options, const Control& control,
+                                 const LogStreams& streams = {});
 
 }  // namespace zkch::lifecycle

@@ -122,8 +122,13 @@ uint64_t KeyOf(const Parts&... parts) {
 }  // namespace
 
 absl::Status ReadQueryLog(const std::string& path, size_t file, const absl::TimeZone& zone,
-                          absl::Time latest, const LogCallbacks& callbacks) {
-  ZKCH_ASSIGN_OR_RETURN(RowReader rows, RowReader::Open(path, kMaxLogRowBytes));
+                          absl::Time latest, const LogCallbacks& callbacks,
+                          const LogStreams& streams) {
+  ZKCH_ASSIGN_OR_RETURN(
+      RowReader rows,
+      streams.contains(path)
+          ? RowReader(path, LineReader(path, streams.at(path), kMaxLogRowBytes), kMaxLogRowBytes)
+          : RowReader::Open(path, kMaxLogRowBytes));
   std::string first_problem;
   std::string previous;
   bool any_good = false;

@@ -7,10 +7,12 @@
 #include <absl/time/time.h>
 
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/file.h"
 #include "zkch/sql/statement.h"
 
 namespace zkch::lifecycle {
@@ -41,9 +43,13 @@ struct LogCallbacks {
       on_bad_row;
 };
 
+// Logs that come from servers and not from files, by their names in `query_logs`.
+using LogStreams = std::map<std::string, LineReader::Source>;
+
 // A row later than `latest` is bad: it would move the window away from all the others.
 absl::Status ReadQueryLog(const std::string& path, size_t file, const absl::TimeZone& zone,
-                          absl::Time latest, const LogCallbacks& callbacks);
+                          absl::Time latest, const LogCallbacks& callbacks,
+                          const LogStreams& streams);
 
 std::vector<ObjectName> ListedTables(std::string_view array);
 

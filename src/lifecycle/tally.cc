@@ -277,7 +277,7 @@ int64_t Uses::Percentile99() const {
 
 absl::StatusOr<LogTally> TallyLogs(const LifecycleOptions& options, const absl::TimeZone& zone,
                                    absl::Time now, size_t table_count, ReadFinder& finder,
-                                   const Control& control) {
+                                   const Control& control, const LogStreams& streams) {
   Tallier tallier(options, zone, table_count, finder, control);
   Analysts analysts(finder, std::bind_front(&Tallier::Add, &tallier));
   const absl::Time latest = std::max(now, absl::Now()) + absl::Hours(48);
@@ -287,7 +287,8 @@ absl::StatusOr<LogTally> TallyLogs(const LifecycleOptions& options, const absl::
                      {[&](const LogRow& row) { return analysts.Add(row); },
                       [&](uint64_t line, std::string_view text, const std::string& problem) {
                         return tallier.AddBad(file, line, text, problem);
-                      }}));
+                      }},
+                     streams));
   }
   ZKCH_RETURN_IF_ERROR(analysts.Flush());
   return std::move(tallier).Finish();

@@ -5,6 +5,7 @@
 #include <array>
 #include <memory>
 
+#include "lifecycle/query_log.h"
 #include "lifecycle/reads.h"
 #include "zkch/keeper/control.h"
 
@@ -69,6 +70,6 @@ struct LogTally {
 
 absl::StatusOr<LogTally> TallyLogs(const LifecycleOptions& options, const absl::TimeZone& zone,
                                    absl::Time now, size_t table_count, ReadFinder& finder,
-                                   const Control& control);
+                                   const Control& control, const LogStreams& streams);
 
 }  // namespace zkch::lifecycle

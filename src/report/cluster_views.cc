@@ -26,7 +26,10 @@ json::object EncodeHostRow(const HostRow& row) {
           {"last_seen_ms", OrNull(row.server.last_seen_ms)},
           {"active_replicas", JsonStrings(row.active_replicas)},
           {"inactive_replicas", JsonStrings(row.inactive_replicas)},
-          {"owed_tasks", JsonStrings(row.owed_tasks)}};
+          {"owed_tasks", JsonStrings(row.owed_tasks)},
+          {"asked_at", row.asked_at},
+          {"version", row.version},
+          {"problem", row.problem}};
 }
 
 Names HostCells(const HostRow& row, absl::Time now) {
@@ -76,6 +79,11 @@ void AddHostRows(Grid& grid, const View<HostRow>& view) {
       unshown.erase(other);
     }
     grid.Add(HostCells(row, view.now));
+    if (!row.asked_at.empty()) {
+      grid.Note(row.problem.empty()
+                    ? fmt::format("Answers at {}, as ClickHouse {}", row.asked_at, row.version)
+                    : fmt::format("No answers at {}: {}", row.asked_at, row.problem));
+    }
     for (const std::string& label : folded) grid.Note("probably also " + label);
   }
 }

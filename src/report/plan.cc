@@ -153,8 +153,13 @@ std::string OutcomeText(const Plan& plan, const Outcome& outcome, std::string_vi
   Lines lines;
   const auto suggest = [&](std::string_view why, std::string_view verb) {
     lines.Add(0, "{}:", why);
-    lines.Add(2, "zkch {} {}{}{}", verb, ShellQuote(outcome.journal), flags.empty() ? "" : " ",
-              flags);
+    std::string asking;
+    if (verb.starts_with("resume")) {
+      for (const std::string& word : plan.request.check.evidence.ask_flags)
+        asking += " " + ShellQuote(word);
+    }
+    lines.Add(2, "zkch {} {}{}{}{}", verb, ShellQuote(outcome.journal), flags.empty() ? "" : " ",
+              flags, asking);
   };
   const bool refused = absl::IsFailedPrecondition(outcome.status);
   for (const std::string& note : outcome.notes) lines.Add(0, "{}", note);

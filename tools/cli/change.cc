@@ -94,7 +94,9 @@ int Change::Conclude(const absl::StatusOr<Plan>& plan, const Control& control, c
   for (const std::string& path : undo_scope.paths) flags += ShellQuote(path) + " ";
   for (const std::string& path : undo_scope.exclude) flags += "--exclude " + ShellQuote(path) + " ";
   flags += common.SourceFlags();
-  return Finish(RenderOutcome(*plan, outcome, common.format, Trim(flags), undoing), code);
+  Plan ran = *plan;  // One that was read from a file does not say how to ask the servers.
+  ran.request.check.evidence.ask_flags = AskFlags(common.source.clickhouse);
+  return Finish(RenderOutcome(ran, outcome, common.format, Trim(flags), undoing), code);
 }
 
 int Change::PlanAndApply() {

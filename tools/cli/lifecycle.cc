@@ -38,10 +38,12 @@ void DeclareLifecycle(Command& program) {
   program.Section("Retention");
   Command command =
       program.Subcommand("lifecycle", "Advise how long each table needs to keep its data");
-  DeclareQueryLogFlags(command, Times::kAtLeastOnce, *options);
-  command.Option("--inventory", "HOST[:PORT]=PATH", Times::kAny,
-                 Parsed(common->check.evidence.inventories, LoadServerInventory),
-                 "Defines views and Distributed tables: see inventory-sql");
+  DeclareQueryLogFlags(command, Times::kAny, *options);
+  command.Option(
+      "--inventory", "HOST[:PORT]=PATH", Times::kAny,
+      [common](const std::string& text) { return AddInventory(text, common->check.evidence); },
+      "Defines views and Distributed tables: see inventory-sql");
+  common->DeclareAsking(command);
   common->DeclareSource(command);
   common->DeclareScope(command);
   common->DeclareFormat(command);
@@ -50,6 +52,8 @@ void DeclareLifecycle(Command& program) {
       "It only advises. Exit codes: 0 no TTL to set; 1 some; 2 bad usage or input;\n"
       "4 an unreadable node, or a bad row in the log.");
   command.Action([common, options] {
+    if (options->query_logs.empty() && common->source.clickhouse.urls.empty())
+      return Fail(absl::InvalidArgumentError("--queries or --clickhouse is required"));
     return common->WithClient([&](const Client& client, const Control& control) {
       const absl::StatusOr<Lifecycle> result =
           AdviseLifecycle(client, WithInventories(*options, *common), common->scan, control);

@@ -25,6 +25,7 @@ void AddPreflight(Command& program) {
                  "Statements, or - for standard input. They are not run");
   common->DeclareSource(command);
   common->DeclareScope(command);
+  common->DeclareAsking(command);
   command.Section("Options");
   command.Option("--host-alias", "A=B", Times::kAny,
                  Parsed(common->check.evidence.aliases, ParseHostAlias),

@@ -29,6 +29,7 @@ struct Viewing {
   TreeReader& tree;
   Cluster& cluster;
   const Control& control;
+  const Client& client;
 
   template <typename T>
   int Show(const T& view, std::string (*render)(const T&, Format)) const {
@@ -129,7 +130,7 @@ class ViewCommands {
     command.Action([flags = flags_, show] {
       return flags->common.WithClient([&](const Client& client, const Control& control) {
         absl::StatusOr<Cluster> cluster = client.Scan(flags->common.scan, control);
-        return cluster.ok() ? show({*flags, client.tree(), *cluster, control})
+        return cluster.ok() ? show({*flags, client.tree(), *cluster, control, client})
                             : Fail(cluster.status());
       });
     });
@@ -173,8 +174,11 @@ void DeclareViews(Command& program) {
 
   Command hosts = views.Add(
       "hosts", "Each server's signs of life, replicas and owed tasks", [](const Viewing& v) {
-        return v.Show(ViewHosts(v.cluster, v.flags.common.check.evidence.aliases), RenderHosts);
+        const auto asked = v.client.WithAnswers(v.cluster, v.flags.common.check, {}, v.control);
+        return asked.ok() ? v.Show(ViewHostsAsked(v.cluster, asked->evidence), RenderHosts)
+                          : Fail(asked.status());
       });
+  flags.common.DeclareAsking(hosts);
   views.AddAliases(hosts);
   views.Add("tables", "Every replicated table, and its replicas' state",
             [](const Viewing& v) { return v.Show(ViewTables(v.cluster), RenderTables); });

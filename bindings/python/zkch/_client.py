@@ -39,7 +39,7 @@ class Options:
     host_aliases: Collection[str] | None = None
     """Each is A=B."""
     inventories: Collection[str] | None = None
-    """Each is HOST[:TCP_PORT]=PATH."""
+    """Each is HOST[:TCP_PORT]=PATH, or a directory saved by `zkch inventory`."""
     min_age: Duration | None = None
     tables_root: str | None = None
 
@@ -78,11 +78,18 @@ class Client:
         tls_key: File | None = None,
         tls_key_passphrase: str | None = None,
         control: Control | None = None,
+        clickhouse: Collection[str] | None = None,
+        clickhouse_user: str | None = None,
+        clickhouse_password: str | None = None,
+        clickhouse_identity_file: File | None = None,
+        clickhouse_ca: File | None = None,
+        clickhouse_timeout: Duration | None = None,
     ) -> None:
         """Opens `server` (HOST[:PORT][,...][/chroot]), `capture` or ClickHouse's `config`.
 
         `capture` is a dump or a ZooKeeper data directory, and `identity` is USER:PASSWORD.
         `timeout` is the longest wait for a connection, and for the next reply.
+        With `clickhouse`, URLs such as http://{host}:8123, each call that judges asks the servers.
         """
         source = {
             "server": server,
@@ -101,6 +108,12 @@ class Client:
             "tls_cert": tls_cert,
             "tls_key": tls_key,
             "tls_key_passphrase": tls_key_passphrase,
+            "clickhouse": clickhouse,
+            "clickhouse_user": clickhouse_user,
+            "clickhouse_password": clickhouse_password or None,
+            "clickhouse_identity_file": clickhouse_identity_file,
+            "clickhouse_ca": clickhouse_ca,
+            "clickhouse_timeout": duration(clickhouse_timeout),
         }
         self._connection = Call(control).run(
             lambda call: _native.Connection(encode_options(source), call)
@@ -179,7 +192,7 @@ class Client:
 
     def lifecycle(
         self,
-        query_logs: Collection[File],
+        query_logs: Collection[File] | None = None,
         *,
         window: Duration | None = None,
         timezone: str | None = None,
@@ -194,7 +207,8 @@ class Client:
     ) -> Lifecycle:
         """How long each table needs to keep its data, going by exports of system.query_log.
 
-        The keywords are the flags of `zkch lifecycle`. It only advises.
+        The keywords are the flags of `zkch lifecycle`. It only advises. Without `query_logs`,
+        the logs are read from the client's `clickhouse` servers.
         """
         asked = encode_options(
             {

@@ -19,9 +19,16 @@ struct HostRow {
   std::vector<std::string> active_replicas;
   std::vector<std::string> inactive_replicas;
   std::vector<std::string> owed_tasks;
+
+  // If its server was asked: where, and its version or why it gave no answers.
+  std::string asked_at;
+  std::string version;
+  std::string problem;
 };
 
 View<HostRow> ViewHosts(const Cluster& cluster, const std::vector<HostAlias>& aliases = {});
+// With the aliases of `evidence`, and what came of asking each server.
+View<HostRow> ViewHostsAsked(const Cluster& cluster, const Evidence& evidence);
 
 enum class TableState : uint8_t {
   kOk,
