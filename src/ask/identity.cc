@@ -5,6 +5,7 @@
 #include "ask/url.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "cluster/host_names.h"
 
 namespace zkch::ask {
 namespace {
@@ -23,21 +24,38 @@ bool IsEveryonesName(const std::string& host) {
   return EqualsIgnoreCase(host, "localhost") || host == "::1" || host.starts_with("127.");
 }
 
-// Old releases do not tell their port, but mark as local only the hosts that have it.
+// Old releases mark every replica of their own shard as local. Of several, only one that bears the
+// server's host name can be told to be the server.
+std::vector<const ClusterHost*> LocalEntries(const ServerAnswers& answers) {
+  std::map<std::pair<std::string_view, int64_t>, std::vector<const ClusterHost*>> by_shard;
+  for (const ClusterHost& host : RowsOf(answers.clusters)) {
+    if (host.is_local) by_shard[{host.cluster, host.shard}].push_back(&host);
+  }
+  std::vector<const ClusterHost*> local;
+  for (auto& [shard, hosts] : by_shard) {
+    if (hosts.size() > 1) {
+      std::erase_if(hosts, [&](const ClusterHost* host) {
+        return !HostsResemble(host->host, answers.facts.host_name);
+      });
+    }
+    if (hosts.size() == 1) local.push_back(hosts.front());
+  }
+  return local;
+}
+
+// Old releases do not tell their port. Zero if no cluster does either.
 uint16_t TcpPortOf(const ServerAnswers& answers) {
   if (answers.facts.tcp_port != 0) return answers.facts.tcp_port;
-  for (const ClusterHost& host : RowsOf(answers.clusters)) {
-    if (host.is_local) return host.port;
-  }
-  return 0;
+  const std::vector<const ClusterHost*> local = LocalEntries(answers);
+  return local.empty() ? 0 : local.front()->port;
 }
 
 // The most telling first.
 std::vector<std::string> OwnHostNames(const ServerAnswers& answers) {
   const auto configured = RowsOf(answers.own_names);
   std::vector<std::string> names(configured.begin(), configured.end());
-  for (const ClusterHost& host : RowsOf(answers.clusters)) {
-    if (host.is_local && !IsEveryonesName(host.host)) names.push_back(host.host);
+  for (const ClusterHost* host : LocalEntries(answers)) {
+    if (!IsEveryonesName(host->host)) names.push_back(host->host);
   }
   names.insert(names.end(), {answers.facts.fqdn, answers.facts.host_name});
   std::erase(names, "");
@@ -52,9 +70,8 @@ ServerName NameByItself(const ServerAnswers& answers) {
   const bool in_a_cluster = std::ranges::any_of(RowsOf(answers.clusters), [&](const auto& host) {
     return EqualsIgnoreCase(host.host, asked) && host.port == port && asked != "localhost";
   });
-  const bool knows_better = std::ranges::any_of(RowsOf(answers.clusters), [](const auto& host) {
-    return host.is_local && !IsEveryonesName(host.host);
-  });
+  const bool knows_better = std::ranges::any_of(
+      LocalEntries(answers), [](const ClusterHost* host) { return !IsEveryonesName(host->host); });
   ServerName name{(in_a_cluster && !knows_better) || names.empty() ? asked : names.front()};
   if (port != 0) name.port = port;
   return name;
