@@ -1,9 +1,10 @@
-// Partitions whose next block number is one that has been used.
+// Counters of partitions and logs whose next number is one that has been used.
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "check/block_counters.h"
-#include "check/doctor_checks.h"
-#include "check/phrases.h"
+#include "check/restoring.h"
 #include "check/table_sql.h"
 #include "zkch/keeper/path.h"
 
@@ -45,9 +46,32 @@ void AddCounterSteps(const DoctorFindings& findings, const Table& table, const s
   finding.otherwise.push_back({"inserts cannot be paused", std::move(steps)});
 }
 
+// Advancing the counter would not bring back the entries that replicas have passed over.
+void CheckLogCounter(DoctorFindings& findings, const Table& table) {
+  const std::string path = ChildPath(table.path, "log");
+  if (!table.log_stat || findings.Find(path, {"counter-near-limit"})) return;
+  int64_t pointer = 0;
+  for (const Replica& replica : table.replicas)
+    pointer = std::max(pointer, replica.log_pointer.value_or(0));
+  // On a converted Keeper the counter may be as high as cversion.
+  const int64_t next = table.on_keeper ? static_cast<uint32_t>(table.log_stat->cversion)
+                                       : table.log_stat->next_sequence();
+  if (next >= pointer) return;
+  Finding& finding = findings.Add(
+      "counter-behind", path, Severity::kCritical, kLimitsHeading,
+      fmt::format(
+          "The next entry in the log of {} gets number {}, but replicas look only from {} on. "
+          "Inserts and ALTERs fail, or do not replicate.",
+          TableLabel(table), table.log_stat->next_sequence(), pointer));
+  finding.evidence = {"The node was created anew, as by copying the tree node by node."};
+  AdviseRebuilding(findings, table, {"inserts are stopped, and the table may be offline briefly"},
+                   finding);
+}
+
 }  // namespace
 
 void CheckBlockCounters(DoctorFindings& findings, const Table& table) {
+  CheckLogCounter(findings, table);
   // The first finding has the steps for all: a copied tree has one for each partition.
   Finding* root = nullptr;
   std::string path;

@@ -76,6 +76,8 @@ void LoadLogNames(Fetcher& fetcher, Table& table) {
                    [&table](const Node& node) { table.oldest_log_entry = node.stat; });
     }
     table.log_names = std::move(found);
+    // Again, so that no name is newer than the counter.
+    fetcher.Read(directory, [&table](const Node& node) { table.log_stat = node.stat; });
   });
 }
 

@@ -13,6 +13,14 @@ const std::map<std::string_view, std::string_view> kKindsWithoutDrill = {
     {"members-disagree",
      "The members of a real ensemble cannot be made to differ. Two ensembles in one list raise it "
      "(tests/doctor), and the remedy is to correct the list."},
+    {"ddl-names-gone-host",
+     "It needs a worker older than about 23.12 and a name that stops resolving, and the tests send "
+     "no DNS query. Its step is run on 18.16's queue in ddl_test.cc."},
+    {"shared-identity",
+     "18.16 does not register its DDL worker, and these 26.7 servers never start one."},
+    {"database-recovering",
+     "These 26.7 servers can begin a recovery but never end one. databases_test.cc checks the "
+     "finding and its query on one that fails."},
 };
 
 TEST(EveryKind, HasADrillOrAReason) {

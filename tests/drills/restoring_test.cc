@@ -107,6 +107,14 @@ TEST_F(ModernDrill, CounterNearLimitThatHasRunOutStartsAnew) {
   ExpectHealthy();
 }
 
+TEST_F(ModernDrill, CounterBehindInALogThatWasMadeAnew) {
+  RemoveAll(tree(), "/tables/t/log");
+  Put(tree(), "/tables/t/log", "");
+  follower_.knows = {"inserts are stopped"};
+  follower_.Heal();
+  ExpectHealthy();
+}
+
 class DelayedDropDrill : public ModernDrill {
  protected:
   DelayedDropDrill() : ModernDrill(1) {}

@@ -120,7 +120,7 @@ TEST(OrphansToolTest, SuggestedCommandsCarryOddNamesAndFlags) {
   const SavedTree saved(tree);
   const Names flags = saved.flags() + Names{"--root",    "/c", "--exclude",     "/c/locked",
                                             "--min-age", "0s", "--tables-root", "/c/uuids"};
-  EXPECT_EQ(PasteSuggestions(flags), 4);
+  EXPECT_EQ(PasteSuggestions(flags), 6);
   EXPECT_EQ(PasteSuggestions(flags + Names{"--gone-host", "ch-3", "--gone-replica", "-r 2"}), 4);
 }
 
