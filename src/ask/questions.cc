@@ -215,16 +215,19 @@ void AddQuestionsOfDetail(std::vector<Question>& all) {
        {"database", "table", "name", "type"},
        SlotOf(&ServerAnswers::columns),
        {{{"database", "table", "name", "type"}, "system.columns WHERE " + InOwnDatabases()}}});
-  all.push_back({Topic::kParts,
-                 "parts",
-                 "system.parts",
-                 {"database", "table", "parts"},
-                 SlotOf(&ServerAnswers::parts),
-                 {{{"database", "table", "arrayStringConcat(groupArray(name), ' ')"},
-                   "(SELECT database, table, name FROM system.parts WHERE active AND engine LIKE "
-                   "'Replicated%' "
-                   "AND {tables} UNION ALL SELECT database, table, '' AS name FROM system.replicas "
-                   "WHERE {tables}) GROUP BY database, table"}}});
+  all.push_back(
+      {Topic::kParts,
+       "parts",
+       "system.parts",
+       {"database", "table", "parts", "inactive"},
+       SlotOf(&ServerAnswers::parts),
+       {{{"database", "table", "arrayStringConcat(groupArrayIf(name, is_active), ' ')",
+          "arrayStringConcat(groupArrayIf(name, NOT is_active), ' ')"},
+         // Naming _state makes the server list the parts that it is adding or deleting, too.
+         "(SELECT database, table, name, toUInt8(active) AS is_active FROM system.parts WHERE "
+         "_state != 'Temporary' AND engine LIKE 'Replicated%' AND {tables} UNION ALL SELECT "
+         "database, table, '' AS name, toUInt8(1) AS is_active FROM system.replicas WHERE "
+         "{tables}) GROUP BY database, table"}}});
 
   const std::string others =
       "system.tables WHERE engine NOT LIKE 'Replicated%' AND "

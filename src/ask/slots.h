@@ -79,7 +79,7 @@ inline auto CellsOf(MutationState& r) {
 inline auto CellsOf(RunningQuery& r) {
   return std::tie(r.id, r.user, r.elapsed_ms, r.cancelled, r.query);
 }
-inline auto CellsOf(TableParts& r) { return std::tie(r.database, r.table, r.parts); }
+inline auto CellsOf(TableParts& r) { return std::tie(r.database, r.table, r.parts, r.inactive); }
 inline auto CellsOf(InventoryDefinition& r) { return std::tie(r.database, r.table, r.sql, r.uuid); }
 inline auto CellsOf(StatementCounts& r) { return std::tie(r.run, r.logged, r.may_detach_database); }
 

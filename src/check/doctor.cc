@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "check/answers_pass.h"
 #include "check/block_counters.h"
 #include "check/doctor_checks.h"
 #include "check/doctor_ddl.h"
@@ -165,6 +166,7 @@ Report Diagnose(const Cluster& cluster, const CheckOptions& options,
   CheckDdl(findings);
   CheckMissingReplicas(findings);
   CheckSizes(findings);
+  ApplyAnswers(findings);
 
   report.findings = findings.Take();
   KeepAskedAbout(options, report.findings);

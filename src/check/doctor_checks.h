@@ -31,6 +31,9 @@ class DoctorFindings {
   // The first of `kinds` that has been found at `path`.
   std::optional<FindingId> Find(const std::string& path,
                                 std::initializer_list<std::string_view> kinds) const;
+  // Null if there is none.
+  Finding* Get(const FindingId& id);
+  std::deque<Finding>& all() { return findings_; }
   // Makes a finding a symptom, which the steps of `cause` end. Nothing if there is no such finding.
   void Explain(const FindingId& symptom, const FindingId& cause);
   // The finding that says why the replica is not there.
@@ -58,6 +61,8 @@ inline constexpr std::string_view kLimitsHeading = "Counters and sizes";
 // The replica's parts that no other part of it contains, sorted. Patches are left out.
 std::vector<PartName> CurrentParts(const Replica& replica, PartNameFormat format);
 
+// Whether the mutation has yet to change the part.
+bool Needs(const PartName& part, const Mutation& mutation);
 // The mutation's commands, with secrets masked.
 std::string CommandsOf(const MutationNode& node);
 // The stuck mutation that the entry of a queue would carry out.

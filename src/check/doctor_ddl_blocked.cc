@@ -144,8 +144,8 @@ void AdviseOnBlocked(const QueueCheck& check, const DdlTask& task, const HostPos
   }
   if (!runs) return;
   finding.steps.push_back(ManualStep(Effect::kReads,
-                                     "It goes on by itself when they have ended. If there are "
-                                     "none, it is only slow: let it run."));
+                                     "It goes on by itself once no older query uses its table. If "
+                                     "none does, it is only slow: let it run."));
   if (!check.queue().database_log)
     finding.evidence.emplace_back("Removing the task would not cancel the query.");
 }

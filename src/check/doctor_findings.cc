@@ -40,6 +40,11 @@ std::optional<FindingId> DoctorFindings::Find(const std::string& path,
   return std::nullopt;
 }
 
+Finding* DoctorFindings::Get(const FindingId& id) {
+  const auto found = by_id_.find(id);
+  return found == by_id_.end() ? nullptr : found->second;
+}
+
 void DoctorFindings::Explain(const FindingId& symptom, const FindingId& cause) {
   const auto found = by_id_.find(symptom);
   if (found == by_id_.end()) return;

@@ -11,11 +11,6 @@
 namespace zkch {
 namespace {
 
-bool Needs(const PartName& part, const Mutation& mutation) {
-  const auto block = mutation.block_numbers.find(part.partition_id);
-  return block != mutation.block_numbers.end() && part.DataVersion() < block->second;
-}
-
 std::string MutationPath(const Table& table, const MutationNode& node) {
   return ChildPath(table.path, "mutations/" + node.name);
 }
@@ -127,6 +122,11 @@ void AddStuckMutation(DoctorFindings& findings, const Table& table, const Mutati
 }
 
 }  // namespace
+
+bool Needs(const PartName& part, const Mutation& mutation) {
+  const auto block = mutation.block_numbers.find(part.partition_id);
+  return block != mutation.block_numbers.end() && part.DataVersion() < block->second;
+}
 
 std::string CommandsOf(const MutationNode& node) {
   return MaskSecrets(Trim(node.mutation.commands));

@@ -70,6 +70,13 @@ std::vector<std::string> WhatWasNotSeen(const DoctorFindings& findings) {
   std::vector<std::string> unseen;
   AddYoungWork(findings, unseen);
   AddServersNotAsked(findings, unseen);
+  if (std::ranges::any_of(findings.options().evidence.answers, [](const ServerAnswers& answers) {
+        return answers.answered() && !answers.disagreements;
+      })) {
+    unseen.emplace_back(
+        "Whether the servers have the parts that Keeper lists. That takes reading both twice, with "
+        "--server and --clickhouse.");
+  }
   const Cluster& cluster = findings.cluster();
   if (cluster.root != "/")
     unseen.push_back(fmt::format("What is outside --root {}.", cluster.root));

@@ -11,12 +11,13 @@ absl::Span<const std::string_view> FindingKinds() {
       // DDL
       "ddl-running", "ddl-blocked", "ddl-unclaimed", "ddl-expiring", "ddl-failed", "ddl-diverged",
       "ddl-skipped", "ddl-retries-exhausted", "ddl-names-gone-host", "ddl-backlog",
-      "shared-identity", "database-recovering",
+      "shared-identity", "database-recovering", "schema-drift",
       // Replicas
       "no-tables", "missing-in-keeper", "replica-read-only", "drop-pending", "split-table",
       "lost-replica", "all-replicas-lost", "replica-lag", "quorum-pending", "metadata-mismatch",
       // Parts
-      "part-unavailable", "intersecting-parts", "merge-stuck", "mutation-stuck",
+      "part-unavailable", "intersecting-parts", "merge-stuck", "mutation-stuck", "part-not-on-disk",
+      "part-not-registered",
       // Logs, counters and sizes
       "log-pinned", "log-untrimmed", "log-too-heavy", "counter-near-limit", "counter-behind",
       "oversized-node", "stale-block-numbers", "too-many-partitions", "members-disagree"};

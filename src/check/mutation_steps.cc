@@ -10,10 +10,10 @@
 namespace zkch {
 namespace {
 
-// These pass, so they are no reason to give a mutation up.
-constexpr std::string_view kFailsForGood =
-    "latest_fail_reason != '' AND NOT match(latest_fail_reason, "
-    "'MEMORY_LIMIT_EXCEEDED|NOT_ENOUGH_SPACE|KEEPER_EXCEPTION|S3_ERROR|ABORTED')";
+std::string FailsForGood() {
+  return fmt::format("latest_fail_reason != '' AND NOT match(latest_fail_reason, '{}')",
+                     kPassingErrors);
+}
 
 bool ChangesSchema(const MutationNode& node) {
   return node.mutation.alter_version.value_or(-1) >= 0;
@@ -39,7 +39,7 @@ class MutationSql {
   }
   RemedyStep KillIfFailing(const MutationNode& node) const {
     return Run(Effect::kChanges,
-               fmt::format("KILL MUTATION WHERE {} AND {}", Picking(node), kFailsForGood),
+               fmt::format("KILL MUTATION WHERE {} AND {}", Picking(node), FailsForGood()),
                "This ends it only if it fails. The parts that it has changed stay changed, and the "
                "others stay as they were; correct the statement, and run it again.");
   }
@@ -65,7 +65,7 @@ void AdviseOnConversion(const DoctorFindings& findings, const StuckMutation& stu
       Effect::kReads,
       fmt::format("SELECT throwIf(countIf({}) = 0, 'The mutation does not fail. Stop here, and let "
                   "it finish.') FROM system.mutations WHERE {}",
-                  kFailsForGood, sql.Picking(stuck.node)),
+                  FailsForGood(), sql.Picking(stuck.node)),
       "Go on only if this succeeds.")};
   RemedyStep change_back = sql.Run(
       Effect::kChanges, fmt::format("ALTER TABLE {} {} SETTINGS alter_sync = 0", table, Join(back)),

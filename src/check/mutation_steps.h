@@ -5,6 +5,10 @@
 
 namespace zkch {
 
+// A pattern for errors that pass, and so are no reason to give a mutation up.
+inline constexpr std::string_view kPassingErrors =
+    "MEMORY_LIMIT_EXCEEDED|NOT_ENOUGH_SPACE|KEEPER_EXCEPTION|S3_ERROR|ABORTED";
+
 struct StuckMutation {
   const Table& table;
   const MutationNode& node;

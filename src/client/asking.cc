@@ -1,8 +1,10 @@
 // When a client asks the ClickHouse servers, and what.
+#include <algorithm>
 #include <set>
 
 #include "base/status.h"
 #include "check/answer_gaps.h"
+#include "client/confirming.h"
 #include "keeper/patience.h"
 #include "repair/targets.h"
 #include "zkch/keeper/path.h"
@@ -48,6 +50,15 @@ Questions QuestionsOfDoctor() {
   return {{Topic::kProcesses, Topic::kQueue, Topic::kMutations, Topic::kReplicaErrors}};
 }
 
+// Schemas are not compared while a task runs. An old server would not even list its columns then:
+// it waits for the lock of each table.
+bool MayCompareSchemas(const Cluster& cluster) {
+  return !cluster.queues.empty() && std::ranges::all_of(cluster.queues, [](const DdlQueue& queue) {
+    return std::ranges::all_of(queue.tasks,
+                               [](const DdlTask& task) { return task.executing.empty(); });
+  });
+}
+
 // Edits and restores go by what the operator names, and take no evidence.
 bool WeighsEvidence(const Request& request) {
   return !IsEdit(request.repair) && request.repair != Repair::kRestore;
@@ -72,8 +83,10 @@ absl::StatusOr<CheckOptions> Client::WithAnswers(const Cluster& cluster, CheckOp
 absl::StatusOr<CheckOptions> Client::WithAnswersForDoctor(const Cluster& cluster,
                                                           CheckOptions check,
                                                           const Control& control) const {
-  ZKCH_ASSIGN_OR_RETURN(check,
-                        WithAnswers(cluster, std::move(check), QuestionsOfDoctor(), control));
+  Questions questions = QuestionsOfDoctor();
+  if (MayCompareSchemas(cluster)) questions.topics.push_back(Topic::kColumns);
+  if (live_) questions.topics.push_back(Topic::kParts);
+  ZKCH_ASSIGN_OR_RETURN(check, WithAnswers(cluster, std::move(check), questions, control));
   ZKCH_RETURN_IF_ERROR(ForgetTablesNewerThanScan(*tree_, cluster, check.evidence));
   return check;
 }
@@ -102,8 +115,20 @@ absl::StatusOr<SavedAnswers> Client::SaveAnswers(const std::string& directory,
 absl::StatusOr<Request> Client::WithAnswers(Request request, const Control& control) const {
   if (clickhouse_.urls.empty() || !WeighsEvidence(request)) return request;
   ZKCH_RETURN_IF_ERROR(tree_->Sync().status());
-  ZKCH_ASSIGN_OR_RETURN(const Cluster cluster, zkch::Scan(*tree_, request.scan, control));
-  ZKCH_ASSIGN_OR_RETURN(request.check, WithAnswers(cluster, std::move(request.check), {}, control));
+  ZKCH_ASSIGN_OR_RETURN(Cluster cluster, zkch::Scan(*tree_, request.scan, control));
+  const bool compares_parts = request.repair == Repair::kFix && live_;
+  Questions questions;
+  if (compares_parts) questions.topics = {Topic::kParts};
+  ZKCH_ASSIGN_OR_RETURN(request.check,
+                        WithAnswers(cluster, std::move(request.check), questions, control));
+  if (!compares_parts) return request;
+  std::vector<DetailRequest> parts;
+  for (const Table& table : cluster.tables) {
+    if (request.check.AsksAbout(table.path)) parts.push_back({.table = table.path, .parts = true});
+  }
+  ZKCH_RETURN_IF_ERROR(LoadDetails(*tree_, parts, cluster, control));
+  ZKCH_RETURN_IF_ERROR(
+      ConfirmDisagreements(*tree_, clickhouse_, cluster, request.check.evidence, control));
   return request;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "check/refusals.h"
+#include "client/confirming.h"
 #include "cluster/narrowing.h"
 #include "keeper/patience.h"
 #include "repair/journal.h"
@@ -70,6 +71,11 @@ absl::StatusOr<Diagnosis> Client::Diagnose(const CheckOptions& given, const Scan
       ZKCH_RETURN_IF_ERROR(LoadDetails(*tree_, needs, cluster, control));
     }
     MemberComparison members;
+    if (live_ && !clickhouse_.urls.empty()) {
+      ZKCH_RETURN_IF_ERROR(
+          ConfirmDisagreements(*tree_, clickhouse_, cluster, check.evidence, control));
+      ForgetColumnsAfterNewTask(*tree_, cluster, check.evidence);
+    }
     if (live_) {
       Names sample;
       for (const DdlQueue& queue : cluster.queues) sample.push_back(queue.path);

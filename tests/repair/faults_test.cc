@@ -31,7 +31,7 @@ class Trial {
       ExpectJournalled(transaction);
       return step == at ? disturb() : Fault::kNone;
     });
-    Outcome outcome = Apply(faulty, plan, {journal_, {}, max_bytes_});
+    Outcome outcome = Apply(faulty, plan, OptionsFor(journal_));
     steps = faulty.steps();
     return outcome;
   }
@@ -41,13 +41,13 @@ class Trial {
       ExpectJournalled(transaction);
       return Fault::kNone;
     });
-    return Resume(faulty, journal_, {"", {}, max_bytes_});
+    return Resume(faulty, journal_, OptionsFor(""));
   }
 
   // In a session and a journal of its own.
   Outcome RunOther(const Plan& other) {
     FaultyTree session(tree);
-    return Apply(session, other, {files_ / "other", {}, max_bytes_});
+    return Apply(session, other, OptionsFor(files_ / "other"));
   }
 
   MemoryTree tree;
@@ -56,6 +56,13 @@ class Trial {
   size_t steps = 0;
 
  private:
+  // The servers say the same when they are asked again.
+  RunOptions OptionsFor(std::string journal) const {
+    return {.journal = std::move(journal),
+            .max_transaction_bytes = max_bytes_,
+            .answers = request.check.evidence.answers};
+  }
+
   void ExpectJournalled(const Transaction& transaction) {
     if (const auto size = std::filesystem::file_size(journal_); size != journal_size_) {
       journal_size_ = size;

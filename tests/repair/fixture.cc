@@ -76,6 +76,21 @@ int64_t NextNumberAt(TreeReader& tree, const std::string& path) {
 
 Request Fix(Names paths) { return {.repair = Repair::kFix, .check = {.paths = std::move(paths)}}; }
 
+Request AddRecordsNotOnDisk(TreeWriter& tree, int count) {
+  AddTable(tree, kOrders, {{"r1", "ch1", true, {"1_1_20_1"}}});
+  Disagreement found{.replica = kR1};
+  for (const std::string& part : Parts(count)) {
+    for (const char* child : {"columns", "checksums"})
+      Put(tree, fmt::format("{}/parts/{}/{}", kR1, part, child), child);
+    found.not_on_disk.push_back({part, "1_1_20_1"});
+  }
+  Request request = Fix({kR1 + "/parts"});
+  request.check.evidence.answers = {{.server = {"ch1", 9000},
+                                     .state = ServerAnswers::State::kAnswered,
+                                     .disagreements = std::vector{found}}};
+  return request;
+}
+
 Request DropReplicas(Names paths) { return {Repair::kDropReplica, std::move(paths)}; }
 
 Request DropTables(Names paths) { return {Repair::kDropTable, std::move(paths)}; }

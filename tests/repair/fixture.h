@@ -41,6 +41,10 @@ void AddCopiedLog(TreeWriter& tree, const std::string& table, int first, int end
                   const Names& replicas);
 int64_t NextNumberAt(TreeReader& tree, const std::string& path);
 
+// The active r1 lists 1_1_20_1, and the first `count` of Parts with their children. Returns a fix
+// with the answer that its server has only the former.
+Request AddRecordsNotOnDisk(TreeWriter& tree, int count);
+
 Request Fix(Names paths = {});
 Request DropReplicas(Names paths);
 Request DropTables(Names paths);

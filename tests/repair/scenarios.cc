@@ -320,6 +320,15 @@ std::vector<Scenario> Scenarios() {
        {kR2 + "/queue/queue-0000000011"},
        2,
        Activates(kOrders)},
+      {"PartRecords",
+       [](MemoryTree& tree) { return AddRecordsNotOnDisk(tree, 9); },
+       {kR1 + "/parts/1_1_1_0", kR1 + "/parts/1_9_9_0"},
+       3,
+       // The server finds the covering part broken.
+       [](MemoryTree& tree) {
+         RemoveAll(tree, kR1 + "/parts/1_1_20_1");
+         return kR1;
+       }},
       {"EmptyNode",
        [](MemoryTree& tree) {
          Put(tree, kOrders);

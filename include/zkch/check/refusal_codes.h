@@ -39,6 +39,7 @@ inline constexpr std::string_view kAlterPending = "alter-pending";
 inline constexpr std::string_view kSchemaDiffers = "schema-differs";
 inline constexpr std::string_view kLogInUse = "log-in-use";
 inline constexpr std::string_view kEntryMatters = "entry-matters";
+inline constexpr std::string_view kPartNotCovered = "part-not-covered";
 
 // The tree is not the one that the plan or the journal speaks of.
 inline constexpr std::string_view kOtherEnsemble = "other-ensemble";

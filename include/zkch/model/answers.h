@@ -157,6 +157,23 @@ struct TableParts {
   std::string database;
   std::string table;
   std::vector<std::string> parts;
+  std::vector<std::string> inactive;  // Those being added, replaced or deleted. Sorted too.
+};
+
+// A part that Keeper lists for a replica, and that its server does not have in any state.
+struct MissingPart {
+  std::string name;
+  std::string covered_by;  // An active part that holds its rows, and that Keeper lists. Or empty.
+};
+
+// What Keeper and a server say differently of one replica, and still did when both were read again.
+// All lists are sorted by name.
+struct Disagreement {
+  std::string replica;  // Its path in the tree.
+  std::vector<MissingPart> not_on_disk;
+  std::vector<std::string> not_registered;  // Active parts that Keeper does not list.
+  std::vector<std::string> alters;          // Nodes of ALTER entries that only the server has.
+  std::vector<std::string> mutations;       // Unfinished, though Keeper leaves them nothing to do.
 };
 
 // Of the statements other than SELECT and INSERT since the server started. No system table shows a
@@ -220,6 +237,9 @@ struct ServerAnswers {
   std::optional<std::vector<TableParts>> parts;
   std::optional<std::vector<InventoryDefinition>> definitions;
   std::optional<std::vector<StatementCounts>> statements;  // One row.
+
+  // Sorted by replica. A Client fills it for the doctor and for `fix`, from a live tree.
+  std::optional<std::vector<Disagreement>> disagreements;
 
   bool answered() const { return state == State::kAnswered; }
   // Whether it answered this very run.

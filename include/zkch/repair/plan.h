@@ -44,6 +44,7 @@ struct Action {
     kTrimLog,
     kRestoreTree,
     kRemoveRestored,  // Only in the plan of an undo.
+    kRemovePartRecord,
   };
 
   Type type = Type::kDropReplica;

@@ -20,6 +20,7 @@ const ActionKind& AdvanceCounterKind();
 const ActionKind& TrimLogKind();
 const ActionKind& RestoreTreeKind();
 const ActionKind& RemoveRestoredKind();
+const ActionKind& RemovePartRecordKind();
 
 namespace {
 
@@ -46,6 +47,7 @@ const ActionKind* FindKind(Action::Type type) {
     case kTrimLog:             return &TrimLogKind();
     case kRestoreTree:         return &RestoreTreeKind();
     case kRemoveRestored:      return &RemoveRestoredKind();
+    case kRemovePartRecord:    return &RemovePartRecordKind();
   }
     // clang-format on
 #pragma GCC diagnostic pop
