@@ -234,7 +234,7 @@ TEST_F(OldDrill, AnOldServerIsAskedButClearsNothing) {
   EXPECT_THAT(Must(client.MakePlan({.repair = Repair::kClean})).actions, IsEmpty());
   EXPECT_THAT(
       Must(client.MakePlan({.repair = Repair::kDropReplica, .targets = {ReplicaPath(1)}})).refusals,
-      Contains(::testing::Field(&Refusal::accept, "owner-alive=" + std::string(kTable))));
+      Contains(::testing::Field(&Refusal::accept, "owner-alive")));
   EXPECT_THAT(Must(client.SaveAnswers(server(1).data_dir() + "/answers")).gaps, IsEmpty());
 
   WaitUntil([&] { return !server(1).Query("SELECT 1 FROM system.query_log").value_or("").empty(); },
