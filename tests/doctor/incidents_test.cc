@@ -109,7 +109,7 @@ TEST(Incidents, APodWithAnEmptyVolumeLeavesOrphansAndGetsItsTablesBack) {
       RenderScript(Must(MakeScript(Must(Scan(*incident.tree)), incident.options, report, {"ch-2"})),
                    Format::kText);
   EXPECT_THAT(script, AllOf(HasSubstr("\nCREATE DATABASE app ENGINE = Replicated("),
-                            HasSubstr("\nCREATE TABLE shop.orders")));
+                            HasSubstr("\nCREATE TABLE `shop`.`orders`")));
   EXPECT_THAT(MakeScript(Must(Scan(*incident.tree)), incident.options, report, {"ch2"}),
               FailsWith(absl::StatusCode::kNotFound, "ch-2"));
 }
