@@ -4,13 +4,12 @@
 #include <absl/status/statusor.h>
 #include <curl/curl.h>
 
-#define ZKCH_CURL_FUNCTIONS(F)                                                                     \
-  F(global_init)                                                                                   \
-  F(easy_init)                                                                                     \
-  F(easy_cleanup)                                                                                  \
-  F(easy_setopt) F(easy_getinfo) F(easy_strerror) F(multi_init) F(multi_cleanup) F(multi_setopt)   \
-      F(multi_add_handle) F(multi_remove_handle) F(multi_perform) F(multi_poll) F(multi_info_read) \
-          F(slist_append)
+// clang-format off
+#define ZKCH_CURL_FUNCTIONS(F)                                                                  \
+  F(global_init) F(easy_init) F(easy_cleanup) F(easy_setopt) F(easy_getinfo) F(easy_strerror)   \
+  F(multi_init) F(multi_cleanup) F(multi_setopt) F(multi_add_handle) F(multi_remove_handle)     \
+  F(multi_perform) F(multi_poll) F(multi_info_read) F(slist_append)
+// clang-format on
 
 namespace zkch::ask {
 
