@@ -42,8 +42,17 @@ foreach(suite IN LISTS suites)
   target_link_libraries(${suite}_test PRIVATE zkch_test_support GTest::gmock_main)
   set_target_properties(${suite}_test PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  add_test(NAME ${suite} COMMAND ${suite}_test --gtest_brief=1)
-  set_tests_properties(${suite} PROPERTIES TIMEOUT 1200)
+  if(NOT suite STREQUAL "drills")
+    add_test(NAME ${suite} COMMAND ${suite}_test --gtest_brief=1)
+    set_tests_properties(${suite} PROPERTIES TIMEOUT 1200)
+  endif()
+endforeach()
+
+# The drills take longest, so they run as three tests, and start first.
+foreach(shard RANGE 2)
+  add_test(NAME drills-${shard} COMMAND drills_test --gtest_brief=1)
+  set_tests_properties(drills-${shard} PROPERTIES TIMEOUT 1200 COST 1000
+    ENVIRONMENT "GTEST_TOTAL_SHARDS=3;GTEST_SHARD_INDEX=${shard}")
 endforeach()
 
 if(ZKCH_INSTALL AND ZKCH_BUILD_TOOLS AND ZKCH_BUILD_C)
