@@ -137,6 +137,7 @@ void DescribeDrift(const TableDrift& drift, Finding& finding) {
   }
   for (const ColumnDrift& column : drift.columns) {
     std::vector<std::string> sides;
+    sides.reserve(column.types.size() + 1);
     for (const auto& [type, servers] : column.types)
       sides.push_back(fmt::format("{} on {}", type, ListOfServers(servers)));
     if (!column.lacking.empty()) sides.push_back("missing on " + ListOfServers(column.lacking));

@@ -97,6 +97,7 @@ RemedySteps JoinSteps(const DoctorFindings& findings, const Table& main, const T
 void AddSplit(DoctorFindings& findings, const Table& main, const Table& stray) {
   const auto describe = [&](const Table& table) {
     std::vector<std::string> hosts;
+    hosts.reserve(table.replicas.size());
     for (const Replica& replica : table.replicas) hosts.push_back(findings.ServerLabel(replica));
     return fmt::format("{} is on {}.", table.path, Join(hosts));
   };

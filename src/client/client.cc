@@ -42,39 +42,39 @@ absl::StatusOr<Cluster> Client::Scan(const ScanOptions& scan, const Control& con
   });
 }
 
-absl::StatusOr<Report> Client::FindOrphans(const CheckOptions& given, const ScanOptions& scan,
+absl::StatusOr<Report> Client::FindOrphans(const CheckOptions& check, const ScanOptions& scan,
                                            const Control& control) const {
   return Interruptible(control, [&]() -> absl::StatusOr<Report> {
-    ZKCH_RETURN_IF_ERROR(CheckNarrowing(*tree_, given.paths, scan));
+    ZKCH_RETURN_IF_ERROR(CheckNarrowing(*tree_, check.paths, scan));
     ZKCH_ASSIGN_OR_RETURN(Cluster cluster, Scan(scan, control));
-    ZKCH_ASSIGN_OR_RETURN(const CheckOptions check, WithAnswers(cluster, given, {}, control));
-    ZKCH_RETURN_IF_ERROR(CheckInventories(cluster, check));
-    for (auto needs = DetailsForOrphans(cluster, check); !needs.empty();
-         needs = DetailsForOrphans(cluster, check)) {
+    ZKCH_ASSIGN_OR_RETURN(const CheckOptions answered, WithAnswers(cluster, check, {}, control));
+    ZKCH_RETURN_IF_ERROR(CheckInventories(cluster, answered));
+    for (auto needs = DetailsForOrphans(cluster, answered); !needs.empty();
+         needs = DetailsForOrphans(cluster, answered)) {
       ZKCH_RETURN_IF_ERROR(LoadDetails(*tree_, needs, cluster, control));
     }
-    return zkch::FindOrphans(cluster, Configured(check));
+    return zkch::FindOrphans(cluster, Configured(answered));
   });
 }
 
-absl::StatusOr<Diagnosis> Client::Diagnose(const CheckOptions& given, const ScanOptions& scan,
+absl::StatusOr<Diagnosis> Client::Diagnose(const CheckOptions& check, const ScanOptions& scan,
                                            const Control& control) const {
   return Interruptible(control, [&]() -> absl::StatusOr<Diagnosis> {
-    ZKCH_RETURN_IF_ERROR(CheckNarrowing(*tree_, given.paths, scan));
+    ZKCH_RETURN_IF_ERROR(CheckNarrowing(*tree_, check.paths, scan));
     ZKCH_RETURN_IF_ERROR(tree_->Sync().status());
     ZKCH_ASSIGN_OR_RETURN(Cluster cluster, zkch::Scan(*tree_, scan, control));
-    ZKCH_ASSIGN_OR_RETURN(CheckOptions check, WithAnswersForDoctor(cluster, given, control));
-    ZKCH_RETURN_IF_ERROR(CheckInventories(cluster, check));
+    ZKCH_ASSIGN_OR_RETURN(CheckOptions answered, WithAnswersForDoctor(cluster, check, control));
+    ZKCH_RETURN_IF_ERROR(CheckInventories(cluster, answered));
     ZKCH_RETURN_IF_ERROR(LoadDdlDetails(*tree_, cluster, control));
-    for (auto needs = DetailsForDoctor(cluster, check); !needs.empty();
-         needs = DetailsForDoctor(cluster, check)) {
+    for (auto needs = DetailsForDoctor(cluster, answered); !needs.empty();
+         needs = DetailsForDoctor(cluster, answered)) {
       ZKCH_RETURN_IF_ERROR(LoadDetails(*tree_, needs, cluster, control));
     }
     MemberComparison members;
     if (live_ && !clickhouse_.urls.empty()) {
       ZKCH_RETURN_IF_ERROR(
-          ConfirmDisagreements(*tree_, clickhouse_, cluster, check.evidence, control));
-      ForgetColumnsAfterNewTask(*tree_, cluster, check.evidence);
+          ConfirmDisagreements(*tree_, clickhouse_, cluster, answered.evidence, control));
+      ForgetColumnsAfterNewTask(*tree_, cluster, answered.evidence);
     }
     if (live_) {
       Names sample;
@@ -83,11 +83,11 @@ absl::StatusOr<Diagnosis> Client::Diagnose(const CheckOptions& given, const Scan
       ZKCH_ASSIGN_OR_RETURN(members,
                             CompareMembers(live_->address, live_->options, sample, control));
     }
-    Report report = zkch::Diagnose(cluster, Configured(check), members);
+    Report report = zkch::Diagnose(cluster, Configured(answered), members);
     // An inventory can show that an empty tree is a wiped one, and not the wrong one.
     if (std::ranges::count(report.findings, "missing-in-keeper", &Finding::kind) == 0)
       ZKCH_RETURN_IF_ERROR(RequireClickHouse(cluster, scan));
-    return Diagnosis{std::move(report), std::move(cluster), std::move(check)};
+    return Diagnosis{std::move(report), std::move(cluster), std::move(answered)};
   });
 }
 

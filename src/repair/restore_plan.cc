@@ -99,6 +99,7 @@ absl::StatusOr<PreparedRestore> PrepareRestore(const Request& request, const Con
   std::ranges::move(judged.notes, std::back_inserter(plan.notes));
   plan.refusals = std::move(judged.refusals);
   std::vector<Need> needs;
+  needs.reserve(judged.stale.size());
   // Being stale is one fact about the source, so the bare waiver covers all its tables.
   for (SourceRisk& risk : judged.stale) {
     needs.push_back({Risk::kStaleDump, "/", std::move(risk.path), std::move(risk.reason)});

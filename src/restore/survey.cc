@@ -78,7 +78,7 @@ void Survey::AddGap(const std::string& path, std::string reason) {
     above = ParentPath(above);
     if (gaps_.contains(above)) return;
   }
-  gaps_.try_emplace(path, std::move(reason));
+  gaps_.emplace(path, std::move(reason));
 }
 
 void Survey::CountChild(std::string_view path, const Node& node) {

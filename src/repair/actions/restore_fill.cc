@@ -92,8 +92,11 @@ absl::Status FillClosed(RestoreJob& job, bool look, TaskWindow& tasks,
   versions.clear();
   ClosedFiller filler(job, look);
   const auto visit = [&](NewNode& node, RestoreJob::Role role, Gate* gate) {
-    if (role == kInTask) tasks.Offer(std::move(node));
-    if (role == kInTask || !job.IsPending(gate)) return absl::OkStatus();
+    if (role == kInTask) {
+      tasks.Offer(std::move(node));
+      return absl::OkStatus();
+    }
+    if (!job.IsPending(gate)) return absl::OkStatus();
     const bool is_set = node.version > 0 || role == kStoodInFor;
     filler.Record(is_set ? DigestAtAnyVersion(node.path, node.value)
                          : NodeDigest(node.path, node.value));

@@ -3,6 +3,7 @@
 // whole.
 #include <algorithm>
 #include <deque>
+#include <ranges>
 
 #include "base/text.h"
 #include "repair/actions/restore_job.h"
@@ -155,10 +156,10 @@ class RestoredRemover {
 
   // Others may have put something into them since.
   absl::Status RemoveIfEmpty(const PathSet& parents) {
-    for (auto path = parents.rbegin(); path != parents.rend(); ++path) {
-      ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> node, runner_.tree().Find(*path));
-      if (!node || node->stat.num_children > 0 || restored_.Judge({*path, *node})) continue;
-      ZKCH_RETURN_IF_ERROR(runner_.Commit(Transaction().Remove(*path, node->stat.version), 1));
+    for (const std::string& path : std::views::reverse(parents)) {
+      ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> node, runner_.tree().Find(path));
+      if (!node || node->stat.num_children > 0 || restored_.Judge({path, *node})) continue;
+      ZKCH_RETURN_IF_ERROR(runner_.Commit(Transaction().Remove(path, node->stat.version), 1));
     }
     return absl::OkStatus();
   }
