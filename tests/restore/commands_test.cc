@@ -10,7 +10,7 @@ namespace {
 
 class RestoreCommand : public RestoreScene {
  protected:
-  RunResult Zkch(std::vector<std::string> args, Env env = {}, std::string_view input = {}) {
+  RunResult Zkch(const std::vector<std::string>& args, Env env = {}, std::string_view input = {}) {
     env["ZKCH_SERVER"] = live_.address();
     return Tool("zkch", args, env, input);
   }
