@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "zkch/repair/data_directory.h"
 
 #include <filesystem>

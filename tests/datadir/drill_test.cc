@@ -1,4 +1,6 @@
 // Stops a cluster, gives its ZooKeeper a data directory written from a dump, and starts it again.
+#include <fmt/format.h>
+
 #include <filesystem>
 
 #include "datadir/copies.h"

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "zkch/view/exact_diff.h"
 
 #include "datadir/copies.h"
