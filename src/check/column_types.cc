@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <map>
 
 #include "base/text.h"
@@ -167,7 +169,73 @@ bool TypesDifferBelow(std::string_view a, std::string_view b, int depth) {
   return false;
 }
 
+std::string Unwrapped(std::string_view type, std::string_view wrapper) {
+  const TypeCall call = SplitType(type);
+  return call.name == wrapper && call.arguments.size() == 1 ? call.arguments[0] : std::string(type);
+}
+
+bool HoldsNulls(std::string_view type) {
+  return SplitType(Unwrapped(type, "lowcardinality")).name == "nullable";
+}
+
+// What a type of numbers holds exactly.
+struct NumberRange {
+  bool negative;
+  double whole_bits;
+  int64_t scale = 0;
+};
+
+std::optional<NumberRange> RangeOfNumbers(const TypeCall& call) {
+  const std::string_view name = call.name;
+  if (name == "decimal") {
+    const std::optional<int64_t> digits = NumberAt(call, 0, 10);
+    const std::optional<int64_t> scale = NumberAt(call, 1, 0);
+    if (!digits || !scale) return std::nullopt;
+    return NumberRange{true, static_cast<double>(*digits - *scale) * std::log2(10), *scale};
+  }
+  const bool negative = name.starts_with("int");
+  if (!negative && !name.starts_with("uint")) return std::nullopt;
+  const std::optional<int16_t> bits = ParseInt<int16_t>(name.substr(negative ? 3 : 4));
+  if (!bits) return std::nullopt;
+  return NumberRange{negative, static_cast<double>(negative ? *bits - 1 : *bits)};
+}
+
+bool ValuesFit(const TypeCall& from, const TypeCall& to) {
+  if (to.name == "string" || (from.name == to.name && from.arguments == to.arguments)) return true;
+  if (from.name == "float32") return to.name == "float64";
+  if (from.name == "date") return to.name == "date32" || to.name.starts_with("datetime");
+  if (from.name == "datetime") return to.name.starts_with("datetime");
+  if (from.name == "datetime64")
+    return to.name == from.name && NumberAt(from, 0, 3) <= NumberAt(to, 0, 3);
+  const std::optional<NumberRange> narrow = RangeOfNumbers(from);
+  std::optional<NumberRange> wide = RangeOfNumbers(to);
+  if (to.name == "float32") wide = {true, std::numeric_limits<float>::digits};
+  if (to.name == "float64") wide = {true, std::numeric_limits<double>::digits};
+  return narrow && wide && (wide->negative || !narrow->negative) &&
+         narrow->whole_bits <= wide->whole_bits && narrow->scale <= wide->scale;
+}
+
+bool FitsBelow(std::string_view from, std::string_view to, int depth) {
+  if (depth > kDeepestType || (HoldsNulls(from) && !HoldsNulls(to))) return false;
+  const TypeCall first = SplitType(Unwrapped(Unwrapped(from, "lowcardinality"), "nullable"));
+  const TypeCall second = SplitType(Unwrapped(Unwrapped(to, "lowcardinality"), "nullable"));
+  if (first.name != second.name || (first.name != "array" && first.name != "map"))
+    return ValuesFit(first, second);
+  return std::ranges::equal(
+      first.arguments, second.arguments,
+      [&](const std::string& a, const std::string& b) { return FitsBelow(a, b, depth + 1); });
+}
+
 }  // namespace
+
+bool AlwaysFits(std::string_view from, std::string_view to) { return FitsBelow(from, to, 0); }
+
+std::string WithNullsOf(std::string_view other, std::string_view type) {
+  if (!HoldsNulls(other) || HoldsNulls(type)) return std::string(type);
+  const std::string inner = Unwrapped(type, "lowcardinality");
+  return inner == type ? fmt::format("Nullable({})", inner)
+                       : fmt::format("LowCardinality(Nullable({}))", inner);
+}
 
 bool TypesSurelyDiffer(std::string_view a, std::string_view b) { return TypesDifferBelow(a, b, 0); }
 

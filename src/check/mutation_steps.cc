@@ -1,14 +1,19 @@
 #include "check/mutation_steps.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
 #include "base/text.h"
+#include "check/column_types.h"
 #include "check/old_types.h"
 
 namespace zkch {
 namespace {
+
+constexpr const char* kMendTheCause =
+    "Mend what the error names, and the mutation goes on by itself.";
 
 std::string FailsForGood() {
   return fmt::format("latest_fail_reason != '' AND NOT match(latest_fail_reason, '{}')",
@@ -49,17 +54,35 @@ class MutationSql {
   const Replica& replica_;
 };
 
+// Rows may have been inserted since, so it keeps their NULLs. The server would not drop them
+// anyway.
+std::string ChangingBack(const MutationNode& node, const TypeChange& change) {
+  static const RE2 for_numbers("T64|Delta|Gorilla|FPC|GCD|ALP");
+  const bool may_not_suit =
+      Does(node, "CODEC(") && RE2::PartialMatch(change.new_codec, for_numbers);
+  return fmt::format("MODIFY COLUMN {} {}{}", SqlIdentifier(change.column),
+                     WithNullsOf(change.new_type, change.old_type),
+                     may_not_suit ? " CODEC(Default)" : "");
+}
+
 // The type goes back, so that the parts which were not converted can be read again.
 void AdviseOnConversion(const DoctorFindings& findings, const StuckMutation& stuck,
                         Finding& finding) {
   const MutationSql sql(findings, stuck.replica);
   const std::string table = SqlNameOf(stuck.replica);
   std::vector<std::string> back;
-  for (const TypeChange& change : OldTypes(stuck.table, stuck.node, stuck.replica)) {
+  const std::vector<TypeChange> changes = OldTypes(stuck.table, stuck.node, stuck.replica);
+  for (const TypeChange& change : changes) {
+    if (AlwaysFits(change.old_type, change.new_type)) {
+      finding.evidence.push_back(
+          fmt::format("The column {} was {}. Keep it {}: going back could cut the values of new "
+                      "rows.",
+                      change.column, change.old_type, change.new_type));
+      continue;
+    }
     finding.evidence.push_back(fmt::format("The column {} was {}, and its data may not fit {}.",
                                            change.column, change.old_type, change.new_type));
-    back.push_back(
-        fmt::format("MODIFY COLUMN {} {}", SqlIdentifier(change.column), change.old_type));
+    back.push_back(ChangingBack(stuck.node, change));
   }
   RemedySteps steps{sql.Run(
       Effect::kReads,
@@ -67,6 +90,10 @@ void AdviseOnConversion(const DoctorFindings& findings, const StuckMutation& stu
                   "it finish.') FROM system.mutations WHERE {}",
                   FailsForGood(), sql.Picking(stuck.node)),
       "Go on only if this succeeds.")};
+  if (back.empty() && !changes.empty()) {
+    steps.push_back(ManualStep(Effect::kReads, kMendTheCause));
+    return Append(finding.steps, std::move(steps));
+  }
   RemedyStep change_back = sql.Run(
       Effect::kChanges, fmt::format("ALTER TABLE {} {} SETTINGS alter_sync = 0", table, Join(back)),
       "Change the type back.");
@@ -106,6 +133,10 @@ void AdviseOnConversion(const DoctorFindings& findings, const StuckMutation& stu
     }
   }
   steps.push_back(sql.Kill(stuck.node, "The table cannot be read until the last step is done."));
+  if (!others_remain) {
+    steps.push_back(sql.Run(Effect::kChanges, "SYSTEM RESTART REPLICA " + table,
+                            "Otherwise the failed entries wait minutes for their next try."));
+  }
   steps.push_back(
       sql.Run(Effect::kReads, others_remain ? "SELECT sleep(3)" : "SYSTEM SYNC REPLICA " + table));
   change_back.text += " If that fails with error 517, repeat it.";
@@ -156,7 +187,7 @@ void AdviseOnEnding(const DoctorFindings& findings, const StuckMutation& stuck, 
       renames ? "Never kill a RENAME COLUMN: the column's data would be lost. If the error is in "
                 "the data of some parts, ALTER TABLE ... FREEZE to keep a copy, attach them to a "
                 "table with the old schema, drop them here, and insert their rows again."
-              : "Mend what the error names, and the mutation goes on by itself."));
+              : kMendTheCause));
 }
 
 }  // namespace zkch

@@ -119,7 +119,7 @@ std::vector<TypeChange> OldTypes(const Table& table, const MutationNode& mutatio
       const auto old = std::ranges::find(before, column.name, &Column::name);
       if (modified.contains(column.name) && old != before.end() && old->type != column.type &&
           StaysInPlace(old->type)) {
-        changes.push_back({column.name, Printable(old->type), column.type});
+        changes.push_back({column.name, Printable(old->type), column.type, column.codec});
       }
     }
     return changes;

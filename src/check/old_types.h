@@ -10,6 +10,7 @@ struct TypeChange {
   std::string column;
   std::string old_type;
   std::string new_type;
+  std::string new_codec;
 };
 
 // For the ALTER that made `mutation`, which `replica` has applied. Empty if Keeper does not prove

@@ -1,4 +1,5 @@
 // Mutations that fail, and those that only seem to.
+#include "check/column_types.h"
 #include "drills/fixtures.h"
 
 namespace zkch::test {
@@ -77,7 +78,11 @@ TEST_F(MutationDrill, MutationStuckOnAModifyColumnIsBlamedAndNotTheAlterBehindIt
   StartAlter("MODIFY COLUMN k UInt64");
   cluster_.QueryAll("SYSTEM SYNC REPLICA shop.t PULL");
   WaitUntil([&] { return follower_.Findings().size() == 1; }, "one finding");
-  EXPECT_THAT(Field(follower_.Await("mutation-stuck"), "summary"), HasSubstr("`s` UInt32"));
+  const json::object finding = follower_.Await("mutation-stuck");
+  EXPECT_THAT(Field(finding, "summary"), HasSubstr("`s` UInt32"));
+  // After many tries, the SYNC would outlast a client's patience.
+  const std::string steps = Dump(finding.at("steps"));
+  EXPECT_LT(steps.find("SYSTEM RESTART REPLICA"), steps.find("SYSTEM SYNC REPLICA"));
   follower_.Heal();
   ExpectStrings("x\n5\n7\n");
   EXPECT_THAT(cluster_.QueryAll("SELECT sum(k), any(toTypeName(k)) FROM shop.t"),
@@ -96,6 +101,59 @@ TEST_F(MutationDrill, MutationStuckOnAModifyColumnThatDoesNotFailKeepsItsType) {
   follower_.Heal();
   EXPECT_EQ(Sql(0, "SELECT any(toTypeName(s)) FROM shop.t"), "Nullable(String)");
   ExpectHealthy();
+}
+
+// One server, so that rows can be inserted while the mutation fails.
+class ConversionDrill : public ModernDrill {
+ protected:
+  ConversionDrill() : ModernDrill(1) {
+    Sql(0, "ALTER TABLE shop.t ADD COLUMN k UInt8 DEFAULT 1");
+    Sql(0, "ALTER TABLE shop.t MATERIALIZE COLUMN k SETTINGS mutations_sync = 2");
+  }
+
+  // Returns the columns s and k of all rows, once the doctor's steps have been taken.
+  std::string HealedAfter(const std::string& commands, const std::string& new_row) {
+    Sql(0, "ALTER TABLE shop.t " + commands + " SETTINGS alter_sync = 0");
+    AwaitResult(0, "SELECT count() > 0 FROM system.mutations WHERE latest_fail_reason != ''", "1");
+    Sql(0, "INSERT INTO shop.t SETTINGS async_insert = 0 VALUES " + new_row);
+    follower_.Heal();
+    return Sql(0, "SELECT arraySort(groupArray((id, s, k))) FROM shop.t");
+  }
+};
+
+TEST_F(ConversionDrill, MutationStuckBesideAWidenedColumnKeepsNewValues) {
+  EXPECT_EQ(HealedAfter("MODIFY COLUMN s UInt32, MODIFY COLUMN k UInt64", "(4, 9, 100000)"),
+            "[(1,'x',1),(2,'5',1),(3,'7',1),(4,'9',100000)]");
+}
+
+TEST_F(ConversionDrill, MutationStuckOnANullableTypeKeepsItsNulls) {
+  EXPECT_EQ(HealedAfter("MODIFY COLUMN s Nullable(Enum8('5' = 1, '7' = 2))", "(4, NULL, 2)"),
+            "[(1,'x',1),(2,'5',1),(3,'7',1),(4,NULL,2)]");
+}
+
+TEST_F(ConversionDrill, MutationStuckWithACodecForNumbersGetsItsTypeBack) {
+  EXPECT_EQ(HealedAfter("MODIFY COLUMN s UInt32 CODEC(T64)", "(4, 9, 2)"),
+            "[(1,'x',1),(2,'5',1),(3,'7',1),(4,'9',2)]");
+}
+
+TEST(ColumnTypes, OnlyAWiderTypeAlwaysFits) {
+  for (const auto& [narrow, wide] : std::vector<std::pair<std::string, std::string>>{
+           {"UInt8", "Int16"},
+           {"Int32", "Float64"},
+           {"UInt32", "Decimal(18, 2)"},
+           {"Decimal(9, 2)", "Decimal(18, 4)"},
+           {"Date", "DateTime('UTC')"},
+           {"DateTime64(3)", "DateTime64(6)"},
+           {"UUID", "LowCardinality(String)"},
+           {"String", "LowCardinality(Nullable(String))"},
+           {"Array(UInt8)", "Array(Nullable(UInt64))"}}) {
+    EXPECT_TRUE(AlwaysFits(narrow, wide)) << narrow;
+    EXPECT_FALSE(AlwaysFits(wide, narrow)) << narrow;
+  }
+  EXPECT_FALSE(AlwaysFits("Int8", "UInt64"));
+  EXPECT_FALSE(AlwaysFits("UInt64", "Float64"));
+  EXPECT_EQ(WithNullsOf("Nullable(UUID)", "LowCardinality(String)"),
+            "LowCardinality(Nullable(String))");
 }
 
 }  // namespace
