@@ -357,14 +357,23 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
 
   for (const Claimant& claimant : claimants) {
     const InventoryItem& item = *claimant.item;
-    if (claimant.found || claimant.auxiliary || claimant.pattern.empty() || item.table.empty() ||
+    if (claimant.found || claimant.auxiliary || claimant.pattern.empty() ||
         item.state != InventoryItem::State::kAttached) {
       continue;
     }
-    std::vector<std::string> paths;
-    for (const Table& table : cluster_.tables) {
-      if (MatchesMacros(claimant.pattern, table.path)) paths.push_back(table.path);
+    // A database's replica may be registered under another name of its server.
+    if (item.table.empty() && std::ranges::any_of(subjects, [&](const Subject& subject) {
+          return same_database(item, subject) && MatchesMacros(item.replica, subject.name);
+        })) {
+      continue;
     }
+    std::vector<std::string> paths;
+    const auto add_matching = [&](const auto& owners) {
+      for (const auto& each : owners) {
+        if (MatchesMacros(claimant.pattern, each.path)) paths.push_back(each.path);
+      }
+    };
+    item.table.empty() ? add_matching(cluster_.databases) : add_matching(cluster_.tables);
     missing_.push_back({&owner, &item, paths.size() == 1 ? paths.front() : claimant.pattern});
   }
 }

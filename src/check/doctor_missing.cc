@@ -1,7 +1,8 @@
-// Tables that a server has and Keeper does not.
+// Tables and Replicated databases that a server has and Keeper does not.
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 #include "check/restoring.h"
@@ -67,6 +68,18 @@ std::optional<uint64_t> RowsInKeeper(const DoctorFindings& findings, const Table
   return most;
 }
 
+RemedySteps CountingSteps(const std::vector<RestoredReplica>& replicas, const std::string& why) {
+  RemedySteps steps;
+  for (const RestoredReplica& replica : replicas) {
+    steps.push_back(
+        SqlStep(Effect::kReads, replica.host,
+                fmt::format("SELECT count() FROM {}.{}", SqlIdentifier(replica.database),
+                            SqlIdentifier(replica.table)),
+                steps.empty() ? why + " With --clickhouse URL the doctor does that." : ""));
+  }
+  return steps;
+}
+
 // It will clone a peer, and set aside what that lacks.
 void AdviseBesidePeers(const DoctorFindings& findings, const Table& table, const MissingList& here,
                        Finding& finding) {
@@ -78,13 +91,24 @@ void AdviseBesidePeers(const DoctorFindings& findings, const Table& table, const
   std::vector<RestoredReplica> replicas;
   const std::optional<uint64_t> theirs = RowsInKeeper(findings, table);
   bool fuller = false;
+  bool counted = true;
   for (const MissingReplica* missing : here) {
     replicas.push_back(ToRestore(findings, *missing));
-    fuller |= theirs && missing->item->rows.value_or(1) > *theirs;
+    const std::optional<uint64_t> ours = missing->item->rows;
+    fuller |= theirs && ours.value_or(1) > *theirs;
+    counted &= ours == 0U || (ours && theirs);
   }
   RemedySteps steps = RestoreSteps(findings.options(), table.path, replicas, peers);
-  if (!fuller) {
+  if (!fuller && counted) {
     finding.steps = std::move(steps);
+    return;
+  }
+  if (!fuller) {
+    replicas.insert(replicas.end(), peers.begin(), peers.end());
+    finding.steps = CountingSteps(replicas,
+                                  "A restore sets aside the rows that the replicas in Keeper lack, "
+                                  "so compare them.");
+    finding.otherwise = {{"a replica in Keeper has all of its rows", std::move(steps)}};
     return;
   }
   finding.evidence.push_back(fmt::format(
@@ -117,18 +141,63 @@ void AdviseFromScratch(const DoctorFindings& findings, const std::string& path,
     Append(finding.steps, RestoreSteps(findings.options(), path, replicas));
     return;
   }
+  finding.steps =
+      CountingSteps(replicas, "The first replica restored defines the data, so find the fullest.");
   for (const RestoredReplica& replica : replicas) {
-    finding.steps.push_back(SqlStep(
-        Effect::kReads, replica.host,
-        fmt::format("SELECT count() FROM {}.{}", SqlIdentifier(replica.database),
-                    SqlIdentifier(replica.table)),
-        finding.steps.empty() ? "The first replica restored defines the data, so find the fullest. "
-                                "With --clickhouse URL the doctor does that."
-                              : ""));
     finding.otherwise.push_back(
         {replica.host + " is the fullest of its shard, or the fullest is restored already",
          RestoreSteps(findings.options(), path, {replica})});
   }
+}
+
+size_t TablesOfMissingDatabase(const MissingReplica* missing) {
+  const Inventory& inventory = missing->owner->inventory;
+  const std::string& name = missing->item->database;
+  return static_cast<size_t>(std::ranges::count_if(inventory.items, [&](const InventoryItem& item) {
+    return item.database == name && !item.table.empty() &&
+           item.state != InventoryItem::State::kDropped;
+  }));
+}
+
+// The first replica restored defines the tables, and the others then recover from that.
+void AddMissingDatabase(DoctorFindings& findings, const std::string& path, MissingList all) {
+  std::ranges::stable_sort(all, std::greater<>(), TablesOfMissingDatabase);
+  std::vector<std::string> hosts;
+  RemedySteps steps;
+  for (const MissingReplica* missing : all) {
+    hosts.push_back(HostOf(findings, *missing->owner));
+    steps.push_back(SqlStep(
+        Effect::kChanges, hosts.back(),
+        "SYSTEM RESTORE DATABASE REPLICA " + SqlIdentifier(missing->item->database),
+        steps.empty() ? "A replica then moves each table that Keeper does not define into a "
+                        "database whose name ends in _broken_tables or _broken_replicated_tables. "
+                        "Older releases lack this statement."
+                      : ""));
+  }
+  const InventoryItem& item = *all.front()->item;
+  Finding& finding = findings.Add(
+      "missing-in-keeper", ChildPath(path, "replicas/" + item.replica), Severity::kCritical,
+      "Databases that Keeper has lost",
+      fmt::format("{} {} the Replicated database {}, but Keeper has no replica for it, so it runs "
+                  "no DDL there.",
+                  JoinSome(hosts), hosts.size() == 1 ? "has" : "have", item.database));
+  finding.evidence = {
+      "A database dropped since, or the wrong Keeper or chroot, would look the same."};
+  const Database* database = findings.cluster().FindDatabase(path);
+  if (database != nullptr &&
+      std::cmp_less(database->table_count, TablesOfMissingDatabase(all.front()))) {
+    finding.otherwise = {
+        {fmt::format("the tables that only {} has may be set aside", hosts.front()),
+         std::move(steps)}};
+    return;
+  }
+  if (database == nullptr && all.size() == 1) {
+    finding.steps = {
+        ManualStep(Effect::kReads,
+                   "If other servers have this database, give their inventories too "
+                   "before you go on: the first replica restored defines the tables.")};
+  }
+  Append(finding.steps, std::move(steps));
 }
 
 }  // namespace
@@ -138,9 +207,12 @@ void CheckMissingReplicas(DoctorFindings& findings) {
   // It may be in what was not read.
   if (cluster.FindGapHidingLife() != nullptr) return;
   std::map<std::string, MissingList> by_table;
+  std::map<std::string, MissingList> by_database;
   for (const MissingReplica& missing : findings.ownership().claims().missing()) {
-    if (cluster.Scanned(missing.path)) by_table[missing.path].push_back(&missing);
+    if (!cluster.Scanned(missing.path)) continue;
+    (missing.item->table.empty() ? by_database : by_table)[missing.path].push_back(&missing);
   }
+  for (const auto& [path, all] : by_database) AddMissingDatabase(findings, path, all);
   for (auto& [path, all] : by_table) {
     std::ranges::stable_sort(all, std::greater<>(), [](const auto* m) { return m->item->rows; });
     const Table* table = cluster.FindTable(path);

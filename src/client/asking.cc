@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/status.h"
+#include "base/text.h"
 #include "check/answer_gaps.h"
 #include "client/confirming.h"
 #include "keeper/patience.h"
@@ -44,6 +45,31 @@ absl::Status ForgetTablesNewerThanScan(TreeWriter& tree, const Cluster& cluster,
                   [&](const InventoryItem& item) { return there_now.contains(path_of(item)); });
   }
   return absl::OkStatus();
+}
+
+// Likewise. A database's answer may hold macros in place of its replica's name, so it goes by
+// whether there is any new replica.
+void ForgetDatabasesNewerThanScan(TreeWriter& tree, const Cluster& cluster, Evidence& evidence) {
+  std::set<std::string> scanned;
+  for (const Database& database : cluster.databases) {
+    for (const DatabaseReplica& replica : database.replicas) {
+      if (replica.id) scanned.insert(Lower(replica.id->database_uuid));
+    }
+  }
+  const auto is_newer = [&](const InventoryItem& item) {
+    const std::string replicas = item.path + "/replicas";
+    if (!item.table.empty() || item.path.empty() || scanned.contains(item.uuid) ||
+        !ValidatePath(replicas).ok() || !tree.Sync().ok()) {
+      return false;
+    }
+    return std::ranges::any_of(tree.ListOne(replicas).value_or(Names()), [&](const auto& name) {
+      return cluster.FindDatabaseReplica(ChildPath(replicas, name)) == nullptr;
+    });
+  };
+  for (ServerInventory& owner : evidence.inventories) {
+    if (owner.inventory.origin == Inventory::Origin::kAsked)
+      std::erase_if(owner.inventory.items, is_newer);
+  }
 }
 
 Questions QuestionsOfDoctor() {
@@ -88,6 +114,7 @@ absl::StatusOr<CheckOptions> Client::WithAnswersForDoctor(const Cluster& cluster
   if (live_) questions.topics.push_back(Topic::kParts);
   ZKCH_ASSIGN_OR_RETURN(check, WithAnswers(cluster, std::move(check), questions, control));
   ZKCH_RETURN_IF_ERROR(ForgetTablesNewerThanScan(*tree_, cluster, check.evidence));
+  ForgetDatabasesNewerThanScan(*tree_, cluster, check.evidence);
   return check;
 }
 

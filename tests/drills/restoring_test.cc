@@ -2,6 +2,7 @@
 #include <filesystem>
 
 #include "drills/fixtures.h"
+#include "support/replicated_database.h"
 #include "zkch/model/log_entry.h"
 
 namespace zkch::test {
@@ -73,6 +74,50 @@ TEST_F(WipedKeeperDrill, MissingInKeeperBesideAnEmptierPeerIsNeverRestoredBlindl
   const json::object finding = follower_.Await("missing-in-keeper");
   EXPECT_THAT(Dump(finding.at("steps")), Not(HasSubstr("RESTORE")));
   EXPECT_THAT(Dump(finding.at("otherwise")), HasSubstr("loses-data"));
+}
+
+TEST_F(WipedKeeperDrill, MissingInKeeperBesideAPeerOfUnknownSizeIsNeverRestoredBlindly) {
+  LetTheSecondReplicaLead();
+  RemoveAll(tree(), "/tables");
+  Sql(0, "SYSTEM RESTART REPLICA shop.t");
+  Sql(0, "SYSTEM RESTORE REPLICA shop.t");
+  for (const std::string& inventory :
+       {InventoryOf(1), server(1).host() + "=" + server(1).data_dir()}) {
+    follower_.flags = [&] { return std::vector<std::string>{"--inventory", inventory}; };
+    const json::object finding = follower_.Await("missing-in-keeper");
+    follower_.Follow(finding);
+    EXPECT_EQ(Sql(1, "SELECT count() FROM shop.t"), "4");
+    EXPECT_THAT(Dump(finding.at("otherwise")), HasSubstr("SYSTEM RESTORE REPLICA"));
+  }
+}
+
+// These servers cannot finish the recovery that follows, so the drill ends before it.
+TEST_F(ModernDrill, MissingInKeeperRestoresAReplicatedDatabase) {
+  ReplicatedDatabase app(cluster_, "app");
+  app.CreateTable("t", "(id UInt32)", "ORDER BY id");
+  cluster_.InsertEverywhere("app.t", "VALUES (1), (2), (3)");
+  const auto asking = [&] {
+    return std::vector<std::string>{"--clickhouse", server(0).http_url(), "--clickhouse",
+                                    server(1).http_url()};
+  };
+  const auto from_disk = [&] {
+    return std::vector<std::string>{"--inventory", server(0).host() + "=" + server(0).data_dir()};
+  };
+  const std::vector<std::function<std::vector<std::string>()>> sources{from_disk, asking};
+  for (const auto& source : sources) {
+    follower_.flags = source;
+    EXPECT_THAT(Dump(follower_.Findings()), Not(HasSubstr("missing-in-keeper")));
+  }
+  RemoveAll(tree(), app.path());
+  for (const auto& source : sources) {
+    follower_.flags = source;
+    EXPECT_THAT(Dump(follower_.Findings()), HasSubstr("the Replicated database app"));
+  }
+  follower_.Follow(follower_.Await("missing-in-keeper"));
+  EXPECT_THAT(Dump(follower_.Findings()), Not(HasSubstr("missing-in-keeper")));
+  EXPECT_THAT(Must(tree().ListOne(app.path() + "/replicas")), ::testing::SizeIs(2));
+  EXPECT_THAT(Must(tree().ListOne(app.path() + "/metadata")), ::testing::ElementsAre("t"));
+  EXPECT_THAT(cluster_.QueryAll("SELECT sum(id) FROM app.t"), Each("6\n"));
 }
 
 TEST_F(ModernDrill, MissingInKeeperBesideALivePeerLeavesAltersWorking) {
