@@ -60,12 +60,17 @@ class TableShape : public Shape {
   using Shape::Shape;
 
   bool Matches(const VisitedNode& visited) const override {
-    return HasTableMetadata(visited) ||
+    return HasTableMetadata(visited) || HasChild(visited.children, kRestoreMarker) ||
            SuggestedLayout(visited.node.data, visited.children) == &TableLayout();
   }
 
   void Load(const VisitedNode& visited) override {
-    if (HasTableMetadata(visited)) {
+    if (HasChild(visited.children, kRestoreMarker)) {
+      fetcher().AddGap(visited.path,
+                       "a restore has not finished it; if that run has stopped, give its journal "
+                       "to zkch resume or zkch undo",
+                       /*may_hide_life=*/true);
+    } else if (HasTableMetadata(visited)) {
       Add(visited);
     } else {
       possible_remains_.push_back(visited);

@@ -9,6 +9,9 @@
 
 namespace zkch {
 
+// The child that a table or database has until a restore has made it whole.
+inline constexpr std::string_view kRestoreMarker = "zkch_restoring";
+
 // `children` is sorted.
 bool HasChild(const Names& children, std::string_view name);
 bool HasChildren(const Names& children, std::initializer_list<std::string_view> names);

@@ -101,8 +101,8 @@ void AddSteps(const Counter& counter, const std::string& value, int64_t from, in
     if (counter.kind == Counter::Kind::kVersion) {
       steps.Set(counter.path, value, static_cast<int32_t>(step));
     } else {
-      // Each child ever created spends a sequence number.
-      steps.CheckAbsent(counter.path + "/zkch");
+      // Each child ever created spends a sequence number. Nobody names a node like this.
+      steps.CheckAbsent(counter.path + "/~zkch");
     }
   }
 }

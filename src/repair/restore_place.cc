@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "base/text.h"
+#include "cluster/shapes.h"
 #include "repair/counters.h"
 #include "repair/restore_plan.h"
 #include "repair/targets.h"
@@ -85,7 +86,7 @@ class Placer {
     using enum SourceTree::Kind;
     const NodeStat& stat = item.node.stat;
     ++tally.nodes;
-    without_acls_ |= item.acl.state == NodeAcl::State::kNotRecorded;
+    without_acls_ |= !item.unreadable && item.acl.state == NodeAcl::State::kNotRecorded;
     if (const auto next = survey_.sequences().find(item.path); next != survey_.sequences().end()) {
       tally.steps += std::max<int64_t>(next->second - stat.num_children, 0);
     }

@@ -26,6 +26,9 @@ absl::StatusOr<Request> CheckRestoreRequest(Request request) {
   for (std::string& target : request.targets) {
     ZKCH_ASSIGN_OR_RETURN(target, NormalizePath(target));
   }
+  for (std::string& excluded : request.scan.exclude) {
+    ZKCH_ASSIGN_OR_RETURN(excluded, NormalizePath(excluded));
+  }
   // The run may be resumed from another directory.
   for (std::string* file : {&request.source.path, &request.source.log_dir}) {
     if (!file->empty() && *file != "-") *file = std::filesystem::absolute(*file).lexically_normal();
@@ -36,7 +39,57 @@ absl::StatusOr<Request> CheckRestoreRequest(Request request) {
 absl::StatusOr<std::shared_ptr<SurveyedSource>> OpenRequested(const Request& request,
                                                               const Control& control) {
   const RestoreSource& source = request.source;
-  return OpenAndSurvey(source.path, {source.log_dir, source.at}, request.targets, control);
+  // A mistyped exclusion would restore just what was meant to stay out.
+  Names named = request.targets;
+  named.insert(named.end(), request.scan.exclude.begin(), request.scan.exclude.end());
+  return OpenAndSurvey(source.path, {source.log_dir, source.at}, named, control);
+}
+
+// Debris moves with a whole tree. But whoever picks a table or a moment wants a table that works.
+void JudgeIncomplete(PreparedRestore& restore, std::vector<Need>& needs) {
+  const Request& request = restore.plan.request;
+  Names debris;
+  for (const auto& [table, lacking] : restore.source->survey.incomplete()) {
+    if (!restore.selection.Includes(table)) continue;
+    if (request.targets.empty() && request.source.at.empty()) {
+      debris.push_back(table);
+      continue;
+    }
+    needs.push_back(
+        {Risk::kDataLoss, table, table,
+         fmt::format("The source holds only a part of it, without {}. If it was being deleted at "
+                     "that moment, use an earlier one. Servers cannot use what is incomplete, and "
+                     "move parts that it does not list to detached/.",
+                     JoinSome(Names(lacking.begin(), lacking.end())))});
+  }
+  if (debris.empty()) return;
+  restore.plan.warnings.push_back(
+      fmt::format("The source holds only a part of {} ({}), and so will the copy. zkch doctor "
+                  "--from SOURCE says more.",
+                  Count(debris.size(), "table"), JoinSome(debris)));
+}
+
+// Paths are kept as the source has them, so a wrong chroot puts them where no server looks.
+absl::Status JudgeChroot(const std::string& chroot, PreparedRestore& restore) {
+  const std::string& read_under = restore.source->nodes->info().chroot;
+  if (read_under == chroot) return absl::OkStatus();
+  if (!read_under.empty()) {
+    restore.plan.warnings.push_back(
+        fmt::format("The source was read under the chroot {}, and is written {}. Only servers "
+                    "whose <zookeeper> "
+                    "has {} will see it.",
+                    read_under, chroot.empty() ? "without one" : "under " + chroot,
+                    chroot.empty() ? "no <root>" : "that <root>"));
+    return absl::OkStatus();
+  }
+  for (const auto& [path, tree] : restore.source->survey.trees()) {
+    if (!IsAtOrUnder(path, chroot + "/clickhouse") || !restore.selection.Includes(path)) continue;
+    return BadInput(
+        "the source's paths already begin with the chroot {0}, so {1} would become {0}{1}; give "
+        "--server without the chroot",
+        chroot, path);
+  }
+  return absl::OkStatus();
 }
 
 // Adds the risks that the servers' answers show, if they were asked.
@@ -107,6 +160,7 @@ absl::StatusOr<PreparedRestore> PrepareRestore(const Request& request, const Con
   for (const SourceRisk& risk : judged.without_locks) {
     needs.push_back({Risk::kZeroCopy, risk.path, risk.path, risk.reason});
   }
+  JudgeIncomplete(restore, needs);
   ZKCH_RETURN_IF_ERROR(JudgeByAnswers(restore, control, needs));
   std::ranges::move(UnmetNeeds(needs, plan), std::back_inserter(plan.refusals));
   return restore;
@@ -114,8 +168,18 @@ absl::StatusOr<PreparedRestore> PrepareRestore(const Request& request, const Con
 
 absl::StatusOr<Plan> PlanRestore(TreeReader& tree, const Request& request, const Control& control) {
   ZKCH_ASSIGN_OR_RETURN(PreparedRestore restore, PrepareRestore(request, control));
+  ZKCH_RETURN_IF_ERROR(JudgeChroot(tree.chroot(), restore));
   ZKCH_RETURN_IF_ERROR(PlaceRestore(tree, restore, control));
   Plan& plan = restore.plan;
+  const auto was_in_use = [&](const auto& item) {
+    return item.second.kind == SourceTree::Kind::kTable && !item.second.active_replicas.empty() &&
+           restore.selection.Includes(item.first);
+  };
+  if (std::ranges::any_of(restore.source->survey.trees(), was_in_use)) {
+    plan.notes.emplace_back(
+        "If servers are running on this ensemble, DETACH these tables on every replica first, and "
+        "ATTACH them afterwards. Otherwise a server can write into a half-restored table.");
+  }
   std::ranges::stable_sort(plan.refusals, {}, &Refusal::path);
   if (plan.request.source.path == "-") {
     plan.notes.emplace_back("zkch apply and zkch resume need the same dump on standard input.");

@@ -29,7 +29,4 @@ absl::StatusOr<Plan> RecheckRestore(TreeReader& tree, const Plan& saved, const C
 absl::StatusOr<std::shared_ptr<SurveyedSource>> SourceOfPlan(const Plan& plan,
                                                              const Control& control);
 
-// The child that a table or database has until it is whole.
-inline constexpr std::string_view kRestoreMarker = "zkch_restoring";
-
 }  // namespace zkch

@@ -141,6 +141,15 @@ PartsVerdict CompareServerParts(const Cluster& source, const Survey& survey,
   verdict.notes.push_back(
       fmt::format("Checked against the servers: the source knows every part of {} of {}.", matching,
                   Count(matching + verdict.behind.size() + verdict.unchecked.size(), "replica")));
+  // A waiver that was given for another reason hides the refusals of these.
+  Names unchecked;
+  for (const SourceRisk& risk : verdict.unchecked) unchecked.push_back(risk.path);
+  if (!unchecked.empty()) {
+    verdict.notes.push_back(
+        fmt::format("Not checked, so their rows may end in detached/: {}.", JoinSome(unchecked)));
+  }
+  verdict.notes.emplace_back(
+      "Definitions were not checked. A table whose columns were altered since stays read-only.");
   return verdict;
 }
 

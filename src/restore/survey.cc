@@ -1,6 +1,7 @@
 #include "restore/survey.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.h"
 #include "cluster/layout.h"
@@ -42,6 +43,17 @@ bool HasSequentialChildren(std::string_view inside) {
 std::string_view PathInside(std::string_view path, std::string_view tree) {
   if (path == tree) return {};
   return path.substr(tree == "/" ? 1 : tree.size() + 1);
+}
+
+constexpr std::array<std::string_view, 11> kUsualChildren = {
+    "metadata", "columns",     "log",   "blocks", "block_numbers", "replicas",
+    "host",     "log_pointer", "queue", "parts",  "quorum"};
+
+// 0 for any other name.
+uint16_t UsualChildBit(std::string_view name) {
+  const auto* const found = std::ranges::find(kUsualChildren, name);
+  if (found == kUsualChildren.end()) return 0;
+  return static_cast<uint16_t>(1U << (found - kUsualChildren.begin()));
 }
 
 int64_t NumberAfter(int64_t number) { return std::min(number, INT64_MAX - 1) + 1; }
@@ -86,6 +98,7 @@ void Survey::CountChild(std::string_view path, const Node& node) {
   if (StaysOutOfCopy(parent, {}) || IsUncountedDirectory(parent)) return;
   Directory& directory = directories_[std::string(parent)];
   ++directory.children;
+  directory.usual_children |= UsualChildBit(BaseName(path));
   if (!node.stat.ephemeral()) ++directory.lasting_children;
   if (const std::optional<int64_t> number = SequenceNumber(BaseName(path))) {
     directory.past_children = std::max(directory.past_children, NumberAfter(*number));
@@ -211,6 +224,33 @@ void Survey::FinishTrees() {
   }
 }
 
+void Survey::FindIncompleteTables() {
+  for (const auto& entry : directories_) {
+    const std::string& path = entry.first;
+    const auto has = [&](std::string_view name) {
+      return (entry.second.usual_children & UsualChildBit(name)) != 0;
+    };
+    const auto require = [&](std::string_view table, std::initializer_list<const char*> names) {
+      for (const char* name : names) {
+        if (!has(name))
+          incomplete_[std::string(table)].emplace(PathInside(ChildPath(path, name), table));
+      }
+    };
+    const auto is_table = [&](std::string_view table) {
+      const auto tree = trees_.find(table);
+      return tree != trees_.end() && tree->second.kind == SourceTree::Kind::kTable;
+    };
+    if (is_table(path) || has("block_numbers") || (has("replicas") && has("quorum"))) {
+      require(path, {"metadata", "columns", "log", "blocks", "block_numbers", "replicas"});
+    } else if (BaseName(path) == "replicas" && is_table(ParentPath(path))) {
+      if (entry.second.children == 0)
+        incomplete_[std::string(ParentPath(path))].emplace("any replica");
+    } else if (BaseName(ParentPath(path)) == "replicas" && is_table(GrandparentOf(path))) {
+      require(GrandparentOf(path), {"host", "log_pointer", "queue", "parts"});
+    }
+  }
+}
+
 // On ZooKeeper, cversion and the children add up to twice the counter. Keeper also counts each set
 // of a child, and its converter starts from the counter itself.
 bool Survey::ShowsKeeperCounts() const {
@@ -269,6 +309,7 @@ std::optional<int64_t> Survey::SequenceOf(const std::string& path,
 
 void Survey::Finish() {
   FinishTrees();
+  FindIncompleteTables();
   for (const std::string& path : excluded_) {
     const bool inside = TreeOf(path) != nullptr || BaseName(path) == "metadata";
     if (inside) AddGap(path, "it was excluded from the dump");

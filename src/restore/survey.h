@@ -76,6 +76,9 @@ class Survey {
   const SourceTasks& tasks() const { return tasks_; }  // Not the entries of a database's log.
   const std::map<std::string, std::string, std::less<>>& gaps() const { return gaps_; }
   const Names& excluded() const { return excluded_; }
+  // Tables that lack nodes which every release creates, with the paths of those inside the table.
+  // One that lacks its `metadata` is not among the trees.
+  const std::map<std::string, std::set<std::string>>& incomplete() const { return incomplete_; }
 
   // The innermost tree at or above `path`, or null.
   const SourceTrees::value_type* TreeOf(std::string_view path) const;
@@ -93,7 +96,8 @@ class Survey {
     uint32_t cversion = 0;
     int32_t children = 0;
     int32_t lasting_children = 0;
-    int64_t past_children = 0;  // The number after the highest in a child's name.
+    int64_t past_children = 0;    // The number after the highest in a child's name.
+    uint16_t usual_children = 0;  // A bit for each name that tables or replicas have.
   };
 
   void CountChild(std::string_view path, const Node& node);
@@ -102,6 +106,7 @@ class Survey {
   void NoteTask(const std::string& path, const Node& node);
   void Raise(std::string path, int64_t floor);
   void FinishTrees();
+  void FindIncompleteTables();
   bool ShowsKeeperCounts() const;
   std::optional<int64_t> SequenceOf(const std::string& path, const Directory& directory) const;
 
@@ -111,6 +116,7 @@ class Survey {
   SourceTasks tasks_;
   std::map<std::string, std::string, std::less<>> gaps_;
   Names excluded_;
+  std::map<std::string, std::set<std::string>> incomplete_;
   std::map<std::string, int64_t, std::less<>> sequences_;
 
   // By name only, since a node may come before the one that shows what its tree is.

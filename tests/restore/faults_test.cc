@@ -1,5 +1,6 @@
 // Restores and their undos, cut off or disturbed at every transaction.
 #include "restore/scene.h"
+#include "zkch/cluster/scan.h"
 
 namespace zkch::test {
 namespace {
@@ -115,6 +116,7 @@ TEST_F(RestoreFaults, CleanLeavesAHalfRestoredTableAndASecondRestoreNamesTheJour
   });
   EXPECT_FALSE(RunOn(killed).status.ok());
   EXPECT_THAT(Planned(request_), Refuses(kVisits, "half-restored"));
+  EXPECT_THAT(Must(Scan(new_)).gaps, ::testing::Contains(::testing::Field(&Gap::path, kVisits)));
   const Contents before = ContentsOf(new_, kVisits);
   const Request clean{.check = {.min_age = absl::ZeroDuration()}};
   Apply(new_, Planned(clean), {.journal = files_ / "clean"});

@@ -84,6 +84,7 @@ TEST_F(RestoreRules, AnActiveReplicaNeedsTheWaiver) {
   const Plan plan = Planned(Restoring());
   EXPECT_THAT(plan, AllOf(Refuses(kSales, "stale-dump"), Refuses(kApp, "stale-dump")));
   EXPECT_THAT(plan.refusals.back().reason, HasSubstr("SYSTEM RESTORE REPLICA"));
+  EXPECT_THAT(plan.notes, Contains(HasSubstr("DETACH")));
   Must(Planned(Restoring({kVisits})).status());
   EXPECT_THAT(Planned(Restoring({}, {"stale-dump=" + kSales})), Refuses(kApp, "stale-dump"));
   Restore(Restoring({}, {"stale-dump"}));
@@ -120,6 +121,56 @@ TEST_F(RestoreRules, RejectsPathsThatSplitATreeOrAreNotThere) {
               FailsWith(absl::StatusCode::kNotFound, "not in the source"));
   AddTable(new_, kSales, {{"r1", "h1"}});
   EXPECT_THAT(Planned(Restoring({}, {}, {kSales + "/log"})), Refuses(kSales, "node-exists"));
+}
+
+TEST_F(RestoreRules, RejectsAnExclusionThatMatchesNothing) {
+  Request request = Restoring();
+  request.scan.exclude = {"/clickhouse/taskqueue"};
+  EXPECT_THAT(MakePlan(new_, request),
+              FailsWith(absl::StatusCode::kNotFound, "/clickhouse/taskqueue is not in the source"));
+  request.scan.exclude = {"/clickhouse/task_queue/"};
+  Restore(request);
+  EXPECT_FALSE(Exists(new_, kDdl));
+}
+
+TEST_F(RestoreRules, RefusesATableThatWasCaughtHalfDeleted) {
+  for (const char* inside : {"replicas/r2/log_pointer", "blocks", "metadata"}) {
+    ASSERT_TRUE(
+        old_.CommitOne(Transaction().Remove(ChildPath(kVisits, inside), kAnyVersion)).applied());
+    const Plan plan = Planned(Restoring({kVisits}, {"stale-dump"}));
+    ASSERT_THAT(plan, Refuses(kVisits, "data-loss"));
+    EXPECT_THAT(plan.refusals.back().reason, HasSubstr(inside));
+  }
+  Must(Planned(Restoring({kVisits}, {"data-loss"})).status());
+  Must(Planned(Restoring({kSales})).status());
+  const Plan move = Planned(Restoring());
+  Must(move.status());
+  EXPECT_THAT(move.warnings, Contains(HasSubstr(kVisits)));
+
+  AddTable(old_, "/bare", {});
+  Draw("/bare/replicas", 1);
+  EXPECT_THAT(Planned(Restoring({"/bare"})), Refuses("/bare", "data-loss"));
+}
+
+TEST_F(RestoreRules, DoesNotRepeatAChrootThatThePathsHold) {
+  AddTable(old_, "/prod" + kSales, {{"r1", "h1"}});
+  new_.SetChroot("/prod");
+  EXPECT_THAT(MakePlan(new_, Restoring({"/prod" + kSales})),
+              FailsWith(absl::StatusCode::kInvalidArgument, "without the chroot"));
+  new_.SetChroot("/clickhouse");
+  Must(Planned(Restoring()).status());
+
+  old_.SetChroot("/clickhouse");
+  EXPECT_THAT(Planned(Restoring()).warnings, SizeIs(0));
+  new_.SetChroot("");
+  EXPECT_THAT(Planned(Restoring()).warnings, Contains(HasSubstr("under the chroot /clickhouse")));
+}
+
+TEST_F(RestoreRules, AdvancesTheCounterOfANodeWithAChildNamedAfterTheTool) {
+  Put(old_, "/jobs/zkch");
+  Draw("/jobs", 3);
+  Restore(Restoring({"/jobs"}));
+  EXPECT_EQ(NextNumber(new_, "/jobs"), 4);
 }
 
 TEST_F(RestoreRules, MergesIntoSharedFoldersAndAnEmptyQueue) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cluster/shapes.h"
 #include "zkch/keeper/path.h"
 
 namespace zkch {

@@ -37,7 +37,7 @@ class RestoredNodes {
     if (own && !node.stat.ephemeral()) return std::nullopt;
     return MakeRefusal(refusal::kWrittenSince, path,
                        "A server or another client has written this since the restore, so what "
-                       "was restored is in use. Drop the tables in ClickHouse instead.");
+                       "was restored is in use, and cannot be taken back.");
   }
 
  private:
