@@ -147,13 +147,16 @@ void AdviseOnOrphans(const Ownership& ownership, const Table& table, const Repli
   const auto peer = std::ranges::find(table.replicas, true, &Replica::active);
   const auto any =
       std::ranges::find_if(servers, [&](const Server& s) { return ownership.IsRunning(&s); });
-  if (verdict.reinstalled || (peer == table.replicas.end() && any == servers.end())) return;
+  if (verdict.reinstalled) return;
+  std::string host = any != servers.end() ? any->label() : "";
+  if (peer != table.replicas.end()) host = SqlHostOf(ownership, *peer);
   Alternative by_sql{"zkch may not write to Keeper"};
+  if (host.empty()) by_sql.steps = {ManualStep(Effect::kReads, "On any running server, run:")};
   for (const Replica* orphan : orphans) {
-    by_sql.steps.push_back(SqlStep(
-        Effect::kChanges, peer != table.replicas.end() ? SqlHostOf(ownership, *peer) : any->label(),
-        fmt::format("SYSTEM DROP REPLICA {} FROM ZKPATH {}", SqlString(orphan->name),
-                    SqlString(table.path))));
+    std::string sql = fmt::format("SYSTEM DROP REPLICA {} FROM ZKPATH {}", SqlString(orphan->name),
+                                  SqlString(table.path));
+    by_sql.steps.push_back(host.empty() ? ManualStep(Effect::kChanges, std::move(sql))
+                                        : SqlStep(Effect::kChanges, host, std::move(sql)));
   }
   finding.otherwise.push_back(std::move(by_sql));
 }

@@ -131,7 +131,7 @@ TEST_F(ModernServerTest, PrintedDatabaseRemediesRunAsPasted) {
     const std::string text = Exits(1, {"--gone-host", "dead"}, "zkch-orphans");
     // SYSTEM DROP DATABASE REPLICA with a path would not tell the other replicas.
     EXPECT_THAT(text, Not(HasSubstr("SYSTEM DROP")));
-    constexpr std::string_view kLead = "Remedy: zkch";
+    constexpr std::string_view kLead = "  zkch";
     const size_t start = text.find(kLead) + kLead.size();
     const RunResult run =
         RunProgram({"bash", "-c",
