@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
-from typing import Literal
 
 from ._cluster import Gap
 from ._values import Value
@@ -32,8 +31,10 @@ class FindingId(Value):
 class Step(Value):
     """One thing to do about a finding."""
 
-    do: Literal["zkch", "sql", "manual"]
-    effect: Literal["reads", "changes", "loses-data"]
+    do: str
+    """zkch, sql or manual."""
+    effect: str
+    """reads, changes or loses-data."""
     text: str
     """What to do, for a manual step. For the others, why; it may be empty."""
     argv: tuple[str, ...]
