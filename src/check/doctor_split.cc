@@ -59,7 +59,7 @@ RemedySteps JoinSteps(const DoctorFindings& findings, const Table& main, const T
   if (!main.schema || !stray.block_numbers ||
       main.schema->columns.data != stray.schema->columns.data)
     return {};
-  const FullestReplica fullest = FindFullest(stray);
+  const FullestReplica fullest = FindFullest(findings.ownership(), stray);
   if (fullest.replica == nullptr || !fullest.uncovered.empty()) return {};
   const auto name_with = [](const Replica& replica, const char* suffix) {
     return SqlIdentifier(replica.address->database) + "." +

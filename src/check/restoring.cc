@@ -74,11 +74,12 @@ RemedySteps RestoreSteps(const CheckOptions& options, const std::string& path,
   return steps;
 }
 
-FullestReplica FindFullest(const Table& table) {
+FullestReplica FindFullest(const Ownership& ownership, const Table& table) {
   const std::optional<PartNameFormat> format = PartFormatOf(table);
   FullestReplica fullest;
   for (const Replica& replica : table.replicas) {
-    if (!format || !replica.address) continue;
+    if (!format || !replica.address || ownership.VerdictOn(replica).verdict == Verdict::kOrphan)
+      continue;
     std::vector<std::string> lacked = PartsLackedBy(replica, table, *format);
     if (fullest.replica == nullptr || lacked.size() < fullest.uncovered.size())
       fullest = {&replica, std::move(lacked)};
@@ -88,7 +89,7 @@ FullestReplica FindFullest(const Table& table) {
 
 bool AdviseRebuilding(const DoctorFindings& findings, const Table& table,
                       std::vector<std::string> conditions, Finding& finding) {
-  const FullestReplica fullest = FindFullest(table);
+  const FullestReplica fullest = FindFullest(findings.ownership(), table);
   // RESTORE REPLICA is newer than `metadata_version`, and would drop shared objects' counts.
   if (fullest.replica == nullptr || !fullest.replica->schema->version ||
       HasZeroCopyLocks(findings.cluster(), table)) {

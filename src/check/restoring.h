@@ -23,11 +23,12 @@ RemedySteps RestoreSteps(const CheckOptions& options, const std::string& path,
 bool AdviseRebuilding(const DoctorFindings& findings, const Table& table,
                       std::vector<std::string> conditions, Finding& finding);
 
-// The replica that has the most blocks, and the parts of others that it does not cover.
+// The replica that has the most blocks, and the parts of others that it does not cover. Never an
+// orphan, which has no disk to restore from.
 struct FullestReplica {
   const Replica* replica = nullptr;
   std::vector<std::string> uncovered;
 };
-FullestReplica FindFullest(const Table& table);
+FullestReplica FindFullest(const Ownership& ownership, const Table& table);
 
 }  // namespace zkch

@@ -163,6 +163,17 @@ TEST(Incidents, AnExhaustedCounterIsRebuiltBlindlyOnlyIfNoRowIsAtStake) {
   EXPECT_THAT(TextOf(finding), AllOf(HasSubstr("lacks: 2_0_0_0"), HasSubstr("can lose rows")));
 }
 
+TEST(Incidents, AnOrphanIsNeverTheFullestReplica) {
+  Incident incident("counter_exhausted");
+  AddTable(*incident.tree, "/other", {{"a", "ch-1", true}});
+  RemoveAll(*incident.tree, kIncidentOrders + "/replicas/r1/is_active");
+  Put(*incident.tree, kIncidentOrders + "/replicas/r1/parts/1_0_0_0");
+  incident.options.evidence.gone_replicas = {"r1"};
+  const Finding finding = TheOnly(incident.Examined(), "counter-near-limit");
+  EXPECT_THAT(finding.steps, IsEmpty());
+  EXPECT_THAT(TextOf(finding), HasSubstr("The fullest replica, r2, lacks: 1_0_0_0"));
+}
+
 class DoctorReport : public Patient {};
 
 TEST_F(DoctorReport, ManyPartitionsAreAllInTheJsonAndFoldedInTheText) {
