@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <sstream>
 
 #include "support/process.h"
 
@@ -17,8 +18,8 @@ double Seconds(const std::function<void()>& work) {
 Run RunTimed(const std::vector<std::string>& argv, int expected_exit) {
   const test::TempDir files;
   std::vector<std::string> timed{
-      "sh", "-c",         R"(exec "$@" >/dev/null)", "sh", "/usr/bin/time", "-q", "-f", "%M",
-      "-o", files / "kib"};
+      "sh", "-c",          R"(exec "$@" >/dev/null)", "sh", "/usr/bin/time", "-q", "-f", "%M %U %S",
+      "-o", files / "used"};
   timed.insert(timed.end(), argv.begin(), argv.end());
   test::RunResult result;
   const double seconds = Seconds([&] {
@@ -28,7 +29,11 @@ Run RunTimed(const std::vector<std::string>& argv, int expected_exit) {
     throw std::runtime_error(
         fmt::format("{} exited with {}: {}", argv[0], result.exit_code, result.err));
   }
-  return {seconds, std::stod(test::ReadText(files / "kib")) / 1024};
+  double kib = 0;
+  double user = 0;
+  double system = 0;
+  std::istringstream(test::ReadText(files / "used")) >> kib >> user >> system;
+  return {seconds, kib / 1024, user + system};
 }
 
 Run MedianOfThree(const std::vector<std::string>& argv, int expected_exit) {

@@ -12,6 +12,7 @@ namespace zkch::bench {
 struct Run {
   double seconds = 0;
   double peak_mib = 0;
+  double cpu_seconds = 0;  // User and system. Unlike `seconds`, a busy machine hardly changes it.
 };
 
 double Seconds(const std::function<void()>& work);
