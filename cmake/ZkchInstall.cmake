@@ -30,9 +30,10 @@ zkch_install_library("zkch;zkch_core" library ${PROJECT_SOURCE_DIR}/include)
 set(public_modules "absl_status absl_statusor absl_span absl_time")
 if(zkch_type STREQUAL "STATIC_LIBRARY")
   zkch_install_pkg_config(zkch
-    "${public_modules} absl_cord absl_flat_hash_map absl_flat_hash_set absl_strings fmt libcurl openssl pugixml re2 snappy yaml-cpp zlib"
+    "${public_modules} absl_cord absl_flat_hash_map absl_flat_hash_set absl_strings fmt libcurl liblz4 libzstd openssl pugixml re2 snappy yaml-cpp zlib"
     "-lzkch -lboost_json -lzookeeper_mt -pthread")
   install(FILES ${PROJECT_SOURCE_DIR}/cmake/FindRE2.cmake ${PROJECT_SOURCE_DIR}/cmake/FindZooKeeper.cmake
+                ${PROJECT_SOURCE_DIR}/cmake/FindLZ4.cmake ${PROJECT_SOURCE_DIR}/cmake/FindZstd.cmake
           DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/zkch COMPONENT development)
 else()
   zkch_install_pkg_config(zkch "${public_modules}" "-lzkch")

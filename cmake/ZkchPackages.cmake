@@ -15,7 +15,7 @@ if(ZKCH_STATIC_DEPENDENCIES)
   # Their code is inside the programs, so their terms go with them.
   foreach(package IN ITEMS libabsl-dev libboost1.81-dev libcli11-dev libfmt-dev libpugixml-dev
                            libre2-dev libsnappy-dev libssl-dev libyaml-cpp-dev libzookeeper-mt-dev
-                           zlib1g-dev)
+                           liblz4-dev libzstd-dev zlib1g-dev)
     install(FILES /usr/share/doc/${package}/copyright RENAME ${package}
             DESTINATION ${CMAKE_INSTALL_DOCDIR}/third-party COMPONENT tools)
   endforeach()
