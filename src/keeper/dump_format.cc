@@ -99,6 +99,7 @@ class DumpParser {
     JsonFields fields(object);
     line.item.unreadable = fields.Has("unreadable") && fields.Bool("unreadable");
     if (fields.Has("children")) line.children = fields.Int32("children");
+    if (fields.Has("sequence")) line.item.node.stat.stored_sequence = fields.Int("sequence");
     ZKCH_RETURN_IF_ERROR(fields.status());
     ++nodes_;
     return handlers_.node(line);
@@ -145,6 +146,9 @@ void AppendDumpLine(std::string& out, const SourceNode& item) {
   AppendNodeFields(out, item.path, item.node);
   if (const int32_t children = item.node.stat.num_children; children != 0) {
     out += ", \"children\": " + std::to_string(children);
+  }
+  if (item.node.stat.has_stored_sequence()) {
+    out += ", \"sequence\": " + std::to_string(item.node.stat.stored_sequence);
   }
   AppendDumpAcl(out, item.acl);
   out += item.unreadable ? ", \"unreadable\": true}\n" : "}\n";

@@ -161,6 +161,7 @@ CommitResult::Outcome MemoryTree::Apply(const Operation& operation, std::vector<
     parent->children.emplace(
         BaseName(operation.path),
         Entry{{operation.data, {zxid_, zxid_, zxid_, now_ms, now_ms, owner}}, {operation.acl}});
+    if (parent->node.stat.has_stored_sequence()) ++parent->node.stat.stored_sequence;
   } else {
     if (entry == nullptr) return kNoNode;
     NodeStat& stat = entry->node.stat;

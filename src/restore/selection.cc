@@ -188,7 +188,7 @@ SourceJudgement JudgeSource(const Survey& survey, const RestoreSelection& select
   judged.notes.emplace_back(
       "Any source is stale once a server has written since it was made. Those rows then end in the "
       "table's detached/ folder when the server starts.");
-  if (survey.keeper()) {
+  if (survey.hides_counters()) {
     judged.notes.emplace_back(
         "The source is from ClickHouse Keeper, which does not reveal its counters. Those of logs "
         "and DDL queues are derived from their entries. The others get a bound that is never too "

@@ -14,7 +14,7 @@ void AppendSpooled(const SourceNode& item, std::string& block) {
   out.String(item.path).String(item.node.data);
   out.Long(stat.czxid).Long(stat.mzxid).Long(stat.pzxid).Long(stat.ctime_ms).Long(stat.mtime_ms);
   out.Long(stat.ephemeral_owner).Int(stat.version).Int(stat.cversion).Int(stat.aversion);
-  out.Int(stat.num_children).Byte(item.unreadable ? 1 : 0);
+  out.Int(stat.num_children).Long(stat.stored_sequence).Byte(item.unreadable ? 1 : 0);
   out.Byte(static_cast<uint8_t>(item.acl.state)).Int(static_cast<int32_t>(item.acl.entries.size()));
   for (const AclEntry& entry : item.acl.entries) {
     out.Int(entry.permissions).String(entry.scheme).String(entry.id);
@@ -25,8 +25,8 @@ SourceNode ReadSpooled(JuteReader& in) {
   SourceNode item;
   item.path = in.String();
   item.node.data = in.String();
-  item.node.stat = {in.Long(), in.Long(), in.Long(), in.Long(), in.Long(),
-                    in.Long(), in.Int(),  in.Int(),  in.Int(),  in.Int()};
+  item.node.stat = {in.Long(), in.Long(), in.Long(), in.Long(), in.Long(), in.Long(),
+                    in.Int(),  in.Int(),  in.Int(),  in.Int(),  in.Long()};
   item.unreadable = in.Byte() != 0;
   item.acl.state = static_cast<NodeAcl::State>(in.Byte());
   item.acl.entries.resize(in.Count(12));

@@ -76,8 +76,11 @@ void Survey::Add(const std::string& path, const Node& node) {
     active_.push_back(path);
   }
   if (StaysOutOfCopy(path, node)) return;
-  if (node.stat.cversion != 0 && !IsUncountedDirectory(path)) {
-    directories_[path].cversion = static_cast<uint32_t>(node.stat.cversion);
+  stored_counters_ |= node.stat.has_stored_sequence();
+  if ((node.stat.cversion != 0 || node.stat.stored_sequence > 0) && !IsUncountedDirectory(path)) {
+    Directory& directory = directories_[path];
+    directory.cversion = static_cast<uint32_t>(node.stat.cversion);
+    if (node.stat.has_stored_sequence()) directory.stored_sequence = node.stat.stored_sequence;
   }
   NoteShape(path, node);
   NoteNumbers(path, node);
@@ -271,9 +274,11 @@ bool Survey::ShowsKeeperCounts() const {
 std::optional<int64_t> Survey::SequenceOf(const std::string& path,
                                           const Directory& directory) const {
   using enum SourceTree::Kind;
-  const int64_t estimate = (int64_t{directory.cversion} + directory.children) / 2;
+  const bool hidden = keeper_ && !directory.stored_sequence;
+  const int64_t estimate =
+      directory.stored_sequence.value_or((int64_t{directory.cversion} + directory.children) / 2);
   // Whatever its history, Keeper has raised cversion for each child that it created.
-  const int64_t bound = keeper_ ? std::max<int64_t>(directory.cversion, estimate) : estimate;
+  const int64_t bound = hidden ? std::max<int64_t>(directory.cversion, estimate) : estimate;
   const auto floor = floors_.find(path);
   const int64_t in_use =
       std::max(directory.past_children, floor == floors_.end() ? 0 : floor->second);
@@ -285,7 +290,7 @@ std::optional<int64_t> Survey::SequenceOf(const std::string& path,
   if (tree == nullptr) {
     // Another program's node, which may have sequential children. Keeper counts sets too, so
     // children with other names are taken to show that it has none.
-    const bool unlikely = keeper_ && directory.children > 0 && directory.past_children == 0;
+    const bool unlikely = hidden && directory.children > 0 && directory.past_children == 0;
     if (path == "/" || unlikely || bound <= directory.lasting_children || IsFolder(path)) return {};
     return bound;
   }
@@ -296,7 +301,7 @@ std::optional<int64_t> Survey::SequenceOf(const std::string& path,
       return inside == "log" ? gapless : std::max(bound, in_use);
     case kDatabase:
       if (inside != "counter") return {};
-      return keeper_ ? in_use : std::max(estimate, in_use);
+      return hidden ? in_use : std::max(estimate, in_use);
     case kQueue:
       if (!inside.empty()) return {};
       return gapless;

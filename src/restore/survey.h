@@ -70,6 +70,8 @@ class Survey {
 
   const std::string& root() const { return root_; }
   bool keeper() const { return keeper_; }
+  // Whether its counters must be derived. A Keeper's snapshot holds them.
+  bool hides_counters() const { return keeper_ && !stored_counters_; }
   // Whether a ClickHouse server was connected when the source was made.
   bool live() const { return !active_.empty(); }
   const SourceTrees& trees() const { return trees_; }
@@ -86,13 +88,14 @@ class Survey {
   bool IsFolder(std::string_view path) const;
 
   // The number that the next sequential child of each node must get, where that matters. It is
-  // never below the number of children. Of a source from Keeper it may be an upper bound.
+  // never below the number of children. Where counters are hidden it may be an upper bound.
   const std::map<std::string, int64_t, std::less<>>& sequences() const { return sequences_; }
   // Whether ClickHouse reads the data version of this node.
   bool KeepsVersion(std::string_view path) const;
 
  private:
   struct Directory {
+    std::optional<int64_t> stored_sequence;
     uint32_t cversion = 0;
     int32_t children = 0;
     int32_t lasting_children = 0;
@@ -112,6 +115,7 @@ class Survey {
 
   std::string root_;
   bool keeper_;
+  bool stored_counters_ = false;
   SourceTrees trees_;
   SourceTasks tasks_;
   std::map<std::string, std::string, std::less<>> gaps_;

@@ -8,6 +8,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "keeper/acl_reader.h"
+#include "keeper/offline/stored_tree.h"
 #include "keeper/path_cover.h"
 #include "keeper/patience.h"
 #include "keeper/walked_source.h"
@@ -16,6 +17,12 @@
 
 namespace zkch {
 namespace {
+
+// For a stored counter, the cversion that ZooKeeper would show with it.
+int32_t ComparableChildVersion(const NodeStat& stat) {
+  if (!stat.has_stored_sequence()) return stat.cversion;
+  return VisibleChildVersion(static_cast<int32_t>(stat.stored_sequence), stat.num_children);
+}
 
 struct ExactSide {
   ExactSide(TreeSource& source, std::string_view name)
@@ -28,7 +35,10 @@ struct ExactSide {
   bool Covers(std::string_view path) const {
     return IsAtOrUnder(path, origin().root) && !unknown.Covers(path);
   }
-  bool keeper() const { return origin().server != ServerKind::kZooKeeper && survey.keeper(); }
+  // Whether it is a Keeper's, and not from a snapshot, which has exact counters.
+  bool keeper() const {
+    return origin().server != ServerKind::kZooKeeper && survey.hides_counters();
+  }
 
   TreeSource& source;
   std::string_view name;
@@ -52,7 +62,7 @@ class ExactDiffer {
     ZKCH_RETURN_IF_ERROR(Pass(a_, [&](const SourceNode& item) {
       const NodeStat& stat = item.node.stat;
       prints_.Add({PrintOf(item.path), PrintOf(item.node.data), AclPrint(item.acl), stat.version,
-                   stat.cversion, stat.num_children});
+                   ComparableChildVersion(stat), stat.num_children});
       return absl::OkStatus();
     }));
     prints_.Seal();
@@ -104,8 +114,8 @@ class ExactDiffer {
     }
     ++diff_.nodes_compared;
     const NodeStat& stat = item.node.stat;
-    const NodePrint b{a->path,      PrintOf(item.node.data), AclPrint(item.acl),
-                      stat.version, stat.cversion,           stat.num_children};
+    const NodePrint b{a->path,      PrintOf(item.node.data),      AclPrint(item.acl),
+                      stat.version, ComparableChildVersion(stat), stat.num_children};
     if (a->value != b.value) Add("value-changed", item.path, "the value differs");
     if (a->version != b.version || CountersMayDiffer(*a, b)) {
       stats_.push_back({item.path, *a, b});

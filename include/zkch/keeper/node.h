@@ -18,13 +18,18 @@ struct NodeStat {
   int32_t cversion = 0;
   int32_t aversion = 0;
   int32_t num_children = 0;
+  // The sequence counter itself, or -1. No server tells it, but a Keeper's snapshot does.
+  int64_t stored_sequence = -1;
 
   // Keeper marks container nodes, which no session owns, with the lowest value.
   bool ephemeral() const { return ephemeral_owner != 0 && ephemeral_owner != INT64_MIN; }
 
-  // The number that the next sequential child gets. Exact on ZooKeeper; on Keeper, where setting
-  // a child raises cversion too, it may be higher than the truth.
+  bool has_stored_sequence() const { return stored_sequence >= 0; }
+
+  // The number that the next sequential child gets. Exact on ZooKeeper, and where it is stored.
+  // Otherwise, on Keeper, it is too high if children were set, and too low after a conversion.
   int64_t next_sequence() const {
+    if (has_stored_sequence()) return stored_sequence;
     return (int64_t{static_cast<uint32_t>(cversion)} + num_children) / 2;
   }
 
