@@ -16,6 +16,10 @@ inline constexpr std::string_view kAbandonedTask = "abandoned-task";
 inline constexpr std::string_view kTaskTombstone = "task-tombstone";
 inline constexpr std::string_view kEmptyParent = "empty-parent";
 inline constexpr std::string_view kStaleLock = "stale-zero-copy-lock";
+inline constexpr std::string_view kAbandonedS3Queue = "abandoned-s3queue";
+inline constexpr std::string_view kAbandonedKeeperMap = "abandoned-keeper-map";
+inline constexpr std::string_view kInactiveKafkaReplica = "inactive-kafka-replica";
+inline constexpr std::string_view kAbandonedBackup = "abandoned-backup";
 
 inline constexpr std::string_view kUnfinishedHeading = "Removals that were begun and not finished";
 

@@ -1,6 +1,7 @@
 #include "zkch/cluster/cluster.h"
 
 #include <algorithm>
+#include <array>
 
 #include "zkch/keeper/path.h"
 
@@ -112,6 +113,50 @@ const DatabaseReplica* Cluster::FindDatabaseReplica(std::string_view path) const
 
 const ZeroCopyLock* Cluster::FindIdleLock(std::string_view path) const {
   return FindByPath(idle_locks, path);
+}
+
+const S3Queue* Cluster::FindS3Queue(std::string_view path) const {
+  return FindByPath(s3queues, path);
+}
+
+const KafkaTree* Cluster::FindKafkaTree(std::string_view path) const {
+  return FindByPath(kafka_trees, path);
+}
+
+const KeeperMap* Cluster::FindKeeperMap(std::string_view path) const {
+  return FindByPath(keeper_maps, path);
+}
+
+const Backup* Cluster::FindBackup(std::string_view path) const { return FindByPath(backups, path); }
+
+const RefreshableView* Cluster::FindRefreshableView(std::string_view path) const {
+  return FindByPath(refreshable_views, path);
+}
+
+const SharedTree* Cluster::FindSharedTree(std::string_view path) const {
+  if (const SharedTree* queue = FindS3Queue(path)) return queue;
+  if (const SharedTree* kafka = FindKafkaTree(path)) return kafka;
+  return FindKeeperMap(path);
+}
+
+std::vector<const SharedTree*> SharedTrees(const Cluster& cluster) {
+  std::vector<const SharedTree*> trees;
+  trees.reserve(cluster.s3queues.size() + cluster.kafka_trees.size() + cluster.keeper_maps.size());
+  for (const SharedTree& tree : cluster.s3queues) trees.push_back(&tree);
+  for (const SharedTree& tree : cluster.kafka_trees) trees.push_back(&tree);
+  for (const SharedTree& tree : cluster.keeper_maps) trees.push_back(&tree);
+  return trees;
+}
+
+std::string_view ToString(SharedTree::Engine engine) {
+  constexpr std::array<std::string_view, 3> kNames{"S3Queue", "Kafka", "KeeperMap"};
+  return kNames.at(static_cast<size_t>(engine));
+}
+
+std::string_view ToString(ObjectDirectory::Kind kind) {
+  constexpr std::array<std::string_view, 6> kNames{"sessions",          "access",    "functions",
+                                                   "named collections", "workloads", "series"};
+  return kNames.at(static_cast<size_t>(kind));
 }
 
 std::string_view OwnerPath(std::string_view replica_path) {

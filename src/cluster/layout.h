@@ -28,6 +28,11 @@ const Place& ReplicaLayout();
 const Place& DatabaseLayout();
 const Place& DatabaseReplicaLayout();
 const Place& TaskLayout();
+const Place& S3QueueLayout();
+const Place& KafkaLayout();
+const Place& KafkaReplicaLayout();
+const Place& KeeperMapLayout();
+const Place& BackupLayout();
 
 // The place of the node at `path`, in the tree at `root` that has this layout. Null if it does not
 // fit.

@@ -7,6 +7,7 @@
 
 #include "zkch/cluster/database.h"
 #include "zkch/cluster/ddl_queue.h"
+#include "zkch/cluster/other_trees.h"
 #include "zkch/cluster/table.h"
 
 namespace zkch {
@@ -95,6 +96,14 @@ struct Cluster {
   // Set once LoadDetails has looked for locks outside `root`: the places where it could not.
   std::optional<std::vector<Gap>> lock_search_gaps;
 
+  // The roots of these five are in `other_residents` too.
+  std::vector<S3Queue> s3queues;
+  std::vector<KafkaTree> kafka_trees;
+  std::vector<KeeperMap> keeper_maps;
+  std::vector<Backup> backups;
+  std::vector<RefreshableView> refreshable_views;
+  std::vector<ObjectDirectory> object_directories;
+
   bool complete() const { return gaps.empty(); }
   // Whether the scan took in `path`.
   bool Scanned(std::string_view path) const;
@@ -111,6 +120,12 @@ struct Cluster {
   const Database* FindDatabase(std::string_view path) const;
   const DatabaseReplica* FindDatabaseReplica(std::string_view path) const;
   const ZeroCopyLock* FindIdleLock(std::string_view path) const;
+  const S3Queue* FindS3Queue(std::string_view path) const;
+  const KafkaTree* FindKafkaTree(std::string_view path) const;
+  const KeeperMap* FindKeeperMap(std::string_view path) const;
+  const SharedTree* FindSharedTree(std::string_view path) const;  // Any of those three.
+  const Backup* FindBackup(std::string_view path) const;
+  const RefreshableView* FindRefreshableView(std::string_view path) const;
 
   absl::Duration Age(int64_t time_ms) const { return now - absl::FromUnixMillis(time_ms); }
 };
@@ -124,6 +139,9 @@ std::vector<const Table*> TablesNamed(const Cluster& cluster, std::string_view n
 
 // The DDL queues, then the logs of Replicated databases that are loaded. Points into `cluster`.
 std::vector<const DdlQueue*> QueuesAndLogs(const Cluster& cluster);
+
+// The S3Queues, then the Kafka trees, then the KeeperMaps. Points into `cluster`.
+std::vector<const SharedTree*> SharedTrees(const Cluster& cluster);
 
 // The tables that share each key of ZeroCopyLock. Points into `cluster`.
 std::multimap<std::string_view, const Table*> TablesByLockKey(const Cluster& cluster);

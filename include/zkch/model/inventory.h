@@ -63,6 +63,11 @@ struct Inventory {
   std::string blind_spot;
   // The server is shown to have no detached database, so `databases` are all that it has.
   bool no_detached_database = false;
+
+  // The S3Queue, AzureQueue, Kafka and KeeperMap tables, and those whose engine is not known.
+  // Nothing if this inventory could not list them, and so cannot show that one is absent.
+  std::optional<std::vector<InventoryItem>> other_tables;
+  std::string server_uuid;  // Empty if it is not known.
 };
 
 // Whether `text` could be what `pattern` expands to, each {macro} standing for any text.
