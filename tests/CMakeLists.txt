@@ -25,6 +25,12 @@ set_target_properties(chdb-host PROPERTIES
   DISABLE_PRECOMPILE_HEADERS ON UNITY_BUILD OFF RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(zkch_test_support chdb-host)
 
+add_executable(keeper-stand-in keeper_host/main.cc)
+zkch_configure_target(keeper-stand-in)
+target_link_libraries(keeper-stand-in PRIVATE zkch_test_support)
+set_target_properties(keeper-stand-in PROPERTIES
+  DISABLE_PRECOMPILE_HEADERS ON UNITY_BUILD OFF RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 # One program per folder, so that each starts its servers once.
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cc)
 list(TRANSFORM test_sources REPLACE "/.*" "" OUTPUT_VARIABLE suites)

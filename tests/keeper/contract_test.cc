@@ -1,6 +1,7 @@
 // What every kind of tree must do alike. A new kind is one more line in kReaderKinds.
 #include <array>
 
+#include "support/keeper_stand_in.h"
 #include "support/trees.h"
 #include "support/zookeeper.h"
 #include "zkch/keeper/connection.h"
@@ -14,7 +15,14 @@ using enum CommitResult::Outcome;
 using absl::StatusCode;
 
 // Where a test's nodes are kept.
-enum class Store : uint8_t { kMemory, kLive, kChroot };
+enum class Store : uint8_t { kMemory, kLive, kChroot, kKeeper, kOldKeeperChroot };
+
+std::string AddressOf(Store store) {
+  if (store == Store::kKeeper) return SharedKeeper().address();
+  if (store == Store::kOldKeeperChroot)
+    return LiveTree(SharedKeeper(KeeperRelease::k2023).address()).address();
+  return store == Store::kChroot ? LiveTree().address() : SharedServerAddress();
+}
 
 // A writer, and an empty node of the test's own.
 class Stage {
@@ -23,9 +31,7 @@ class Stage {
     if (store == Store::kMemory) {
       writer_ = memory_ = std::make_shared<MemoryTree>();
     } else {
-      const std::string address =
-          store == Store::kChroot ? LiveTree().address() : SharedServerAddress();
-      address_ = Must(ParseEnsembleAddress(address));
+      address_ = Must(ParseEnsembleAddress(AddressOf(store)));
       writer_ = Open();
     }
     Put(*writer_, base_);
@@ -86,6 +92,8 @@ OpenedReader WithReader(const Stage& stage) {
 constexpr TreeKind kInMemory{"Memory", Store::kMemory, TheWriter};
 constexpr TreeKind kOnServer{"Live", Store::kLive, TheWriter};
 constexpr TreeKind kInChroot{"Chroot", Store::kChroot, TheWriter};
+constexpr TreeKind kOnKeeper{"Keeper", Store::kKeeper, TheWriter};
+constexpr TreeKind kOnOldKeeper{"OldKeeper", Store::kOldKeeperChroot, TheWriter};
 
 constexpr std::array kReaderKinds{
     kInMemory,
@@ -94,6 +102,10 @@ constexpr std::array kReaderKinds{
     TreeKind{"Dump", Store::kChroot, ThroughDump},
     TreeKind{"Bulk", Store::kChroot, WithReader<Reader::kBulk>},
     TreeKind{"Classic", Store::kChroot, WithReader<Reader::kClassic>},
+    kOnKeeper,
+    TreeKind{"KeeperDump", Store::kKeeper, ThroughDump},
+    TreeKind{"OldKeeperBulk", Store::kOldKeeperChroot, WithReader<Reader::kBulk>},
+    TreeKind{"OldKeeperClassic", Store::kOldKeeperChroot, WithReader<Reader::kClassic>},
 };
 
 class TreeContract : public ::testing::TestWithParam<TreeKind> {
@@ -117,7 +129,9 @@ using WriterContract = TreeContract;
 
 INSTANTIATE_TEST_SUITE_P(All, ReaderContract, ::testing::ValuesIn(kReaderKinds),
                          ::testing::PrintToStringParamName());
-INSTANTIATE_TEST_SUITE_P(All, WriterContract, ::testing::Values(kInMemory, kOnServer, kInChroot),
+INSTANTIATE_TEST_SUITE_P(All, WriterContract,
+                         ::testing::Values(kInMemory, kOnServer, kInChroot, kOnKeeper,
+                                           kOnOldKeeper),
                          ::testing::PrintToStringParamName());
 
 TEST_P(ReaderContract, AnswersAnEmptyBatch) {

@@ -32,6 +32,7 @@ enum class Opcode : int32_t {
   kSync = 9,
   kPing = 11,
   kGetChildren2 = 12,
+  kCheck = 13,
   kMulti = 14,
   kCreate2 = 15,
   kMultiRead = 22,
