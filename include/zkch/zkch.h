@@ -91,6 +91,10 @@ class Client {
   // For where an empty tree is to be expected, as before a new cluster's first CREATE.
   absl::StatusOr<Cluster> ScanEvenIfEmpty(const ScanOptions& scan = {},
                                           const Control& control = {}) const;
+  // Enough for the views of the tables that `name` means (see SelectTables). Given the path of a
+  // table it reads nothing else, so the result says nothing of servers or other tables.
+  absl::StatusOr<Cluster> ScanTable(std::string_view name, const ScanOptions& scan = {},
+                                    const Control& control = {}) const;
 
   const AskOptions& clickhouse() const { return clickhouse_; }
   // `check` with the servers' answers, in place of those of an earlier asking. Unchanged if the

@@ -7,9 +7,7 @@
 #include "base/text.h"
 
 namespace zkch {
-namespace {
 
-// `depth` is the indentation level, or negative for one line.
 void AppendJson(std::string& out, const json::value& value, int depth) {
   const auto append_all = [&](const auto& items, char open, char close, const auto& append) {
     const auto new_line = [&](int level) {
@@ -42,8 +40,6 @@ void AppendJson(std::string& out, const json::value& value, int depth) {
     out += json::serialize(value);
   }
 }
-
-}  // namespace
 
 void AppendJsonString(std::string& out, std::string_view text) {
   out += '"';

@@ -16,6 +16,9 @@ namespace json = boost::json;
 // that are not UTF-8 as U+FFFD.
 void AppendJsonString(std::string& out, std::string_view text);
 
+// `depth` is the indentation level, or negative for one line.
+void AppendJson(std::string& out, const json::value& value, int depth);
+
 // Both end in a newline.
 std::string JsonLine(const json::value& value);
 std::string PrettyJson(const json::value& value);

@@ -131,7 +131,10 @@ bool IsUnsafeToDisplay(char32_t code_point) {
          (code_point >= 0x2066 && code_point <= 0x2069);
 }
 
-std::string Printable(std::string_view text) { return EscapeBytes(text, '\0'); }
+std::string Printable(std::string_view text) {
+  const bool plain = std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
+  return plain ? std::string(text) : EscapeBytes(text, '\0');
+}
 
 std::string ShellQuote(std::string_view text) {
   if (IsAlnumOr(text, "_-./:,=@%+")) return std::string(text);

@@ -42,6 +42,20 @@ absl::StatusOr<Cluster> Client::Scan(const ScanOptions& scan, const Control& con
   });
 }
 
+absl::StatusOr<Cluster> Client::ScanTable(std::string_view name, const ScanOptions& scan,
+                                          const Control& control) const {
+  return Interruptible(control, [&]() -> absl::StatusOr<Cluster> {
+    if (!name.starts_with('/')) return Scan(scan, control);
+    ZKCH_ASSIGN_OR_RETURN(const std::string path, NormalizePath(name));
+    if (IsAtOrUnder(path, scan.root)) {
+      ZKCH_ASSIGN_OR_RETURN(Cluster cluster, ScanEvenIfEmpty({path, scan.exclude}, control));
+      if (cluster.FindTable(path) != nullptr) return cluster;
+    }
+    // The error will suggest the tables that there are.
+    return Scan(scan, control);
+  });
+}
+
 absl::StatusOr<Report> Client::FindOrphans(const CheckOptions& check, const ScanOptions& scan,
                                            const Control& control) const {
   return Interruptible(control, [&]() -> absl::StatusOr<Report> {

@@ -3,6 +3,7 @@
 
 #include "check/like_names.h"
 #include "report/view_frame.h"
+#include "report/write_views.h"
 #include "zkch/keeper/path.h"
 
 namespace zkch {
@@ -179,8 +180,8 @@ std::string PlaceInOwner(const Difference& difference) {
 
 }  // namespace
 
-std::string RenderHosts(const View<HostRow>& view, Format format) {
-  if (format == Format::kJson) return ViewJson(view, "hosts", EncodeHostRow);
+absl::Status WriteHosts(const View<HostRow>& view, Format format, const TextSink& sink) {
+  if (format == Format::kJson) return WriteViewJson(view, "hosts", EncodeHostRow, sink);
   Grid grid({"HOST",
              "LIFE",
              "LAST SEEN",
@@ -189,15 +190,16 @@ std::string RenderHosts(const View<HostRow>& view, Format format) {
              "FIRST OWED",
              "OTHER NAMES"});
   AddHostRows(grid, view);
-  Lines lines;
+  Lines lines(sink);
   grid.WriteTo(lines);
   if (view.rows.empty()) lines.Add(0, "The tree names no server.");
   AddAliasAdvice(lines, view);
-  return ViewText(lines, view.gaps);
+  AddViewGaps(lines, view.gaps);
+  return lines.Finish();
 }
 
-std::string RenderTables(const View<TableRow>& view, Format format) {
-  if (format == Format::kJson) return ViewJson(view, "tables", EncodeTableRow);
+absl::Status WriteTables(const View<TableRow>& view, Format format, const TextSink& sink) {
+  if (format == Format::kJson) return WriteViewJson(view, "tables", EncodeTableRow, sink);
   Grid grid({"TABLE",
              "STATE",
              {"ACTIVE", Grid::kRight},
@@ -212,7 +214,7 @@ std::string RenderTables(const View<TableRow>& view, Format format) {
               row.lost == 0 ? "" : std::to_string(row.lost), std::to_string(row.max_parts),
               std::to_string(row.max_queue), std::to_string(row.log_size), row.path});
   }
-  Lines lines;
+  Lines lines(sink);
   grid.WriteTo(lines);
   if (view.rows.empty()) lines.Add(0, "No replicated tables.");
   if (std::ranges::count(view.rows, TableState::kOk, &TableRow::state) > 0) {
@@ -220,15 +222,16 @@ std::string RenderTables(const View<TableRow>& view, Format format) {
     lines.Add(0, "`ok` says only that every replica is active and none is lost.");
     lines.Add(0, "For stuck queues, mutations and schemas, run zkch doctor.");
   }
-  return ViewText(lines, view.gaps);
+  AddViewGaps(lines, view.gaps);
+  return lines.Finish();
 }
 
-std::string RenderDdl(const DdlView& view, Format format) {
+absl::Status WriteDdl(const DdlView& view, Format format, const TextSink& sink) {
   if (format == Format::kJson) {
-    return ViewJson(view, "tasks", EncodeTaskRow,
-                    {{"hidden", view.hidden}, {"hidden_failed", view.hidden_failed}});
+    return WriteViewJson(view, "tasks", EncodeTaskRow, sink,
+                         {{"hidden", view.hidden}, {"hidden_failed", view.hidden_failed}});
   }
-  Lines lines;
+  Lines lines(sink);
   for (const TaskRow& row : view.rows) AddTaskRow(lines, row, view.now);
   const size_t unfinished = view.unfinished();
   std::string tally = fmt::format("{}, {} finished", Count(unfinished, "unfinished task"),
@@ -236,7 +239,20 @@ std::string RenderDdl(const DdlView& view, Format format) {
   if (view.hidden_failed > 0) tally += fmt::format(", {} of those with errors", view.hidden_failed);
   lines.Break();
   lines.Add(0, "{}{}.", tally, view.hidden > 0 ? " (--all lists them)" : "");
-  return ViewText(lines, view.gaps);
+  AddViewGaps(lines, view.gaps);
+  return lines.Finish();
+}
+
+std::string RenderHosts(const View<HostRow>& view, Format format) {
+  return Collected([&](const TextSink& sink) { return WriteHosts(view, format, sink); });
+}
+
+std::string RenderTables(const View<TableRow>& view, Format format) {
+  return Collected([&](const TextSink& sink) { return WriteTables(view, format, sink); });
+}
+
+std::string RenderDdl(const DdlView& view, Format format) {
+  return Collected([&](const TextSink& sink) { return WriteDdl(view, format, sink); });
 }
 
 std::string RenderDdlProgress(const DdlView& view) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/status.h"
 #include "check/reasons_json.h"
 #include "check/steps.h"
 #include "report/cause_tree.h"
@@ -33,16 +34,21 @@ json::object EncodeFinding(const Finding& finding) {
   return object;
 }
 
-std::string ReportJson(const Report& report) {
-  json::array findings;
-  for (const Finding& finding : report.findings) findings.emplace_back(EncodeFinding(finding));
-  return PrettyJson({{"schema", 1},
-                     {"complete", report.complete()},
-                     {"findings", findings},
-                     {"contradictions", EncodeRefusals(report.contradictions)},
-                     {"gaps", EncodeGaps(report.gaps)},
-                     {"warnings", JsonStrings(report.warnings)},
-                     {"unseen", JsonStrings(report.unseen)}});
+absl::Status WriteReportJson(const Report& report, const TextSink& sink) {
+  JsonWriter out(sink);
+  out.OpenObject();
+  out.Fields({{"schema", 1}, {"complete", report.complete()}});
+  out.Key("findings").OpenArray();
+  for (const Finding& finding : report.findings) {
+    out.Value(EncodeFinding(finding));
+    ZKCH_RETURN_IF_ERROR(out.status());
+  }
+  out.Close();
+  out.Key("contradictions").Value(EncodeRefusals(report.contradictions));
+  out.Key("gaps").Value(EncodeGaps(report.gaps));
+  out.Key("warnings").Strings(report.warnings);
+  out.Key("unseen").Strings(report.unseen);
+  return out.Finish();
 }
 
 void CountSymptoms(const Story& story, std::map<std::string_view, size_t>& counts) {
@@ -135,11 +141,11 @@ std::string Tally(const Report& report) {
                      Count(report.tasks, "DDL task"));
 }
 
-std::string ReportText(const Report& report, bool every_finding) {
-  Lines lines;
+absl::Status WriteReportText(const Report& report, bool every_finding, const TextSink& sink) {
+  Lines lines(sink);
   if (!report.contradictions.empty()) {
     lines.AddReasons("Refused: the tree contradicts the evidence.", report.contradictions);
-    return lines.Take();
+    return lines.Finish();
   }
   for (const StoryGroup& group : CauseTree(report)) {
     lines.Break();
@@ -156,13 +162,27 @@ std::string ReportText(const Report& report, bool every_finding) {
     lines.Add(0, "{}:", step.why);
     lines.Add(2, "{}", step.command);
   }
-  return lines.Take();
+  return lines.Finish();
+}
+
+absl::Status WriteReportAs(const Report& report, Format format, bool every_finding,
+                           const TextSink& sink) {
+  if (format == Format::kJson) return WriteReportJson(report, sink);
+  return WriteReportText(report, every_finding, sink);
 }
 
 }  // namespace
 
 std::string RenderReport(const Report& report, Format format, bool every_finding) {
-  return format == Format::kJson ? ReportJson(report) : ReportText(report, every_finding);
+  return Collected(
+      [&](const TextSink& sink) { return WriteReportAs(report, format, every_finding, sink); });
+}
+
+absl::Status WriteReport(const Report& report, Format format, bool every_finding,
+                         const TextSink& sink) try {
+  return WriteReportAs(report, format, every_finding, sink);
+} catch (...) {
+  return CaughtException();
 }
 
 }  // namespace zkch

@@ -7,6 +7,7 @@ namespace {
 
 // One long cell moves the rest of its own row, not of all.
 constexpr size_t kWidestColumn = 72;
+constexpr size_t kRowsOfPage = 10'000;
 
 // In characters, once escaped.
 size_t CellWidth(std::string_view cell) {
@@ -16,11 +17,16 @@ size_t CellWidth(std::string_view cell) {
 
 }  // namespace
 
-void Grid::WriteTo(Lines& lines, size_t indent) const {
+void Grid::Add(std::vector<std::string> cells) {
+  if (stream_ != nullptr && rows_.size() == kRowsOfPage) WriteTo(*stream_, stream_indent_);
+  rows_.push_back({std::move(cells)});
+}
+
+void Grid::WriteTo(Lines& lines, size_t indent) {
   Row titles;
   std::vector<size_t> widths;
   for (size_t i = 0; i < headings_.size(); ++i) {
-    size_t width = 0;
+    size_t width = widths_.empty() ? 0 : widths_[i];
     for (const Row& row : rows_) width = std::max(width, CellWidth(row.cells.at(i)));
     if (width > 0) width = std::max(width, CellWidth(headings_[i].title));
     widths.push_back(std::min(width, kWidestColumn));
@@ -38,8 +44,10 @@ void Grid::WriteTo(Lines& lines, size_t indent) const {
     if (!line.empty()) lines.Add(indent, "{}", line);
     for (const std::string& note : row.notes) lines.Add(indent + 4, "{}", note);
   };
-  write(titles);
+  if (widths != widths_) write(titles);
   for (const Row& row : rows_) write(row);
+  rows_.clear();
+  widths_ = std::move(widths);
 }
 
 }  // namespace zkch

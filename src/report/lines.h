@@ -4,24 +4,33 @@
 #include <fmt/format.h>
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/text.h"
+#include "report/output.h"
 
 namespace zkch {
 
 class Lines {
  public:
+  // Keeps all text for Take().
+  Lines() = default;
+  // Passes the text on as it grows. Finish() passes the rest.
+  explicit Lines(TextSink sink) : out_(std::move(sink)) {}
+
   // One line, whatever the arguments hold.
   template <typename... Args>
   void Add(size_t indent, fmt::format_string<Args...> format, Args&&... args) {
-    text_.append(indent, ' ').append(Printable(fmt::format(format, std::forward<Args>(args)...)));
-    text_ += '\n';
+    const std::string line = Printable(fmt::format(format, std::forward<Args>(args)...));
+    out_.text().append(indent, ' ').append(line).push_back('\n');
+    after_text_ = indent > 0 || !line.empty();
+    out_.FlushIfFull();
   }
 
   // A blank line, unless there is one already or nothing precedes it.
   void Break() {
-    if (!text_.empty() && !text_.ends_with("\n\n")) text_ += '\n';
+    if (std::exchange(after_text_, false)) out_.text() += '\n';
   }
 
   // A heading, then each item's path and reason. Nothing if there are no items.
@@ -38,10 +47,13 @@ class Lines {
       Add(2, "... and {} more (--verbose lists them)", items.size() - limit);
   }
 
-  std::string Take() { return std::move(text_); }
+  std::string Take() { return std::move(out_.text()); }
+  absl::Status Finish() { return out_.Flush(); }
+  const absl::Status& status() const { return out_.status(); }
 
  private:
-  std::string text_;
+  OutputBuffer out_;
+  bool after_text_ = false;
 };
 
 }  // namespace zkch

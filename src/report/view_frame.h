@@ -19,6 +19,26 @@ inline json::value OrNull(const std::optional<int64_t>& number) {
   return number ? json::value(*number) : json::value();
 }
 
+// The rows go under `key`, after any other fields.
+template <typename Row, typename Encode>
+absl::Status WriteViewJson(const View<Row>& view, std::string_view key, Encode encode,
+                           const TextSink& sink, const json::object& fields = {}) {
+  JsonWriter out(sink);
+  out.OpenObject();
+  out.Fields({{"schema", 1}, {"complete", view.gaps.empty()}});
+  out.Fields(fields);
+  out.Key("now_ms").Value(absl::ToUnixMillis(view.now));
+  out.Key(key).OpenArray();
+  for (const Row& row : view.rows) out.Value(encode(row));
+  out.Close();
+  out.Key("gaps").Value(EncodeGaps(view.gaps));
+  return out.Finish();
+}
+
+inline void AddViewGaps(Lines& lines, const std::vector<Gap>& gaps) {
+  lines.AddReasons("Incomplete: these could not be read, so the above may lack something.", gaps);
+}
+
 inline std::string ViewJson(const json::object& fields, const std::vector<Gap>& gaps) {
   json::object object{{"schema", 1}, {"complete", gaps.empty()}};
   object.insert(fields.begin(), fields.end());
@@ -26,17 +46,8 @@ inline std::string ViewJson(const json::object& fields, const std::vector<Gap>& 
   return PrettyJson(object);
 }
 
-// The rows go under `key`, after any other fields.
-template <typename Row, typename Encode>
-std::string ViewJson(const View<Row>& view, std::string_view key, Encode encode,
-                     json::object fields = {}) {
-  fields["now_ms"] = absl::ToUnixMillis(view.now);
-  fields[key] = EncodeViewRows(view.rows, encode);
-  return ViewJson(fields, view.gaps);
-}
-
 inline std::string ViewText(Lines& lines, const std::vector<Gap>& gaps) {
-  lines.AddReasons("Incomplete: these could not be read, so the above may lack something.", gaps);
+  AddViewGaps(lines, gaps);
   return lines.Take();
 }
 

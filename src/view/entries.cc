@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/status.h"
 #include "base/text.h"
 #include "view/shared.h"
 #include "zkch/model/columns.h"
@@ -108,24 +109,28 @@ EntryRow DescribeEntry(const LogNode& node) {
   return row;
 }
 
-TableView<EntryRow> ViewQueue(const Cluster& cluster, const Selection& selection) {
-  return ViewShards<EntryRow>(cluster, selection, [](const Table& table) {
-    std::vector<EntryRow> rows;
-    for (const Replica& replica : table.replicas) {
-      for (const LogNode& node : Loaded(replica.queue)) {
-        rows.emplace_back(DescribeEntry(node)).replica = replica.name;
-      }
+absl::Status ForEachQueueRow(const Table& table, const RowVisitor<EntryRow>& visit) {
+  for (const Replica& replica : table.replicas) {
+    for (const LogNode& node : Loaded(replica.queue)) {
+      EntryRow row = DescribeEntry(node);
+      row.replica = replica.name;
+      ZKCH_RETURN_IF_ERROR(visit(row));
     }
-    return rows;
-  });
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ForEachLogRow(const Table& table, const RowVisitor<EntryRow>& visit) {
+  for (const LogNode& node : Loaded(table.log)) ZKCH_RETURN_IF_ERROR(visit(DescribeEntry(node)));
+  return absl::OkStatus();
+}
+
+TableView<EntryRow> ViewQueue(const Cluster& cluster, const Selection& selection) {
+  return ViewShards<EntryRow>(cluster, selection, ForEachQueueRow);
 }
 
 TableView<EntryRow> ViewLog(const Cluster& cluster, const Selection& selection) {
-  return ViewShards<EntryRow>(cluster, selection, [](const Table& table) {
-    std::vector<EntryRow> rows;
-    std::ranges::transform(Loaded(table.log), std::back_inserter(rows), DescribeEntry);
-    return rows;
-  });
+  return ViewShards<EntryRow>(cluster, selection, ForEachLogRow);
 }
 
 }  // namespace zkch

@@ -68,37 +68,6 @@ std::vector<PartName> OutermostParts(const std::set<std::string>& names, PartNam
   return outermost;
 }
 
-std::vector<PartRow> PartRowsOf(const Cluster& cluster, const Table& table) {
-  const PartNameFormat format = LikelyFormat(table);
-  std::vector<Holder> holders;
-  std::set<std::string> names;
-  std::set<PartName> in_use;
-  for (const Replica& replica : table.replicas) {
-    const Holder& holder = holders.emplace_back(cluster, replica, format);
-    names.insert(holder.parts().begin(), holder.parts().end());
-    const std::set<std::string> own(holder.parts().begin(), holder.parts().end());
-    for (PartName& part : OutermostParts(own, format)) in_use.insert(std::move(part));
-  }
-  const PartIndex current(OutermostParts(names, format));
-  for (const Holder& holder : holders) names.insert(holder.queued().begin(), holder.queued().end());
-
-  std::multimap<std::optional<PartName>, std::string> ordered;
-  for (const std::string& name : names) {
-    const absl::StatusOr<PartName> part = ParsePartName(name, format);
-    ordered.emplace(part.ok() ? std::optional(*part) : std::nullopt, name);
-  }
-  std::vector<PartRow> rows;
-  for (const auto& [part, name] : ordered) {
-    PartRow& row = rows.emplace_back(PartRow{name});
-    for (const Holder& holder : holders) row.holdings.push_back(holder.Of(name, part));
-    const PartName* outer = part ? current.FindContaining(*part) : nullptr;
-    if (outer == nullptr || *outer == *part) continue;
-    row.replaced_by = ToString(*outer);
-    row.outdated = !in_use.contains(*part) && std::ranges::count(row.holdings, Holding::kHas) > 0;
-  }
-  return rows;
-}
-
 // The entries that made a table's parts.
 class Genealogy {
  public:
@@ -113,25 +82,26 @@ class Genealogy {
 
   const std::set<std::string>& known() const { return known_; }
 
-  std::vector<LineageRow> Trace(const std::string& part) const {
-    if (!known_.contains(part)) return {};
-    std::vector<LineageRow> rows;
+  absl::Status Trace(const std::string& part, const RowVisitor<LineageRow>& visit) const {
+    if (!known_.contains(part)) return absl::OkStatus();
     std::vector<LineageRow> pending{{0, part}};
     std::set<std::string> traced;  // A damaged log may hold a cycle.
     while (!pending.empty()) {
-      LineageRow& row = rows.emplace_back(std::move(pending.back()));
+      LineageRow row = std::move(pending.back());
       pending.pop_back();
-      const auto maker = makers_.find(row.part);
-      if (maker == makers_.end()) continue;
-      const EntryRow& entry = row.made_by.emplace(maker->second);
-      if (entry.type == LogEntryType::kMutate) row.mutations = MutationsIn(entry);
-      // The sources of a replaced range are parts of another table.
-      if (entry.type == LogEntryType::kReplaceRange || !traced.insert(row.part).second) continue;
-      for (size_t i = entry.source_parts.size(); i-- > 0;) {
-        pending.push_back({row.depth + 1, entry.source_parts[i]});
+      if (const auto maker = makers_.find(row.part); maker != makers_.end()) {
+        const EntryRow& entry = row.made_by.emplace(maker->second);
+        if (entry.type == LogEntryType::kMutate) row.mutations = MutationsIn(entry);
+        // The sources of a replaced range are parts of another table.
+        if (entry.type != LogEntryType::kReplaceRange && traced.insert(row.part).second) {
+          for (size_t i = entry.source_parts.size(); i-- > 0;) {
+            pending.push_back({row.depth + 1, entry.source_parts[i]});
+          }
+        }
       }
+      ZKCH_RETURN_IF_ERROR(visit(row));
     }
-    return rows;
+    return absl::OkStatus();
   }
 
  private:
@@ -174,22 +144,69 @@ std::string_view ToString(Holding holding) {
   return kNames.at(static_cast<size_t>(holding));
 }
 
+absl::Status ForEachPartRow(const Cluster& cluster, const Table& table,
+                            const RowVisitor<PartRow>& visit) {
+  const PartNameFormat format = LikelyFormat(table);
+  std::vector<Holder> holders;
+  std::set<std::string> names;
+  std::set<PartName> in_use;
+  for (const Replica& replica : table.replicas) {
+    const Holder& holder = holders.emplace_back(cluster, replica, format);
+    names.insert(holder.parts().begin(), holder.parts().end());
+    const std::set<std::string> own(holder.parts().begin(), holder.parts().end());
+    for (PartName& part : OutermostParts(own, format)) in_use.insert(std::move(part));
+  }
+  const PartIndex current(OutermostParts(names, format));
+  for (const Holder& holder : holders) names.insert(holder.queued().begin(), holder.queued().end());
+
+  std::multimap<std::optional<PartName>, std::string> ordered;
+  for (const std::string& name : names) {
+    const absl::StatusOr<PartName> part = ParsePartName(name, format);
+    ordered.emplace(part.ok() ? std::optional(*part) : std::nullopt, name);
+  }
+  for (const auto& [part, name] : ordered) {
+    PartRow row{name};
+    for (const Holder& holder : holders) row.holdings.push_back(holder.Of(name, part));
+    const PartName* outer = part ? current.FindContaining(*part) : nullptr;
+    if (outer != nullptr && *outer != *part) {
+      row.replaced_by = ToString(*outer);
+      row.outdated = !in_use.contains(*part) && std::ranges::count(row.holdings, Holding::kHas) > 0;
+    }
+    ZKCH_RETURN_IF_ERROR(visit(row));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ForEachLineageRow(const Table& table, std::string_view part,
+                               const RowVisitor<LineageRow>& visit) {
+  return Genealogy(table).Trace(std::string(part), visit);
+}
+
+absl::Status RequireKnownPart(const Cluster& cluster, const Selection& selection,
+                              std::string_view part) {
+  std::set<std::string> known;
+  for (const Table* table : selection.tables) {
+    const Genealogy genealogy(*table);
+    if (genealogy.known().contains(std::string(part))) return absl::OkStatus();
+    known.insert(genealogy.known().begin(), genealogy.known().end());
+  }
+  return NoSuch("part", part, known, GapsOf(cluster, selection));
+}
+
 TableView<PartRow> ViewParts(const Cluster& cluster, const Selection& selection) {
-  return ViewShards<PartRow>(cluster, selection,
-                             [&](const Table& table) { return PartRowsOf(cluster, table); });
+  return ViewShards<PartRow>(cluster, selection, [&](const Table& table, const auto& visit) {
+    return ForEachPartRow(cluster, table, visit);
+  });
 }
 
 absl::StatusOr<TableView<LineageRow>> ViewLineage(const Cluster& cluster,
                                                   const Selection& selection,
                                                   std::string_view part) try {
-  std::set<std::string> known;
-  TableView<LineageRow> view = ViewShards<LineageRow>(cluster, selection, [&](const Table& table) {
-    const Genealogy genealogy(table);
-    known.insert(genealogy.known().begin(), genealogy.known().end());
-    return genealogy.Trace(std::string(part));
-  });
+  ZKCH_RETURN_IF_ERROR(RequireKnownPart(cluster, selection, part));
+  TableView<LineageRow> view = ViewShards<LineageRow>(
+      cluster, selection,
+      [&](const Table& table, const auto& visit) { return ForEachLineageRow(table, part, visit); });
   std::erase_if(view.rows, [](const Shard<LineageRow>& shard) { return shard.rows.empty(); });
-  if (view.rows.empty()) return NoSuch("part", part, known, view.gaps);
   return view;
 } catch (...) {
   return CaughtException();

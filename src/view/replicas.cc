@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/status.h"
 #include "base/text.h"
 #include "check/doctor_checks.h"
 #include "view/shared.h"
@@ -40,37 +41,42 @@ std::vector<PartName> EventualParts(const Table& table, const Replica& replica) 
   return CurrentParts({.parts = std::move(names)}, table.metadata->part_name_format());
 }
 
-Names PartsNeeding(const Mutation& mutation, const std::vector<PartName>& parts) {
-  Names names;
-  for (const PartName& part : parts) {
-    const auto number = mutation.block_numbers.find(part.partition_id);
-    if (number == mutation.block_numbers.end()) continue;
-    if (part.DataVersion() < number->second) names.push_back(ToString(part));
+// A replica's parts by partition. Finding those that need a mutation does not visit them all.
+class MutableParts {
+ public:
+  explicit MutableParts(const std::vector<PartName>& parts) {
+    for (const PartName& part : parts) {
+      Partition& partition = partitions_[part.partition_id];
+      partition.parts.emplace_back(part.DataVersion(), ToString(part));
+      partition.versions.push_back(part.DataVersion());
+    }
+    for (auto& [id, partition] : partitions_) std::ranges::sort(partition.versions);
   }
-  return names;
-}
 
-std::vector<MutationRow> MutationRowsOf(const Cluster& cluster, const Table& table) {
-  const std::vector<MutationNode>& nodes = Loaded(table.mutations);
-  std::vector<MutationRow> rows;
-  rows.reserve(nodes.size());
-  for (const MutationNode& node : nodes) {
-    rows.push_back(
-        {node.name, node.stat.ctime_ms, node.mutation.source_replica, MaskedCommands(node)});
-  }
-  for (const Replica& replica : table.replicas) {
-    const std::vector<PartName> parts = EventualParts(table, replica);
-    for (size_t i = 0; i < nodes.size(); ++i) {
-      if (Loaded(replica.mutation_pointer) >= nodes[i].name) {
-        rows[i].done.push_back(replica.name);
-      } else {
-        rows[i].waiting.push_back(
-            {replica.name, StateOf(cluster, replica), PartsNeeding(nodes[i].mutation, parts)});
+  void AddNeeding(const Mutation& mutation, size_t max_parts, MutationWait& wait) const {
+    for (const auto& [id, number] : mutation.block_numbers) {
+      const auto found = partitions_.find(id);
+      if (found == partitions_.end()) continue;
+      const auto& [parts, versions] = found->second;
+      auto left =
+          static_cast<size_t>(std::ranges::lower_bound(versions, number) - versions.begin());
+      for (auto part = parts.begin(); left > 0 && wait.parts.size() < max_parts; ++part) {
+        if (part->first >= number) continue;
+        wait.parts.push_back(part->second);
+        --left;
       }
+      wait.unnamed_parts += left;
     }
   }
-  return rows;
-}
+
+ private:
+  struct Partition {
+    std::vector<std::pair<int64_t, std::string>> parts;  // Data versions and names.
+    std::vector<int64_t> versions;                       // Sorted.
+  };
+
+  std::map<std::string, Partition> partitions_;
+};
 
 }  // namespace
 
@@ -96,19 +102,47 @@ std::string MaskedCommands(const MutationNode& node) {
   return MaskSecrets(Trim(node.mutation.commands));
 }
 
+absl::Status ForEachReplicaRow(const Cluster& cluster, const Table& table,
+                               const RowVisitor<ReplicaRow>& visit) {
+  for (const Replica& replica : table.replicas) {
+    ZKCH_RETURN_IF_ERROR(visit(ReplicaRowOf(cluster, table, replica)));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ForEachMutationRow(const Cluster& cluster, const Table& table, size_t max_parts,
+                                const RowVisitor<MutationRow>& visit) {
+  if (Loaded(table.mutations).empty()) return absl::OkStatus();
+  std::vector<MutableParts> parts;
+  parts.reserve(table.replicas.size());
+  for (const Replica& replica : table.replicas) parts.emplace_back(EventualParts(table, replica));
+  for (const MutationNode& node : *table.mutations) {
+    MutationRow row{node.name, node.stat.ctime_ms, node.mutation.source_replica,
+                    MaskedCommands(node)};
+    for (size_t i = 0; i < parts.size(); ++i) {
+      const Replica& replica = table.replicas[i];
+      if (Loaded(replica.mutation_pointer) >= node.name) {
+        row.done.push_back(replica.name);
+        continue;
+      }
+      row.waiting.push_back({replica.name, StateOf(cluster, replica)});
+      parts[i].AddNeeding(node.mutation, max_parts, row.waiting.back());
+    }
+    ZKCH_RETURN_IF_ERROR(visit(row));
+  }
+  return absl::OkStatus();
+}
+
 TableView<ReplicaRow> ViewReplicas(const Cluster& cluster, const Selection& selection) {
-  return ViewShards<ReplicaRow>(cluster, selection, [&](const Table& table) {
-    std::vector<ReplicaRow> rows;
-    rows.reserve(table.replicas.size());
-    for (const Replica& replica : table.replicas)
-      rows.push_back(ReplicaRowOf(cluster, table, replica));
-    return rows;
+  return ViewShards<ReplicaRow>(cluster, selection, [&](const Table& table, const auto& visit) {
+    return ForEachReplicaRow(cluster, table, visit);
   });
 }
 
 TableView<MutationRow> ViewMutations(const Cluster& cluster, const Selection& selection) {
-  return ViewShards<MutationRow>(
-      cluster, selection, [&](const Table& table) { return MutationRowsOf(cluster, table); });
+  return ViewShards<MutationRow>(cluster, selection, [&](const Table& table, const auto& visit) {
+    return ForEachMutationRow(cluster, table, SIZE_MAX, visit);
+  });
 }
 
 }  // namespace zkch

@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "zkch/view/table.h"
+#include "view/rows.h"
 
 namespace zkch {
 
@@ -34,15 +34,18 @@ const T& Loaded(const std::optional<T>& detail) {
   return detail ? *detail : kNothing;
 }
 
-// `rows_of` gives the rows of one table.
-template <typename Row, typename RowsOf>
-TableView<Row> ViewShards(const Cluster& cluster, const Selection& selection, RowsOf rows_of) {
+// `for_each_row` takes a table and a RowVisitor.
+template <typename Row, typename ForEachRow>
+TableView<Row> ViewShards(const Cluster& cluster, const Selection& selection,
+                          ForEachRow for_each_row) {
   TableView<Row> view{cluster.now, {}, GapsOf(cluster, selection)};
   for (const Table* table : selection.tables) {
-    Shard<Row> shard{table->name(), table->path, {}, rows_of(*table)};
-    if (selection.all && shard.rows.empty()) continue;
-    for (const Replica& replica : table->replicas) shard.replicas.push_back(replica.name);
-    view.rows.push_back(std::move(shard));
+    Shard<Row> shard = ShardOf<Row>(*table);
+    for_each_row(*table, [&](const Row& row) {
+      shard.rows.push_back(row);
+      return absl::OkStatus();
+    }).IgnoreError();
+    if (!selection.all || !shard.rows.empty()) view.rows.push_back(std::move(shard));
   }
   return view;
 }

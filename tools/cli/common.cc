@@ -185,7 +185,8 @@ int Common::Conclude(const Report& report, bool has_findings) const {
   int code = has_findings ? kFindings : kClean;
   if (!report.complete()) code = kIncomplete;
   if (!report.contradictions.empty()) code = kRefused;
-  return Finish(RenderReport(report, format, verbose), code);
+  const absl::Status printed = WriteReport(report, format, verbose, Print);
+  return printed.ok() ? code : Fail(printed);
 }
 
 void Common::DeclareAll(Command& command) {

@@ -82,6 +82,10 @@ struct Finding {
   // In the order in which to take them. A symptom has none if those of its cause end it.
   std::vector<RemedyStep> steps;
   std::vector<Alternative> otherwise;
+
+  // Further DDL tasks of which the same is true. The doctor lists 1,000 alike, and counts the rest
+  // here, in the first.
+  size_t unlisted = 0;
 };
 
 // Why something is not done, and the node that shows it.

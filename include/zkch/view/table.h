@@ -104,6 +104,7 @@ struct MutationWait {
   ReplicaState state = ReplicaState::kUnknown;
   // Those that it has, or is to fetch, and that still need the mutation.
   std::vector<std::string> parts;
+  size_t unnamed_parts = 0;  // Further such parts. ViewMutations names all.
 };
 
 struct MutationRow {
@@ -115,6 +116,7 @@ struct MutationRow {
   std::vector<MutationWait> waiting;
 };
 
+// Its size is that of mutations times parts.
 TableView<MutationRow> ViewMutations(const Cluster& cluster, const Selection& selection);
 
 enum class Holding : uint8_t {
