@@ -35,7 +35,7 @@ size_t CountKeys(std::string_view text) {
 class Keys {
  public:
   explicit Keys(std::string_view text) : written_(CountKeys(text)) {
-    boost::json::error_code error;
+    boost::system::error_code error;
     boost::json::parse_options options;
     options.allow_invalid_utf8 = true;
     const boost::json::value value = boost::json::parse(text, error, {}, options);

@@ -43,7 +43,7 @@ std::optional<StampedRows> ParseReply(const HttpReply& reply, size_t width) {
   json::parse_options options;
   options.allow_invalid_utf8 = true;
   json::monotonic_resource memory;
-  json::error_code error;
+  boost::system::error_code error;
   const json::value parsed = json::parse(reply.body, error, &memory, options);
   if (error || !parsed.is_object()) return std::nullopt;
   const json::value* stamp = parsed.get_object().if_contains("stamp");

@@ -92,7 +92,7 @@ json::array JsonStrings(const std::vector<std::string>& items) {
 }
 
 absl::StatusOr<json::object> ParseJsonObject(std::string_view text) {
-  json::error_code error;
+  boost::system::error_code error;
   json::value value = json::parse(text, error);
   if (error) return BadInput("not valid JSON ({})", error.message());
   if (!value.is_object()) return BadInput("not a JSON object");

@@ -28,7 +28,7 @@ absl::StatusOr<Row> ParseJsonRow(std::string_view line) {
   options.allow_invalid_utf8 = true;
   unsigned char space[4096];
   json::monotonic_resource memory(space);
-  json::error_code error;
+  boost::system::error_code error;
   const json::value parsed = json::parse(line, error, &memory, options);
   if (error) return BadInput("not valid JSON ({})", error.message());
   if (!parsed.is_object()) return BadInput("not a JSON object");

@@ -1,5 +1,7 @@
 #include "zkch/report/node.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <concepts>
 #include <optional>

@@ -69,7 +69,7 @@ absl::Status Stream::Handshake(const std::string& server_name, const TlsOptions&
   if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), server_name.c_str()) != 1) {
     SSL_ctrl(ssl, SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name,
              const_cast<char*>(server_name.c_str()));
-    if (SSL_set1_host(ssl, server_name.c_str()) != 1)
+    if (X509_VERIFY_PARAM_set1_host(SSL_get0_param(ssl), server_name.c_str(), 0) != 1)
       return BadInput("'{}' is not a server name", server_name);
   }
   const absl::Status status =
