@@ -36,6 +36,6 @@ foreach(target IN ITEMS zkch zkch_core zkch_core_objects zkch_analysis_objects)
   target_link_libraries(${target}
     PUBLIC absl::status absl::statusor absl::span absl::time
     PRIVATE absl::cleanup absl::cord absl::flat_hash_map absl::flat_hash_set absl::strings
-            Boost::json ${ZKCH_CURL} ${ZKCH_FMT} OpenSSL::SSL Snappy::snappy Threads::Threads
+            Boost::json CURL::libcurl ${ZKCH_FMT} OpenSSL::SSL Snappy::snappy Threads::Threads
             ZLIB::ZLIB ZooKeeper::mt pugixml::pugixml RE2::RE2 yaml-cpp LZ4::LZ4 Zstd::Zstd)
 endforeach()

@@ -26,31 +26,35 @@ struct Http::Transfer {
 };
 
 absl::StatusOr<std::unique_ptr<Http>> Http::Open(const AskOptions& options) {
-  ZKCH_RETURN_IF_ERROR(LoadCurl().status());
-  return std::unique_ptr<Http>(new Http(*LoadCurl(), options));
+  static const CURLcode initialised = curl_global_init(CURL_GLOBAL_DEFAULT);
+  if (initialised != CURLE_OK) {
+    return Error(absl::StatusCode::kInternal, "libcurl: {}", curl_easy_strerror(initialised));
+  }
+  return std::unique_ptr<Http>(new Http(options));
 }
 
-Http::Http(const Curl& curl, const AskOptions& options)
-    : curl_(curl), options_(options), multi_(curl.multi_init()) {
+Http::Http(const AskOptions& options) : options_(options), multi_(curl_multi_init()) {
   if (multi_ == nullptr) throw std::bad_alloc();
+  headers_ = curl_slist_append(nullptr, "Cache-Control: no-cache, no-store");
   // Idle connections count against the usual limit of 1024 descriptors too.
-  curl_.multi_setopt(multi_, CURLMOPT_MAXCONNECTS, 256L);
+  curl_multi_setopt(multi_, CURLMOPT_MAXCONNECTS, 256L);
 }
 
 Http::~Http() {
   for (const auto& [easy, transfer] : transfers_) {
-    curl_.multi_remove_handle(multi_, easy);
-    curl_.easy_cleanup(easy);
+    curl_multi_remove_handle(multi_, easy);
+    curl_easy_cleanup(easy);
   }
-  curl_.multi_cleanup(multi_);
+  curl_multi_cleanup(multi_);
+  curl_slist_free_all(headers_);
 }
 
 void Http::Start(size_t id, const std::string& url, bool streaming) {
-  CURL* easy = curl_.easy_init();
+  CURL* easy = curl_easy_init();
   if (easy == nullptr) throw std::bad_alloc();
   Transfer& transfer = *(
       transfers_[easy] = std::make_unique<Transfer>(Transfer{id, easy, options_.max_answer_bytes}));
-  const auto set = [&](CURLoption option, auto value) { curl_.easy_setopt(easy, option, value); };
+  const auto set = [&](CURLoption option, auto value) { curl_easy_setopt(easy, option, value); };
   const long limit_ms =
       std::clamp<long>(absl::ToInt64Milliseconds(TimeLimit(options_)), 1, INT32_MAX);
   set(CURLOPT_URL, url.c_str());
@@ -61,7 +65,7 @@ void Http::Start(size_t id, const std::string& url, bool streaming) {
   // Otherwise a name lookup that hangs holds up every other request when its time is over.
   set(CURLOPT_QUICK_EXIT, 1L);
   set(CURLOPT_USERAGENT, "zkch/" ZKCH_VERSION);
-  set(CURLOPT_HTTPHEADER, curl_.headers);
+  set(CURLOPT_HTTPHEADER, headers_);
   set(CURLOPT_WRITEFUNCTION, &Transfer::Write);
   set(CURLOPT_WRITEDATA, &transfer);
   set(CURLOPT_ERRORBUFFER, transfer.error.data());
@@ -73,13 +77,13 @@ void Http::Start(size_t id, const std::string& url, bool streaming) {
     set(CURLOPT_CAINFO, options_.ca.c_str());
     set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
   }
-  if (curl_.multi_add_handle(multi_, easy) != CURLM_OK) throw std::bad_alloc();
+  if (curl_multi_add_handle(multi_, easy) != CURLM_OK) throw std::bad_alloc();
 }
 
 HttpReply Http::Finish(Transfer& transfer, CURLcode result) {
   HttpReply reply{.body = std::move(transfer.body)};
-  curl_.easy_getinfo(transfer.easy, CURLINFO_RESPONSE_CODE, &reply.code);
-  const char* why = transfer.error[0] != 0 ? transfer.error.data() : curl_.easy_strerror(result);
+  curl_easy_getinfo(transfer.easy, CURLINFO_RESPONSE_CODE, &reply.code);
+  const char* why = transfer.error[0] != 0 ? transfer.error.data() : curl_easy_strerror(result);
   switch (result) {
     case CURLE_OK:
       break;
@@ -113,19 +117,19 @@ HttpReply Http::Finish(Transfer& transfer, CURLcode result) {
 
 absl::StatusOr<std::vector<std::pair<size_t, HttpReply>>> Http::Advance() {
   int count = 0;
-  CURLMcode code = curl_.multi_poll(multi_, nullptr, 0, /*timeout_ms=*/100, nullptr);
-  if (code == CURLM_OK) code = curl_.multi_perform(multi_, &count);
+  CURLMcode code = curl_multi_poll(multi_, nullptr, 0, /*timeout_ms=*/100, nullptr);
+  if (code == CURLM_OK) code = curl_multi_perform(multi_, &count);
   if (code != CURLM_OK) {
     return Error(absl::StatusCode::kInternal, "libcurl failed with code {}",
                  static_cast<int>(code));
   }
   std::vector<std::pair<size_t, HttpReply>> ended;
-  while (const CURLMsg* message = curl_.multi_info_read(multi_, &count)) {
+  while (const CURLMsg* message = curl_multi_info_read(multi_, &count)) {
     CURL* easy = message->easy_handle;
     Transfer& transfer = *transfers_.at(easy);
     ended.emplace_back(transfer.id, Finish(transfer, message->data.result));
-    curl_.multi_remove_handle(multi_, easy);
-    curl_.easy_cleanup(easy);
+    curl_multi_remove_handle(multi_, easy);
+    curl_easy_cleanup(easy);
     transfers_.erase(easy);
   }
   return ended;
@@ -134,7 +138,7 @@ absl::StatusOr<std::vector<std::pair<size_t, HttpReply>>> Http::Advance() {
 std::string Http::TakeBody(size_t id) {
   for (const auto& [easy, transfer] : transfers_) {
     long code = 0;
-    curl_.easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &code);
+    curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &code);
     if (transfer->id == id && code == 200) return std::exchange(transfer->body, {});
   }
   return "";

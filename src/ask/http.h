@@ -1,10 +1,11 @@
 // GET requests, many at once on the calling thread. No redirects, and no proxy.
 #pragma once
 
+#include <curl/curl.h>
+
 #include <map>
 #include <memory>
 
-#include "ask/curl.h"
 #include "zkch/ask/ask.h"
 
 namespace zkch::ask {
@@ -42,12 +43,12 @@ class Http {
  private:
   struct Transfer;
 
-  Http(const Curl& curl, const AskOptions& options);
+  explicit Http(const AskOptions& options);
   HttpReply Finish(Transfer& transfer, CURLcode result);
 
-  const Curl& curl_;
   const AskOptions& options_;
   CURLM* multi_;
+  curl_slist* headers_ = nullptr;  // Sent with every request.
   std::map<CURL*, std::unique_ptr<Transfer>> transfers_;
 };
 

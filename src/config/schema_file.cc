@@ -203,7 +203,11 @@ absl::StatusOr<RangeOptions> ParseRangeOptions(std::string_view now, std::string
                                                std::string default_database) try {
   using ranges_internal::Kind;
   const std::optional<ranges_internal::Zone> zone = ranges_internal::Zone::Named(time_zone);
-  if (!zone) return BadInput("'{}' is not a time zone such as UTC or Europe/Berlin", time_zone);
+  if (!zone) {
+    return BadInput(
+        "'{}' is not a time zone such as UTC or Europe/Berlin, or tzdata is not installed",
+        time_zone);
+  }
   if (default_database.empty()) return BadInput("the default database has no name");
   RangeOptions options{absl::Now(), zone->zone(), std::move(default_database)};
   if (now.empty()) return options;

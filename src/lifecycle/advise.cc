@@ -28,7 +28,10 @@ absl::StatusOr<absl::TimeZone> ServerZone(const std::string& name) {
   const bool named = name != "localtime" && !name.starts_with('/') &&
                      name.find_first_of(".:") == std::string::npos;
   if (named && absl::LoadTimeZone(name, &zone)) return zone;
-  return BadInput("'{}' is not a time zone; give what SELECT timezone() returns", name);
+  return BadInput(
+      "'{}' is not a time zone; give what SELECT timezone() returns, and check that "
+      "tzdata is installed",
+      name);
 }
 
 void AddStandingReaders(SiteSchema& site, ReadFinder& finder) {

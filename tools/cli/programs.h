@@ -5,6 +5,10 @@
 
 namespace zkch::cli {
 
+int RunZkch(int argc, char** argv);
+int RunOrphans(int argc, char** argv);
+int RunRmtask(int argc, char** argv);
+
 void DeclareOrphans(Command& program);
 void DeclareRmtask(Command& program);
 
