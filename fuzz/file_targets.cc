@@ -5,7 +5,11 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "keeper/jute.h"
+#include "keeper/offline/city_hash.h"
+#include "keeper/offline/compressed_blocks.h"
 #include "keeper/offline/history.h"
+#include "keeper/offline/keeper_changelog.h"
+#include "keeper/offline/little_endian.h"
 #include "keeper/offline/snapshot.h"
 #include "repair/journal.h"
 #include "repair/plan_json.h"
@@ -83,6 +87,27 @@ void FuzzLog(std::string_view input) {
     tree.Apply(*txn);
   }
   RequireWalkable(std::move(tree).Publish(control));
+}
+
+void FuzzKeeperSnapshot(std::string_view input) {
+  RequireWalkable(LoadOffline(AsFile(input)));
+  if (!StartsCompressedBlock(input)) return;
+  std::string bytes(input);
+  for (size_t start = 0; start + 25 <= bytes.size();) {
+    const std::string_view block =
+        input.substr(start + 16, LittleEndianAt<uint32_t>(input, start + 17));
+    if (block.size() < 9) break;
+    const Hash128 checksum = CityHash128(block);
+    for (size_t i = 0; i < 16; ++i) {
+      bytes[start + i] = static_cast<char>((i < 8 ? checksum.low : checksum.high) >> i % 8 * 8);
+    }
+    start += 16 + block.size();
+  }
+  RequireWalkable(LoadOffline(AsFile(bytes)));
+}
+
+void FuzzChangelog(std::string_view input) {
+  Require(FindChangelogEnd({{1, AsFile(input)}}, 100, {}).ok(), "damage is only a doubt");
 }
 
 void FuzzPlan(std::string_view input) {

@@ -24,6 +24,8 @@ constexpr Target kTargets[] = {
     {"dump", FuzzDump, DumpSeeds},
     {"snapshot", FuzzSnapshot, SnapshotSeeds},
     {"log", FuzzLog, LogSeeds},
+    {"keeper", FuzzKeeperSnapshot, KeeperSnapshotSeeds},
+    {"changelog", FuzzChangelog, ChangelogSeeds},
     {"plan", FuzzPlan, PlanSeeds},
     {"journal", FuzzJournal, JournalSeeds},
 };

@@ -98,6 +98,19 @@ Seeds SnapshotSeeds() {
 
 Seeds LogSeeds() { return InBothLengths({SeedFile("zookeeper/log.1")}); }
 
+Seeds KeeperSnapshotSeeds() {
+  Seeds seeds;
+  for (const char* name : {"v5.zstd", "v6.blocks", "v7.plain", "v8.plain"}) {
+    const std::string path = std::string("keeper/") + name;
+    seeds.push_back(SeedFile(path));
+    absl::StatusOr<InputStream> in = InputStream::Open(SeedPath(path));
+    if (in.ok() && in->compressed()) seeds.emplace_back(in->Peek(size_t{1} << 20).value_or(""));
+  }
+  return seeds;
+}
+
+Seeds ChangelogSeeds() { return {SeedFile("keeper/changelog")}; }
+
 Seeds PlanSeeds() { return {SeedFile("formats/plan-v1.json")}; }
 
 Seeds JournalSeeds() {

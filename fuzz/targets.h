@@ -14,6 +14,8 @@ void FuzzMultiRead(std::string_view input);
 void FuzzDump(std::string_view input);
 void FuzzSnapshot(std::string_view input);
 void FuzzLog(std::string_view input);
+void FuzzKeeperSnapshot(std::string_view input);
+void FuzzChangelog(std::string_view input);
 void FuzzPlan(std::string_view input);
 void FuzzJournal(std::string_view input);
 
@@ -26,6 +28,8 @@ Seeds MultiReadSeeds();
 Seeds DumpSeeds();
 Seeds SnapshotSeeds();
 Seeds LogSeeds();
+Seeds KeeperSnapshotSeeds();
+Seeds ChangelogSeeds();
 Seeds PlanSeeds();
 Seeds JournalSeeds();
 

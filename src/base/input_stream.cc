@@ -2,6 +2,7 @@
 
 #include <snappy.h>
 #include <zlib.h>
+#include <zstd.h>
 
 #include <utility>
 
@@ -12,22 +13,12 @@ namespace {
 
 constexpr size_t kStreamChunk = size_t{64} << 10;
 constexpr std::string_view kGzipMagic = "\x1f\x8b";
+constexpr std::string_view kZstdMagic = "\x28\xb5\x2f\xfd";
 constexpr std::string_view kSnappyMagic("\x82SNAPPY\0", 8);
 constexpr size_t kSnappyHeaderBytes = 16;
-// snappy-java writes blocks of 32 KiB.
-constexpr size_t kMaxSnappyBlock = size_t{16} << 20;
 
 absl::Status StreamTooLarge(const std::string& path) {
   return BadInput("{} holds more than the limit of {} GiB", path, kMaxStreamBytes >> 30);
-}
-
-absl::Status PackedDataCut(const InputStream& packed) {
-  return Error(absl::StatusCode::kOutOfRange, "{}: the compressed data is cut short",
-               packed.path());
-}
-
-absl::Status PackedDataDamaged(const InputStream& packed, std::string_view why) {
-  return BadInput("{}: the compressed data is damaged: {}", packed.Place(packed.offset()), why);
 }
 
 class PlainDecoder : public InputStream::Decoder {
@@ -85,6 +76,36 @@ class GzipDecoder : public InputStream::Decoder {
   bool member_ended_ = false;
 };
 
+class ZstdDecoder : public InputStream::Decoder {
+ public:
+  explicit ZstdDecoder(InputStream packed) : packed_(std::move(packed)) {
+    if (stream_ == nullptr) throw std::bad_alloc();
+  }
+
+  absl::Status AppendTo(std::string& out) override {
+    for (const size_t size = out.size(); out.size() == size;) {
+      ZKCH_ASSIGN_OR_RETURN(const std::string_view bytes, packed_.Peek(kStreamChunk));
+      if (bytes.empty() && frame_ended_) break;
+      out.resize(size + kStreamChunk);
+      ZSTD_inBuffer from{bytes.data(), bytes.size(), 0};
+      ZSTD_outBuffer to{out.data() + size, kStreamChunk, 0};
+      const size_t result = ZSTD_decompressStream(stream_.get(), &to, &from);
+      packed_.Skip(from.pos);
+      out.resize(size + to.pos);
+      if (ZSTD_isError(result) != 0) return PackedDataDamaged(packed_, ZSTD_getErrorName(result));
+      frame_ended_ = result == 0;
+      if (bytes.empty() && to.pos == 0 && !frame_ended_) return PackedDataCut(packed_);
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  InputStream packed_;
+  std::unique_ptr<ZSTD_DStream, size_t (*)(ZSTD_DStream*)> stream_{ZSTD_createDStream(),
+                                                                   ZSTD_freeDStream};
+  bool frame_ended_ = false;
+};
+
 // snappy-java's own framing: a header, then raw blocks, each after its big-endian length.
 class SnappyDecoder : public InputStream::Decoder {
  public:
@@ -109,17 +130,13 @@ class SnappyDecoder : public InputStream::Decoder {
 
  private:
   absl::Status AppendBlock(size_t length, std::string& out) {
-    const auto too_large = [&] {
-      return PackedDataDamaged(
-          packed_, fmt::format("a block is larger than the limit of {} bytes", kMaxSnappyBlock));
-    };
-    if (length > kMaxSnappyBlock) return too_large();
+    if (length > kMaxPackedBlock) return PackedBlockTooLarge(packed_);
     ZKCH_ASSIGN_OR_RETURN(std::string_view block, packed_.Peek(4 + length));
     if (block.size() < 4 + length) return PackedDataCut(packed_);
     block.remove_prefix(4);
     size_t plain = 0;
     const bool sized = snappy::GetUncompressedLength(block.data(), length, &plain);
-    if (sized && plain > kMaxSnappyBlock) return too_large();
+    if (sized && plain > kMaxPackedBlock) return PackedBlockTooLarge(packed_);
     const size_t size = out.size();
     if (sized) out.resize(size + plain);
     if (!sized || !snappy::RawUncompress(block.data(), length, out.data() + size)) {
@@ -134,6 +151,20 @@ class SnappyDecoder : public InputStream::Decoder {
 };
 
 }  // namespace
+
+absl::Status PackedDataCut(const InputStream& packed) {
+  return Error(absl::StatusCode::kOutOfRange, "{}: the compressed data is cut short",
+               packed.path());
+}
+
+absl::Status PackedDataDamaged(const InputStream& packed, std::string_view why) {
+  return BadInput("{}: the compressed data is damaged: {}", packed.Place(packed.offset()), why);
+}
+
+absl::Status PackedBlockTooLarge(const InputStream& packed) {
+  return PackedDataDamaged(
+      packed, fmt::format("a block is larger than the limit of {} bytes", kMaxPackedBlock));
+}
 
 absl::StatusOr<InputStream> InputStream::Open(const std::string& path) {
   ZKCH_ASSIGN_OR_RETURN(File file, File::OpenToRead(path));
@@ -151,6 +182,9 @@ absl::StatusOr<InputStream> InputStream::Over(const std::string& path, LineReade
   ZKCH_ASSIGN_OR_RETURN(const std::string_view head, raw.Peek(kSnappyMagic.size()));
   if (head.starts_with(kGzipMagic)) {
     return InputStream(path, std::make_unique<GzipDecoder>(std::move(raw)), true);
+  }
+  if (head.starts_with(kZstdMagic)) {
+    return InputStream(path, std::make_unique<ZstdDecoder>(std::move(raw)), true);
   }
   if (head == kSnappyMagic) {
     return InputStream(path, std::make_unique<SnappyDecoder>(std::move(raw)), true);

@@ -1,4 +1,4 @@
-// Reads a file front to back, and undoes gzip or snappy-java compression on the way.
+// Reads a file front to back, and undoes gzip, zstd or snappy-java compression on the way.
 #pragma once
 
 #include <memory>
@@ -9,6 +9,8 @@ namespace zkch {
 
 // The most that one file may hold, packed or not.
 inline constexpr uint64_t kMaxStreamBytes = uint64_t{64} << 30;
+// snappy-java writes blocks of 32 KiB, and ClickHouse of 1 MiB.
+inline constexpr size_t kMaxPackedBlock = size_t{16} << 20;
 
 // Goes by content, not by name, and never seeks, so a pipe will do. Fails with OutOfRange where
 // compressed data is cut short, and with InvalidArgument where it is damaged.
@@ -20,6 +22,9 @@ class InputStream {
     // Appends at least one byte, or none at the end.
     virtual absl::Status AppendTo(std::string& out) = 0;
   };
+
+  InputStream(std::string path, std::unique_ptr<Decoder> decoder, bool compressed)
+      : path_(std::move(path)), decoder_(std::move(decoder)), compressed_(compressed) {}
 
   static absl::StatusOr<InputStream> Open(const std::string& path);
   static absl::StatusOr<InputStream> Open(File file);
@@ -44,9 +49,6 @@ class InputStream {
   friend class RereadableFile;
   static absl::StatusOr<InputStream> Over(const std::string& path, LineReader::Source source);
 
-  InputStream(std::string path, std::unique_ptr<Decoder> decoder, bool compressed)
-      : path_(std::move(path)), decoder_(std::move(decoder)), compressed_(compressed) {}
-
   std::string path_;
   std::unique_ptr<Decoder> decoder_;
   bool compressed_;
@@ -55,6 +57,11 @@ class InputStream {
   size_t start_ = 0;
   uint64_t offset_ = 0;
 };
+
+// The errors of a decoder that reads `packed`.
+absl::Status PackedDataCut(const InputStream& packed);
+absl::Status PackedDataDamaged(const InputStream& packed, std::string_view why);
+absl::Status PackedBlockTooLarge(const InputStream& packed);
 
 // A file that can be read from its start any number of times. What comes from a pipe is kept in a
 // temporary file as it is read.

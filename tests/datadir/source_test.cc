@@ -141,10 +141,10 @@ TEST_F(TreeSourceTest, NamesEachPackingWithACommandThatWorks) {
   Dumped(*UsedTable());
   const std::string expected = Shell("zkch doctor --from - < dump").out;
   ASSERT_THAT(expected, HasSubstr("/t"));
+  EXPECT_EQ(Shell("zstd -c dump | zkch doctor --from -").out, expected);
   for (const auto& [pack, name] : std::vector<std::pair<std::string, std::string>>{
            {"xz -c dump >", "compressed with xz"},
            {"bzip2 -c dump >", "compressed with bzip2"},
-           {"zstd -c dump >", "compressed with zstd"},
            {"lz4 -c dump >", "compressed with lz4"},
            {"zip -q packed.zip dump && mv packed.zip", "a zip archive"},
            {"tar -c dump >", "a tar archive"},

@@ -263,18 +263,6 @@ TEST(OfflineSampleTest, TheLogLeadsToWhatTheServerThenSaved) {
   EXPECT_EQ(Must(load(data))->Now(), replayed->Now());
 }
 
-TEST(OfflineKeeperTest, KeeperFilesAreRecognisedAndRefused) {
-  const TempDir dir;
-  std::filesystem::create_directory(dir / "snapshots");
-  WriteText(dir / "snapshots/snapshot_100000.bin.zstd", "");
-  WriteText(dir / "zstd", "\x28\xb5\x2f\xfd....");
-  WriteText(dir / "blocks", std::string(16, 'x') + "\x82....");
-  for (const char* name :
-       {"", "snapshots", "snapshots/snapshot_100000.bin.zstd", "zstd", "blocks"}) {
-    EXPECT_THAT(Loader()(dir / name), Refused("ClickHouse Keeper")) << name;
-  }
-}
-
 TEST(GzipDumpTest, ReadsWhatGzipWritesAndNoticesDamage) {
   const TempDir dir;
   const std::string text = ReadText(CapturePath("debris"));

@@ -46,7 +46,7 @@ void Common::DeclareSource(Command& command) {
   command.Option("--keeper", "NAME", Times::kOptional, Text(source.keeper),
                  "One of its auxiliary_zookeepers");
   command.Option("--from", "PATH", Times::kOptional, Text(source.from),
-                 "Read a dump or a ZooKeeper data directory instead");
+                 "Read a dump, or ZooKeeper's or Keeper's files, instead");
   command.Option("--log-dir", "DIR", Times::kOptional, Text(source.offline.log_dir),
                  "Its transaction log, if apart");
   command.Option("--at", "ZXID|TIME", Times::kOptional, Text(source.offline.at),

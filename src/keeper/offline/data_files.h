@@ -1,4 +1,4 @@
-// Finds ZooKeeper's files by their names, and tells ClickHouse Keeper's apart.
+// Finds ZooKeeper's files by their names.
 #pragma once
 
 #include <absl/status/statusor.h>
@@ -29,13 +29,10 @@ struct DataFiles {
 absl::StatusOr<std::vector<std::string>> NamesInFolder(const std::filesystem::path& folder);
 
 // Looks in the directory's version-2, or else in the directory itself. InvalidArgument if it
-// cannot be listed, or is ClickHouse Keeper's.
+// cannot be listed.
 absl::StatusOr<DataFiles> ListDataFiles(const std::string& directory);
 
 // The zxid in a name such as snapshot.1f00000a2c.gz.
 std::optional<int64_t> SnapshotZxid(const std::string& path);
-
-// InvalidArgument if the name or the first bytes are those of a ClickHouse Keeper file.
-absl::Status RefuseKeeperFile(const std::string& path, std::string_view head);
 
 }  // namespace zkch

@@ -74,10 +74,10 @@ absl::Status RefuseForeignFile(const std::string& path, std::string_view head, b
   if (dump) return absl::OkStatus();
   for (const ForeignPacking& packing : kForeignPackings) {
     if (!head.substr(std::min(packing.offset, head.size())).starts_with(packing.magic)) continue;
-    // Only tar undoes gzip by itself.
+    // Only tar undoes the outer compression by itself.
     if (unpacked && packing.offset == 0) {
-      return BadInput("{} is {}, inside gzip. Unpack it first: gzip -dc {} > unpacked", name,
-                      packing.what, file);
+      return BadInput("{} is packed twice, and its inside is {}. Unpack the outside first", name,
+                      packing.what);
     }
     std::string message = fmt::format(
         "{} is {}. If it holds a dump, pipe that in, with - as the file: {} {} | zkch doctor "
@@ -86,10 +86,6 @@ absl::Status RefuseForeignFile(const std::string& path, std::string_view head, b
     if (!packing.to_directory.empty()) {
       message += fmt::format(". If it holds a data directory, unpack that and name it: {} {}",
                              packing.to_directory, file);
-    } else if (packing.to_output.starts_with("zstd")) {
-      message +=
-          ". If it is a ClickHouse Keeper snapshot, start a Keeper on a copy of the data, and give "
-          "it as --server";
     }
     return absl::InvalidArgumentError(message);
   }

@@ -4,6 +4,8 @@
 #include "keeper/dump_reader.h"
 #include "keeper/dump_source.h"
 #include "keeper/offline/foreign_files.h"
+#include "keeper/offline/keeper_files.h"
+#include "keeper/offline/keeper_snapshot.h"
 #include "keeper/offline/log_file.h"
 #include "keeper/offline/new_directory.h"
 #include "keeper/offline/recovery.h"
@@ -38,15 +40,21 @@ absl::StatusOr<Recovered> LoadWithLog(DataFiles files, const std::string& path,
 absl::StatusOr<Recovered> LoadDataDirectory(const std::string& path, const OfflineOptions& options,
                                             const Control& control) {
   ZKCH_ASSIGN_OR_RETURN(DataFiles files, ListDataFiles(path));
-  if (files.snapshots.empty()) {
-    return BadInput("{} holds no ZooKeeper snapshot; give the dataDir of zoo.cfg as --from{}", path,
-                    files.logs.empty() ? "" : ", and this directory as --log-dir");
+  if (!files.snapshots.empty()) return LoadWithLog(std::move(files), path, options, control);
+  if (const DataFiles keeper = ListKeeperFiles(path);
+      !keeper.snapshots.empty() || !keeper.logs.empty()) {
+    return LoadKeeperDirectory(keeper, path, options, control);
   }
-  return LoadWithLog(std::move(files), path, options, control);
+  return BadInput("{} holds no ZooKeeper snapshot; give the dataDir of zoo.cfg as --from{}", path,
+                  files.logs.empty() ? ", or the coordination directory of a ClickHouse Keeper"
+                                     : ", and this directory as --log-dir");
 }
 
-absl::StatusOr<Recovered> LoadSnapshotFile(InputStream& in, const OfflineOptions& options,
-                                           const Control& control) {
+enum class TreeFile : uint8_t { kDump, kZooKeeperSnapshot, kKeeperSnapshot };
+
+absl::StatusOr<Recovered> LoadSnapshotFile(InputStream in, TreeFile kind,
+                                           const OfflineOptions& options, const Control& control) {
+  if (kind == TreeFile::kKeeperSnapshot) return LoadKeeperSnapshot(std::move(in), options, control);
   const std::string& path = in.path();
   if (!options.log_dir.empty()) {
     const std::optional<int64_t> zxid = SnapshotZxid(path);
@@ -66,24 +74,28 @@ absl::StatusOr<Recovered> LoadSnapshotFile(InputStream& in, const OfflineOptions
                     "transaction; --log-dir adds them"}};
 }
 
-// True for a dump and false for a snapshot. Anything else is refused by name.
-absl::StatusOr<bool> IsDumpFile(InputStream& in, const std::string& path,
-                                const OfflineOptions& options) {
+// Anything else is refused by name.
+absl::StatusOr<TreeFile> KindOfTreeFile(InputStream& in, const std::string& path,
+                                        const OfflineOptions& options) {
+  if (IsKeeperChangelogName(path)) {
+    return BadInput("{} is a changelog of a ClickHouse Keeper; give its coordination directory",
+                    path);
+  }
   ZKCH_ASSIGN_OR_RETURN(const std::string_view head, in.Peek(kForeignHeadBytes));
   if (head.starts_with(kLogMagic)) {
     return BadInput("{} is a transaction log; give ZooKeeper's data directory", in.path());
   }
   if (head.starts_with(kSnapshotMagic) || (SnapshotZxid(path) && !head.starts_with('{'))) {
-    return false;
+    return TreeFile::kZooKeeperSnapshot;
   }
-  ZKCH_RETURN_IF_ERROR(RefuseKeeperFile(path, {}));
+  if (IsKeeperSnapshotName(path)) return TreeFile::kKeeperSnapshot;
   ZKCH_RETURN_IF_ERROR(RefuseForeignFile(path, head, in.compressed()));
-  ZKCH_RETURN_IF_ERROR(RefuseKeeperFile(in.path(), head));
+  if (StartsKeeperSnapshot(head)) return TreeFile::kKeeperSnapshot;
   if (!options.log_dir.empty() || !options.at.empty()) {
     return BadInput("--log-dir and --at need a ZooKeeper data directory, and {} is not one",
                     in.path());
   }
-  return true;
+  return TreeFile::kDump;
 }
 
 absl::StatusOr<File> OpenFileOrStandardInput(const std::string& path) {
@@ -94,8 +106,8 @@ absl::StatusOr<Recovered> LoadAnyFile(const std::string& path, const OfflineOpti
                                       const Control& control) {
   ZKCH_ASSIGN_OR_RETURN(File file, OpenFileOrStandardInput(path));
   ZKCH_ASSIGN_OR_RETURN(InputStream in, InputStream::Open(std::move(file)));
-  ZKCH_ASSIGN_OR_RETURN(const bool dump, IsDumpFile(in, path, options));
-  if (!dump) return LoadSnapshotFile(in, options, control);
+  ZKCH_ASSIGN_OR_RETURN(const TreeFile kind, KindOfTreeFile(in, path, options));
+  if (kind != TreeFile::kDump) return LoadSnapshotFile(std::move(in), kind, options, control);
   ZKCH_ASSIGN_OR_RETURN(auto tree, ReadDump(in, control));
   return Recovered{std::move(tree)};
 }
@@ -125,9 +137,10 @@ absl::StatusOr<std::unique_ptr<TreeSource>> OpenFileSource(const std::string& pa
   ZKCH_ASSIGN_OR_RETURN(File opened, OpenFileOrStandardInput(path));
   RereadableFile file(std::move(opened));
   ZKCH_ASSIGN_OR_RETURN(InputStream in, file.Read());
-  ZKCH_ASSIGN_OR_RETURN(const bool dump, IsDumpFile(in, path, options));
-  if (dump) return OpenDumpSource(std::move(file), control);
-  ZKCH_ASSIGN_OR_RETURN(auto tree, TellNotes(LoadSnapshotFile(in, options, control), options));
+  ZKCH_ASSIGN_OR_RETURN(const TreeFile kind, KindOfTreeFile(in, path, options));
+  if (kind == TreeFile::kDump) return OpenDumpSource(std::move(file), control);
+  ZKCH_ASSIGN_OR_RETURN(
+      auto tree, TellNotes(LoadSnapshotFile(std::move(in), kind, options, control), options));
   return SourceFromTree(std::move(tree));
 }
 

@@ -1,7 +1,7 @@
 #include "keeper/offline/snapshot.h"
 
-#include "keeper/file_limits.h"
 #include "keeper/jute.h"
+#include "keeper/offline/record_parser.h"
 
 namespace zkch {
 namespace {
@@ -13,12 +13,11 @@ constexpr size_t kSealBytes = 8 + kSealEnd.size();
 // A TTL node keeps its lifetime where the owner would be, under this prefix.
 bool HasTtlPrefix(int64_t owner) { return static_cast<uint64_t>(owner) >> 40 == 0xff0000; }
 
-// After the first failure every value is zero or empty, so status_ is checked once per record.
-class SnapshotParser {
+class SnapshotParser : private RecordParser {
  public:
   // Without a visitor, the nodes go into the snapshot's tree.
   SnapshotParser(InputStream& in, const Control& control, SnapshotVisitor visit = {})
-      : in_(in), control_(control), visit_(std::move(visit)) {}
+      : RecordParser(in, control), visit_(std::move(visit)) {}
 
   absl::StatusOr<Snapshot> Run() && {
     ReadHeader();
@@ -35,7 +34,7 @@ class SnapshotParser {
 
  private:
   void ReadHeader() {
-    const std::string_view magic = Take(4);
+    const std::string_view magic = Summed(Take(4));
     // A crash can leave a file that has its size but not yet its content.
     if (magic == std::string_view("\0\0\0\0", 4)) Unfinished();
     if (magic != kSnapshotMagic) Fail(0, "this is not a ZooKeeper snapshot");
@@ -88,7 +87,7 @@ class SnapshotParser {
   }
 
   NodeStat ReadStat() {
-    JuteReader in(Take(60));
+    JuteReader in(Summed(Take(60)));
     NodeStat stat{.czxid = in.Long(), .mzxid = in.Long()};
     stat.ctime_ms = in.Long();
     stat.mtime_ms = in.Long();
@@ -121,62 +120,28 @@ class SnapshotParser {
     const uint64_t offset = in_.offset();
     const int64_t computed = checksum_;
     const bool matches = Long() == computed;
-    if (Take(kSealEnd.size()) != kSealEnd || !matches) {
+    if (Summed(Take(kSealEnd.size())) != kSealEnd || !matches) {
       Fail(offset, "the checksum here does not match the bytes before it");
     }
   }
 
-  bool Proceed() {
-    if (status_.ok() && ++records_ % 4096 == 0) status_ = control_.Checkpoint("loading", records_);
-    return status_.ok();
-  }
-
-  void Fail(uint64_t offset, std::string_view why) {
-    status_.Update(BadInput("{}: {}", in_.Place(offset), why));
-  }
-
-  void Unfinished() {
-    status_.Update(Error(absl::StatusCode::kOutOfRange, "{}: the snapshot is unfinished",
-                         in_.Place(in_.offset())));
-  }
-
-  std::string_view Peek(size_t size) {
-    if (!status_.ok()) return {};
-    const absl::StatusOr<std::string_view> bytes = in_.Peek(size);
-    status_ = bytes.status();
-    return bytes.value_or(std::string_view());
-  }
-
-  std::string_view Take(size_t size) {
-    const std::string_view bytes = Peek(size);
-    if (bytes.size() < size) {
-      Unfinished();
-      return {};
-    }
-    in_.Skip(size);
+  std::string_view Summed(std::string_view bytes) {
     checksum_ = Adler32(bytes, checksum_);
     return bytes;
   }
 
-  int32_t Int() { return JuteReader(Take(4)).Int(); }
-  int64_t Long() { return JuteReader(Take(8)).Long(); }
+  int32_t Int() { return JuteReader(Summed(Take(4))).Int(); }
+  int64_t Long() { return JuteReader(Summed(Take(8))).Long(); }
 
   std::string_view String() {
     const uint64_t offset = in_.offset();
     const auto size = static_cast<uint32_t>(Int());
     if (size == UINT32_MAX) return {};
-    if (size <= kMaxRecordBytes) return Take(size);
-    Fail(offset,
-         fmt::format("a length of {} bytes is over the limit of {}", size, kMaxRecordBytes));
-    return {};
+    return Summed(TakeRecord(offset, size));
   }
 
-  InputStream& in_;
-  const Control& control_;
   SnapshotVisitor visit_;
-  absl::Status status_;
   uint32_t checksum_ = Adler32({});
-  uint64_t records_ = 0;
   std::set<int64_t> sessions_like_ttl_;
   std::map<int64_t, Acl> acls_{{kOpenAclId, {}}};
   Snapshot snapshot_;
