@@ -1,9 +1,9 @@
 # zkch::zkch is the whole library. zkch::core is the same without the SELECT analysis, the retention
-# advice and the HTML page that shows it, for a service that only checks and repairs.
+# advice, and the HTML page and table of views that use it, for a service that only checks and repairs.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.cc)
 set(analysis_sources ${core_sources})
 set(analysis_pattern "^src/(sql/(select|ranges)/|lifecycle/|client/lifecycle|config/schema_file")
-string(APPEND analysis_pattern "|report/(html/|lifecycle|query_ranges)|monitor/page)")
+string(APPEND analysis_pattern "|report/(html/|lifecycle|query_ranges)|monitor/page|dispatch/)")
 list(FILTER core_sources EXCLUDE REGEX ${analysis_pattern})
 list(FILTER analysis_sources INCLUDE REGEX ${analysis_pattern})
 

@@ -55,6 +55,9 @@ struct Source {
 
   // With `urls`, every call that judges also asks these ClickHouse servers.
   AskOptions clickhouse;
+
+  // With `from`: repairs change the copy in memory, for tests. The file is never written.
+  bool writable = false;
 };
 
 struct Diagnosis {
@@ -80,6 +83,10 @@ class Client {
   // Valid as long as the client.
   TreeReader& tree() const { return *tree_; }
   const std::optional<ServerConfig>& config() const { return config_; }
+  // Whether the tree is a server's, and not one in memory.
+  bool connected() const { return live_.has_value(); }
+  // The tree of a writable source, for a test to change at will. Otherwise null.
+  MemoryTree* memory_tree() const { return memory_tree_; }
 
   // A path as a person typed it, with the configuration's macros expanded. One that exists with its
   // braces is taken as written; InvalidArgument if both forms exist. No other method expands
@@ -118,6 +125,7 @@ class Client {
                                      const Control& control = {}) const;
 
   // Scans until none of the hosts shows a sign of life, or `patience` is over, and says which.
+  // Fails as MakePlan does for a host that the tree does not name.
   absl::StatusOr<bool> AwaitSilence(const Request& request, absl::Duration patience,
                                     const Control& control = {}) const;
 
@@ -166,6 +174,7 @@ class Client {
   std::optional<Live> live_;
   std::optional<ServerConfig> config_;
   AskOptions clickhouse_;
+  MemoryTree* memory_tree_ = nullptr;
 };
 
 }  // namespace zkch

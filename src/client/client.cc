@@ -176,7 +176,9 @@ absl::StatusOr<Plan> Client::PlanUndo(const std::string& journal, const Control&
 
 Outcome Client::Run(const absl::StatusOr<Plan>& plan, const Control& control,
                     const std::function<Outcome()>& run) const {
-  if (!live_) return {BadInput("a dump cannot be changed; give a server")};
+  if (!live_ && memory_tree_ == nullptr) {
+    return {BadInput("a dump cannot be changed; give a server, or open it as \"writable\"")};
+  }
   const absl::StatusOr<Plan> compared = WithMembersCompared(plan, control);
   if (!compared.ok()) return {compared.status()};
   if (!compared->status().ok()) return {compared->status(), compared->refusals};

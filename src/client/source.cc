@@ -12,6 +12,10 @@ absl::StatusOr<Client> Client::Open(const Source& source, const Control& control
     return BadInput(
         "--keeper chooses an ensemble of a configuration; it does not go with --server or --from");
   }
+  if (source.writable && source.from.empty()) {
+    return BadInput(
+        "\"writable\" is for a copy in memory, and needs a dump; this is a real server");
+  }
   ZKCH_ASSIGN_OR_RETURN(AskOptions clickhouse, CheckAskOptions(source.clickhouse));
   if (!clickhouse.timeout) clickhouse.timeout = source.connection.timeout;
   const auto note = [&](const std::string& text) {
@@ -35,7 +39,10 @@ absl::StatusOr<Client> Client::Open(const Source& source, const Control& control
     if (!offline.on_note) offline.on_note = source.connection.on_note;
     ZKCH_ASSIGN_OR_RETURN(std::unique_ptr<MemoryTree> tree,
                           LoadOffline(source.from, offline, control));
-    return Client(std::move(tree), std::nullopt, std::move(config), std::move(clickhouse));
+    MemoryTree* const writable = source.writable ? tree.get() : nullptr;
+    Client client(std::move(tree), std::nullopt, std::move(config), std::move(clickhouse));
+    client.memory_tree_ = writable;
+    return client;
   }
   if (!source.offline.log_dir.empty() || !source.offline.at.empty()) {
     return BadInput("--log-dir and --at need a data directory in --from");

@@ -1,9 +1,8 @@
 // Asking the ClickHouse servers: the flags, and `zkch inventory`.
 #include "base/text.h"
-#include "cli/common.h"
 #include "cli/programs.h"
+#include "cli/viewing.h"
 #include "zkch/model/duration.h"
-#include "zkch/report/answers.h"
 
 namespace zkch::cli {
 
@@ -27,25 +26,15 @@ std::string Common::WithAskFlags(std::string flags) const {
 }
 
 void DeclareInventory(Command& program) {
-  const auto common = std::make_shared<Common>();
-  const auto output = std::make_shared<std::string>();
-  Command command = program.Subcommand("inventory", "Save the servers' answers, for --inventory");
-  command.Option("--output", "DIR", Times::kOnce, Text(*output), "A new or empty directory");
-  command.Option("--host-alias", "A=B", Times::kAny,
-                 Parsed(common->check.evidence.aliases, ParseHostAlias),
-                 "Two names are one server");
-  common->DeclareAsking(command, Times::kAtLeastOnce);
-  common->DeclareSource(command);
-  common->DeclareScope(command);
+  ViewCommand saving(program, "inventory", "Save the servers' answers, for --inventory");
+  Command& command = saving.command;
+  command.Option("--output", "DIR", Times::kOnce, Text(saving.request.output),
+                 "A new or empty directory");
+  saving.DeclareAliases();
+  saving.view->DeclareAsking(command, Times::kAtLeastOnce);
+  saving.view->DeclareSource(command);
+  saving.view->DeclareScope(command);
   command.Footer("Exit codes: 0 saved; 2 bad usage or input; 4 some answers are missing.");
-  command.Action([common, output] {
-    return common->WithClient([&](const Client& client, const Control& control) {
-      const absl::StatusOr<SavedAnswers> saved =
-          client.SaveAnswers(*output, common->check.evidence.aliases, common->scan, control);
-      if (!saved.ok()) return Fail(saved.status());
-      return Finish(RenderSavedAnswers(*saved), saved->complete() ? kClean : kIncomplete);
-    });
-  });
 }
 
 }  // namespace zkch::cli

@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "zkch/keeper/path.h"
 #include "zkch/model/duration.h"
-#include "zkch/report/findings.h"
 #include "zkch/view/table.h"
 
 namespace zkch::cli {
@@ -178,15 +177,6 @@ void Common::DeclareDiagnosis(Command& command) {
   DeclareAll(command);
   command.Option("--max-buffer", "BYTES", Times::kOptional, Parsed(check.max_buffer, ParsePositive),
                  "The servers' jute.maxbuffer; default 1048575");
-}
-
-int Common::Conclude(const Report& report, bool has_findings) const {
-  Warn(report.warnings);
-  int code = has_findings ? kFindings : kClean;
-  if (!report.complete()) code = kIncomplete;
-  if (!report.contradictions.empty()) code = kRefused;
-  const absl::Status printed = WriteReport(report, format, verbose, Print);
-  return printed.ok() ? code : Fail(printed);
 }
 
 void Common::DeclareAll(Command& command) {

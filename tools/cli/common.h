@@ -46,9 +46,6 @@ struct Common {
                            const std::optional<ServerConfig>& config,
                            std::vector<std::string> inputs = {}) const;
 
-  // Prints the report, and returns its exit code.
-  int Conclude(const Report& report, bool has_findings) const;
-
   // The flags that name the source, for suggested commands.
   std::string SourceFlags() const;
   // `flags`, and those that name the ClickHouse servers.

@@ -4,19 +4,15 @@
 
 #include "base/status.h"
 #include "base/text.h"
-#include "cli/common.h"
-#include "zkch/report/views.h"
-#include "zkch/view/exact_diff.h"
+#include "cli/viewing.h"
 
 namespace zkch::cli {
 namespace {
 
 struct DiffFlags {
-  Common common;
+  Viewing common{"diff"};
   std::string a;
   std::string b;
-  bool exact = false;
-  AclReading acls = AclReading::kSample;
 };
 
 absl::StatusOr<AclReading> ParseAclReading(std::string_view text) {
@@ -49,46 +45,7 @@ Common FlagsOfSide(const DiffFlags& flags, const std::string& name) {
   return side;
 }
 
-int ConcludeDiff(const ClusterDiff& diff, Format format) {
-  const int code = diff.differences.empty() ? kClean : kFindings;
-  return Finish(RenderDiff(diff, format), diff.gaps.empty() ? code : kIncomplete);
-}
-
-// A or B of --exact.
-struct DiffSide {
-  std::optional<Client> client;
-  std::unique_ptr<TreeSource> source;
-};
-
-absl::StatusOr<DiffSide> OpenDiffSide(const Common& common, AclReading acls,
-                                      const Control& control) {
-  ZKCH_ASSIGN_OR_RETURN(Source source, common.ResolveSource());
-  DiffSide side;
-  if (!source.from.empty()) {
-    source.offline.on_note = source.connection.on_note;
-    ZKCH_ASSIGN_OR_RETURN(side.source, OpenTreeSource(source.from, source.offline, control));
-    return side;
-  }
-  ZKCH_ASSIGN_OR_RETURN(Client client, Client::Open(source, control));
-  TreeReader& tree = side.client.emplace(std::move(client)).tree();
-  ZKCH_ASSIGN_OR_RETURN(side.source,
-                        ViewAsSource(tree, {common.scan.root, common.scan.exclude, acls}));
-  return side;
-}
-
-absl::StatusOr<ClusterDiff> DiffSidesExactly(const DiffFlags& flags) {
-  const Control control = TerminalControl();
-  std::vector<DiffSide> sides;
-  for (const std::string& name : {flags.a, flags.b}) {
-    ZKCH_ASSIGN_OR_RETURN(sides.emplace_back(),
-                          OpenDiffSide(FlagsOfSide(flags, name), flags.acls, control));
-  }
-  const ScanOptions& scope = flags.common.scan;
-  return DiffExactly(*sides[0].source, *sides[1].source,
-                     {.paths = {scope.root}, .exclude = scope.exclude}, control);
-}
-
-int ShowDiff(const DiffFlags& flags) {
+int ShowDiff(DiffFlags& flags) {
   if (flags.a.empty()) return Fail(BadInput("A is empty; give a dump or HOST:PORT"));
   const Source& given = flags.common.source;
   if (!flags.b.empty() && (!given.server.empty() || !given.from.empty() || !given.config.empty() ||
@@ -104,25 +61,13 @@ int ShowDiff(const DiffFlags& flags) {
   if (flags.a == "-" && (flags.b == "-" || given.from == "-")) {
     return Fail(BadInput("only one of A and B can be standard input"));
   }
-  if (flags.exact) {
-    const absl::StatusOr<ClusterDiff> diff = DiffSidesExactly(flags);
-    return diff.ok() ? ConcludeDiff(*diff, flags.common.format) : Fail(diff.status());
-  }
-  std::vector<Cluster> sides;
-  for (const std::string& name : {flags.a, flags.b}) {
-    Common side = FlagsOfSide(flags, name);
-    const int code = side.WithClient([&](const Client& client, const Control& control) -> int {
-      absl::StatusOr<Cluster> cluster = ScanForDiff(client.tree(), scope, control);
-      if (!cluster.ok()) return Fail(cluster.status());
-      sides.push_back(*std::move(cluster));
-      return kClean;
-    });
-    if (code != kClean) return code;
-  }
-  // One empty side is a difference; two are the wrong root.
-  const absl::Status found = RequireClickHouse(sides[sides[0].empty() ? 1 : 0], flags.common.scan);
-  if (!found.ok()) return Fail(found);
-  return ConcludeDiff(DiffClusters(sides[0], sides[1]), flags.common.format);
+  Common a = FlagsOfSide(flags, flags.a);
+  if (const int code = a.ResolveNames(); code != kClean) return code;
+  const absl::StatusOr<Source> before = a.ResolveSource();
+  if (!before.ok()) return Fail(before.status());
+  flags.common.request.before = *before;
+  const absl::StatusOr<Source> after = FlagsOfSide(flags, flags.b).ResolveSource();
+  return after.ok() ? flags.common.Show(*after) : Fail(after.status());
 }
 
 }  // namespace
@@ -138,8 +83,9 @@ void DeclareDiff(Command& program) {
       program.Subcommand("diff", "What changed between two dumps, or a dump and a server");
   command.Option("A", "", Times::kOnce, Text(flags->a), "A dump, or HOST:PORT[/chroot]");
   command.Option("B", "", Times::kOptional, Text(flags->b), "Likewise; default --server");
-  command.Flag("--exact", flags->exact, "Prove a copy: every node, ACL, counter and version");
-  DeclareAclReading(command, flags->acls);
+  command.Flag("--exact", flags->common.request.exact,
+               "Prove a copy: every node, ACL, counter and version");
+  DeclareAclReading(command, flags->common.request.acls);
   flags->common.DeclareSource(command);
   flags->common.DeclareScope(command);
   flags->common.DeclareFormat(command);

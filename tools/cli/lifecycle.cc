@@ -1,10 +1,8 @@
 #include "cli/lifecycle.h"
 
-#include <algorithm>
-
 #include "cli/programs.h"
+#include "cli/viewing.h"
 #include "zkch/model/duration.h"
-#include "zkch/report/lifecycle.h"
 
 namespace zkch::cli {
 
@@ -33,12 +31,11 @@ LifecycleOptions WithInventories(LifecycleOptions options, const Common& common)
 }
 
 void DeclareLifecycle(Command& program) {
-  const auto common = std::make_shared<Common>();
-  const auto options = std::make_shared<LifecycleOptions>();
+  const auto common = std::make_shared<Viewing>("lifecycle");
   program.Section("Retention");
   Command command =
       program.Subcommand("lifecycle", "Advise how long each table needs to keep its data");
-  DeclareQueryLogFlags(command, Times::kAny, *options);
+  DeclareQueryLogFlags(command, Times::kAny, common->request.lifecycle);
   command.Option(
       "--inventory", "HOST[:PORT]=PATH", Times::kAny,
       [common](const std::string& text) { return AddInventory(text, common->check.evidence); },
@@ -51,20 +48,10 @@ void DeclareLifecycle(Command& program) {
   command.Footer(
       "It only advises. Exit codes: 0 no TTL to set; 1 some; 2 bad usage or input;\n"
       "4 an unreadable node, or a bad row in the log.");
-  command.Action([common, options] {
-    if (options->query_logs.empty() && common->source.clickhouse.urls.empty())
+  command.Action([common] {
+    if (common->request.lifecycle.query_logs.empty() && common->source.clickhouse.urls.empty())
       return Fail(absl::InvalidArgumentError("--queries or --clickhouse is required"));
-    return common->WithClient([&](const Client& client, const Control& control) {
-      const absl::StatusOr<Lifecycle> result =
-          AdviseLifecycle(client, WithInventories(*options, *common), common->scan, control);
-      if (!result.ok()) return Fail(result.status());
-      const bool advised =
-          std::ranges::count(result->tables, Retention::kAdvised, &TableAdvice::status) > 0;
-      return Finish(RenderLifecycle(*result, common->format, common->verbose), !result->complete()
-                                                                                   ? kIncomplete
-                                                                               : advised ? kFindings
-                                                                                         : kClean);
-    });
+    return common->Show();
   });
   program.Subcommand("lifecycle-sql", "Print the query whose output --queries takes").Action([] {
     return Finish(QueryLogQuery(), kClean);

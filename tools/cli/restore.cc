@@ -1,7 +1,7 @@
 #include "base/status.h"
 #include "cli/change.h"
 #include "cli/programs.h"
-#include "zkch/report/data_directory.h"
+#include "cli/viewing.h"
 
 namespace zkch::cli {
 namespace {
@@ -16,20 +16,15 @@ int RestoreAsFiles(Change& change, const std::string& directory) {
     return Fail(
         BadInput("--data-dir has no plan file and no journal; to undo it, remove its files"));
   }
-  change.request.scan = common.scan;
-  Common files = common;
+  Viewing files("restore-data-dir");
+  static_cast<Common&>(files) = common;
   files.source.from = change.request.source.path;  // So that no server is looked for.
+  files.request.restore = change.request;
+  files.request.restore.scan = common.scan;
+  files.request.output = directory;
+  files.request.apply = change.apply;
   const absl::StatusOr<Source> resolved = files.ResolveSource();
-  if (!resolved.ok()) return Fail(resolved.status());
-  const absl::StatusOr<Request> request =
-      WithServersParts(resolved->clickhouse, change.request, TerminalControl());
-  if (!request.ok()) return Fail(request.status());
-  const absl::StatusOr<DataDirectoryRestore> restore =
-      RestoreToDataDirectory(*request, directory, change.apply, TerminalControl());
-  if (!restore.ok()) return Fail(restore.status());
-  Warn(restore->plan.warnings);
-  return Finish(RenderDataDirectory(*restore, common.format, common.verbose),
-                restore->plan.refusals.empty() ? kClean : kRefused);
+  return resolved.ok() ? files.Show(*resolved) : Fail(resolved.status());
 }
 
 }  // namespace
