@@ -42,6 +42,7 @@ absl::StatusOr<Destination> DestinationOf(const Source& source,
   if (options.identity.empty()) {
     ZKCH_ASSIGN_OR_RETURN(options.identity, ensemble.identity);
   }
+  if (options.password.empty()) options.password = ensemble.password;
   options.tls.enabled |= ensemble.secure;
   if (options.tls.enabled) ZKCH_RETURN_IF_ERROR(CompleteTls(config->open_ssl, options.tls));
   return options;

@@ -5,6 +5,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "config/values.h"
+#include "zkch/keeper/connection.h"
 
 namespace zkch {
 namespace {
@@ -28,6 +29,19 @@ absl::StatusOr<std::string> IdentityIn(const ConfigElement& section) {
   ZKCH_ASSIGN_OR_RETURN(std::string identity, TextIn(section, "identity"));
   if (identity.empty() || identity.find(':') != std::string::npos) return identity;
   return section.Child("identity")->Fault("is not USER:PASSWORD");
+}
+
+// One that cannot be used stops nothing, since the server may not require it.
+std::string PasswordIn(const ConfigElement& section, ConfigWarnings& warnings) {
+  absl::StatusOr<std::string> password = TextIn(section, "password");
+  if (password.ok() && password->size() > kKeeperPasswordBytes) {
+    password =
+        section.Child("password")
+            ->Fault(fmt::format("is longer than Keeper's limit of {} bytes", kKeeperPasswordBytes));
+  }
+  if (password.ok()) return *password;
+  warnings.push_back(Message(password.status()) + "; it is not sent");
+  return "";
 }
 
 constexpr size_t kMaxEnsembleChildren = 1000;
@@ -55,14 +69,10 @@ absl::StatusOr<EnsembleConfig> ReadEnsemble(const ConfigElement& section,
     WarnOf(section.Fault("has both secure and plain nodes; only the secure ones are used"),
            warnings);
   }
-  if (const ConfigElement* password = section.Child("password");
-      password != nullptr && (password->HasContent() || !password->problem.empty())) {
-    WarnOf(password->Fault("cannot be sent by zkch, so a Keeper that requires it will refuse"),
-           warnings);
-  }
   EnsembleConfig ensemble{.address = {secure.empty() ? plain : secure},
                           .secure = !secure.empty(),
-                          .identity = IdentityIn(section)};
+                          .identity = IdentityIn(section),
+                          .password = PasswordIn(section, warnings)};
   ZKCH_ASSIGN_OR_RETURN(ensemble.address.chroot, NodePathIn(section, "root", ""));
   if (ensemble.address.chroot == "/") ensemble.address.chroot.clear();
   return ensemble;

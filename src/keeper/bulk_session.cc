@@ -51,15 +51,10 @@ bool BulkSession::stale() const {
 absl::Status BulkSession::Handshake(const Destination& options) {
   const auto timeout_ms = static_cast<int32_t>(
       absl::ToInt64Milliseconds(std::clamp(options.timeout, absl::Seconds(1), absl::Minutes(10))));
+  std::string password = options.password;
+  password.resize(kKeeperPasswordBytes);
   out_.clear();
-  JuteWriter(out_)
-      .Int(0)
-      .Int(0)
-      .Long(0)
-      .Int(timeout_ms)
-      .Long(0)
-      .String(std::string(16, '\0'))
-      .Byte(0);
+  JuteWriter(out_).Int(0).Int(0).Long(0).Int(timeout_ms).Long(0).String(password).Byte(0);
   ZKCH_RETURN_IF_ERROR(SendFrame());
   ZKCH_RETURN_IF_ERROR(ReadFrame(kMaxSmallFrame));
   JuteReader in(in_);

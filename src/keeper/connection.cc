@@ -9,6 +9,7 @@
 #include "keeper/dial.h"
 #include "keeper/patience.h"
 #include "keeper/turn.h"
+#include "keeper/write_rights.h"
 
 namespace zkch {
 namespace {
@@ -51,11 +52,11 @@ class LiveTree final : public TreeWriter {
       return {transactions.size(), {CommitResult::Outcome::kNotSent, {}, Message(status)}};
     }
     if (bulk_) bulk_->RequireSync();
-    if (!pacer_.limited()) return session_->Commit(transactions);
+    if (!pacer_.limited()) return rights_.Commit(*session_, transactions);
     std::vector<CommitResult> results;
     for (const Transaction& transaction : transactions) {
       absl::SleepFor(pacer_.Reserve(transaction.operations().size(), absl::Now()));
-      results.push_back(session_->Commit({&transaction, 1}).front());
+      results.push_back(rights_.Commit(*session_, {&transaction, 1}).front());
     }
     return results;
   } catch (...) {
@@ -167,6 +168,7 @@ class LiveTree final : public TreeWriter {
   const std::string chroot_;
   std::unique_ptr<Session> session_;
   std::optional<BulkReader> bulk_;
+  WriteRights rights_;
   Pacer pacer_;
   SizeForecast value_sizes_;
   SizeForecast list_sizes_;
@@ -184,6 +186,10 @@ absl::StatusOr<std::unique_ptr<TreeWriter>> Connect(const EnsembleAddress& addre
     if (!(options.max_rate >= 0)) return BadInput("the rate cannot be negative");
     if (!options.identity.empty() && options.identity.find(':') == std::string::npos) {
       return BadInput("the identity is not of the form USER:PASSWORD");
+    }
+    if (options.password.size() > kKeeperPasswordBytes) {
+      return BadInput("Keeper's password is longer than its limit of {} bytes",
+                      kKeeperPasswordBytes);
     }
     if (const absl::Status files = CheckTlsFiles(options.tls); !files.ok())
       return absl::UnavailableError(files.message());

@@ -95,11 +95,12 @@ absl::StatusOr<std::unique_ptr<Session>> DialMember(const Destination& options,
     if (!absl::IsUnavailable(session.status())) {
       failure = session.status();
     } else if (const int error = ConnectError(address); error == 0) {
-      failure = absl::UnavailableError(
-          options.tls.enabled ? "it closes the connection (no leader, too many connections, or a "
-                                "client certificate that is missing or not trusted)"
-                              : "it closes the connection (no leader, too many connections, or not "
-                                "a Keeper port without TLS)");
+      failure = Error(absl::StatusCode::kUnavailable,
+                      "it closes the connection (no leader, too many connections, a {} Keeper "
+                      "<password>, or {})",
+                      options.password.empty() ? "missing" : "wrong",
+                      options.tls.enabled ? "a client certificate that is missing or not trusted"
+                                          : "not a Keeper port without TLS");
       failure.SetPayload(kClosesConnections, {});
     } else if (absl::IsNotFound(failure)) {
       failure = absl::NotFoundError(Lower(std::generic_category().message(error)));

@@ -20,6 +20,8 @@ namespace {
 // Far below the server's limit of 1,000 outstanding requests, past which it throttles everyone.
 constexpr size_t kReadWindow = 128;
 constexpr size_t kWriteWindow = 3;
+// Keeper's ZOUTOFMEMORY, which the C client has no name for.
+constexpr int kOutOfMemoryCode = -10;
 
 // Whether a code is the server's answer to the request, and not a failure of the session.
 bool IsAnswer(int code) {
@@ -184,9 +186,12 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(const Route& route,
   const std::string host = fmt::format("{}:{}", endpoint.host, endpoint.port);
   const auto timeout_ms = static_cast<int>(
       absl::ToInt64Milliseconds(std::clamp(timeout, absl::Seconds(1), absl::Minutes(10))));
+  // With an id of 0 it asks for a new session, and still sends the password.
+  clientid_t credentials{};
+  options.password.copy(credentials.passwd, sizeof credentials.passwd);
   // This handle stays silent at any level that the program chooses for its own.
-  session->handle_ = zookeeper_init2(host.c_str(), on_event, timeout_ms, nullptr, session.get(),
-                                     ZOO_NO_LOG_CLIENTENV, [](const char*) {});
+  session->handle_ = zookeeper_init2(host.c_str(), on_event, timeout_ms, &credentials,
+                                     session.get(), ZOO_NO_LOG_CLIENTENV, [](const char*) {});
   if (session->handle_ == nullptr) return absl::UnavailableError("the client could not start");
   // Otherwise the client resolves the address again for every reply.
   zoo_set_servers_resolution_delay(session->handle_, -1);
@@ -216,6 +221,8 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(const Route& route,
   session->route_ = route;
   session->info_ = {zoo_client_id(session->handle_)->client_id,
                     absl::Milliseconds(zoo_recv_timeout(session->handle_))};
+  session->on_keeper_ = std::ranges::all_of(zoo_client_id(session->handle_)->passwd,
+                                            [](char byte) { return byte == 0; });
   return session;
 }
 
@@ -330,6 +337,43 @@ bool Session::Sync() {
   return requests.front().code == ZOK && alive();
 }
 
+// Keeper looks at the ACL first, so a request that is bound to fail later still tests it.
+std::optional<bool> Session::Allows(Operation::Type type, const std::string& node) {
+  // A node reaches it only after four billion sets.
+  constexpr int kImpossibleVersion = -2;
+  static constexpr auto kDone = [](int code, const void* context) {
+    static_cast<Request*>(const_cast<void*>(context))->Complete(code);
+  };
+  const std::string path = OnServer(node);
+  const std::string child = ChildPath(path, "zkch-probe");
+  // No server stores a node whose ACL has only an unknown scheme.
+  ACL entry{ZOO_PERM_ALL, {const_cast<char*>("zkch-probe"), const_cast<char*>("nobody")}};
+  const ACL_vector invalid{1, &entry};
+  const auto start = [&](size_t, Request* request) {
+    switch (type) {
+      case Operation::Type::kCreate:
+        return zoo_acreate(
+            handle_, child.c_str(), "", 0, &invalid, ZOO_EPHEMERAL,
+            [](int code, const char*, const void* context) { kDone(code, context); }, request);
+      case Operation::Type::kRemove:
+        return zoo_adelete(handle_, child.c_str(), kImpossibleVersion, kDone, request);
+      case Operation::Type::kSet:
+        return zoo_aset(
+            handle_, path.c_str(), "", 0, kImpossibleVersion,
+            [](int code, const Stat*, const void* context) { kDone(code, context); }, request);
+      case Operation::Type::kCheck:
+        break;
+    }
+    return zoo_aget(
+        handle_, path.c_str(), 0,
+        [](int code, const char*, int, const Stat*, const void* context) { kDone(code, context); },
+        request);
+  };
+  const int code = Pipeline(1, 1, start).front().code.value_or(ZCONNECTIONLOSS);
+  if (!IsAnswer(code)) return std::nullopt;
+  return code != ZNOAUTH;
+}
+
 std::vector<CommitResult> Session::Commit(absl::Span<const Transaction> transactions) {
   using enum CommitResult::Outcome;
   const auto done = [](int code, const void* context) {
@@ -361,10 +405,16 @@ std::vector<CommitResult> Session::Commit(absl::Span<const Transaction> transact
       results.push_back(local[i].value_or(CommitResult{kNotSent, {}, "the connection was lost"}));
       continue;
     }
-    const int code = requests[i].code.value_or(ZCONNECTIONLOSS);
+    int code = requests[i].code.value_or(ZCONNECTIONLOSS);
+    // The client overlooks the error with which an older Keeper answers a denied transaction: it
+    // is in the first result, whichever operation was denied, and not marked as an error.
+    for (const zoo_op_result_t& reply : replies[i]) {
+      if (code == ZOK) code = reply.err;
+    }
     CommitResult& result = results.emplace_back(CommitResult{OutcomeOf(code)});
     if (result.applied()) continue;
     result.detail = timed_out_ ? "no answer in time" : zerror(code);
+    if (code == kOutOfMemoryCode) result.detail = "the server is short of memory";
     if (result.outcome == kUnknown) continue;
     const auto failed = std::ranges::find(replies[i], code, &zoo_op_result_t::err);
     const auto index = failed == replies[i].end() ? 0 : failed - replies[i].begin();

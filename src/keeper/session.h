@@ -31,6 +31,8 @@ class Session {
   bool alive();
   const Route& route() const { return route_; }
   const SessionInfo& info() const { return info_; }
+  // Going by the handshake, in which only ClickHouse Keeper gives the session no password.
+  bool on_keeper() const { return on_keeper_; }
 
   // Each fills `results` in order, and returns how many paths were answered before the session
   // failed, if it did.
@@ -38,7 +40,11 @@ class Session {
   size_t Fetch(Paths paths, absl::StatusOr<Names>* results);
   size_t Fetch(Paths paths, absl::StatusOr<Acl>* results);
 
+  // Only WriteRights may call it: a denied transaction can crash an older Keeper.
   std::vector<CommitResult> Commit(absl::Span<const Transaction> transactions);
+  // Whether the ACL of `node` allows that type of operation: on its children for a create or a
+  // remove, and otherwise on itself. Changes nothing. Empty if the session failed.
+  std::optional<bool> Allows(Operation::Type type, const std::string& node);
   bool Sync();
 
  private:
@@ -72,6 +78,7 @@ class Session {
   Route route_;
   std::unique_ptr<Relay> relay_;
   SessionInfo info_;
+  bool on_keeper_ = false;
 
   std::mutex mutex_;
   std::condition_variable changed_;

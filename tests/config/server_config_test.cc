@@ -203,7 +203,9 @@ TEST_F(ServerConfigTest, SubstitutesFromTheEnvironment) {
 TEST_F(ServerConfigTest, WhatIsUnusableStopsOnlyThoseWhoNeedIt) {
   const ServerConfig config = With(
       "<logger from_zk='/l'/>\n" +
-      KeeperAt("a", "\n<identity encrypted_by='AES'>96</identity>\n<password>s3cret</password>") +
+      KeeperAt(
+          "a",
+          "\n<identity encrypted_by='AES'>96</identity>\n<password>s3cret-of-17-byte</password>") +
       "\n<macros><ok>1</ok><far from_zk='/m'/></macros>"
       "<auxiliary_zookeepers><aux from_zk='/a'/></auxiliary_zookeepers>"
       "<remote_servers><good><node><host>h</host></node></good>"
@@ -215,7 +217,8 @@ TEST_F(ServerConfigTest, WhatIsUnusableStopsOnlyThoseWhoNeedIt) {
   EXPECT_THAT(config.ExpandMacros("/{far}"), IsBad("line 5: <far> has from_zk"));
   EXPECT_THAT(config.clusters, ElementsAre(::testing::Key("good")));
   EXPECT_FALSE(config.all_clusters_known);
-  EXPECT_THAT(config.warnings, ElementsAre(HasSubstr("line 4: <password> cannot be sent"),
+  EXPECT_EQ(Must(config.keeper).password, "");
+  EXPECT_THAT(config.warnings, ElementsAre(HasSubstr("line 4: <password> is longer than"),
                                            HasSubstr("<far>"), HasSubstr("<shard>")));
   EXPECT_THAT(config.warnings, Each(Not(HasSubstr("s3cret"))));
 

@@ -1,8 +1,9 @@
-// The tools, against real ZooKeeper servers that fail.
+// The tools, against real ZooKeeper servers and the Keeper stand-in, which fail.
 #include <atomic>
 #include <thread>
 
 #include "repair/fixture.h"
+#include "support/keeper_stand_in.h"
 #include "support/proxy.h"
 #include "support/zookeeper.h"
 #include "zkch/keeper/connection.h"
@@ -51,8 +52,18 @@ class LiveRepair : public ::testing::Test {
   const std::string journal_ = files_ / "journal";
 };
 
-TEST_F(LiveRepair, ResumeFinishesAKilledRun) {
-  LiveTree live;
+class RepairOnEachServer : public LiveRepair, public ::testing::WithParamInterface<std::string> {
+ protected:
+  static std::string Server() {
+    return GetParam() == "Keeper" ? SharedKeeper().address() : SharedServerAddress();
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Live, RepairOnEachServer, ::testing::Values("ZooKeeper", "Keeper"),
+                         [](const auto& server) { return server.param; });
+
+TEST_P(RepairOnEachServer, ResumeFinishesAKilledRun) {
+  LiveTree live(Server());
   const Contents expected = AddDeadHost(live);
   EXPECT_EQ(Interrupt(live, 2, SIGKILL, "10s").exit_code, 128 + SIGKILL);
   EXPECT_TRUE(Exists(*live, kR2));
@@ -62,8 +73,8 @@ TEST_F(LiveRepair, ResumeFinishesAKilledRun) {
   EXPECT_EQ(ContentsOf(*live), expected);
 }
 
-TEST_F(LiveRepair, ResumeWaitsForTheLockOfAKilledRun) {
-  LiveTree live;
+TEST_P(RepairOnEachServer, ResumeWaitsForTheLockOfAKilledRun) {
+  LiveTree live(Server());
   AddTable(*live, kOrders, {{"r2", "ch2"}});
   // Too much for one transaction, so that the one in flight at the kill does not finish the job.
   for (int i = 0; i < 600; ++i) AddEntry(*live, kOrders + "/log/log-", i, "get\n1_1_1_0\n");
@@ -75,8 +86,8 @@ TEST_F(LiveRepair, ResumeWaitsForTheLockOfAKilledRun) {
   EXPECT_FALSE(Exists(*live, kOrders));
 }
 
-TEST_F(LiveRepair, CtrlCPrintsTheResumeCommand) {
-  LiveTree live;
+TEST_P(RepairOnEachServer, CtrlCPrintsTheResumeCommand) {
+  LiveTree live(Server());
   const Contents expected = AddDeadHost(live);
   const RunResult stopped = Interrupt(live, 1, SIGINT, "10s");
   EXPECT_EQ(stopped.exit_code, 4) << stopped;
@@ -85,8 +96,8 @@ TEST_F(LiveRepair, CtrlCPrintsTheResumeCommand) {
   EXPECT_EQ(ContentsOf(*live), expected);
 }
 
-TEST_F(LiveRepair, ARunOutlivesCutConnections) {
-  LiveTree live;
+TEST_P(RepairOnEachServer, ARunOutlivesCutConnections) {
+  LiveTree live(Server());
   const Contents expected = AddDeadHost(live);
   ZooKeeperProxy proxy(live.server());
   proxy.LoseReply(Opcode::kMulti, 1);
@@ -99,8 +110,8 @@ TEST_F(LiveRepair, ARunOutlivesCutConnections) {
   EXPECT_EQ(ContentsOf(*live), expected);
 }
 
-TEST_F(LiveRepair, DropHostWaitsForTheSessionToEnd) {
-  LiveTree live;
+TEST_P(RepairOnEachServer, DropHostWaitsForTheSessionToEnd) {
+  LiveTree live(Server());
   AddPair(*live, kOrders);
   ASSERT_TRUE(Activate(*live, kR2, "ch2"));
   ZooKeeperProxy proxy(live.server());

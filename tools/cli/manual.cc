@@ -40,6 +40,9 @@ ClickHouse's configuration file, if there is no other source.
 .B ZKCH_IDENTITY
 USER:PASSWORD, for digest authentication.
 .TP
+.B ZKCH_KEEPER_PASSWORD
+The password that a ClickHouse Keeper requires, in place of the configuration's.
+.TP
 .B XDG_STATE_HOME
 Journals go into its folder zkch. The default is ~/.local/state.
 .SH SEE ALSO

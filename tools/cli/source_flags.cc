@@ -103,6 +103,7 @@ absl::StatusOr<Source> Common::ResolveSource() const {
   if (!identity_file.empty()) {
     ZKCH_ASSIGN_OR_RETURN(chosen.connection.identity, ReadIdentityFile(identity_file));
   }
+  chosen.connection.password = Environment("ZKCH_KEEPER_PASSWORD");
   chosen.clickhouse.user = Environment("CLICKHOUSE_USER");
   chosen.clickhouse.password = Environment("CLICKHOUSE_PASSWORD");
   TlsOptions& tls = chosen.connection.tls;

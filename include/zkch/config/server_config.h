@@ -22,6 +22,7 @@ struct EnsembleConfig {
   EnsembleAddress address;
   bool secure = false;                                   // Its members speak TLS.
   absl::StatusOr<std::string> identity = std::string();  // USER:PASSWORD, or empty. A secret.
+  std::string password;  // A secret. Empty, with a warning, if it cannot be used.
 };
 
 // <openSSL><client>.

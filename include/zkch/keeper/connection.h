@@ -28,6 +28,8 @@ struct TlsOptions {
   bool verify = true;  // If not, anyone on the way can pose as the server.
 };
 
+inline constexpr size_t kKeeperPasswordBytes = 16;
+
 struct ConnectOptions {
   // The longest wait for a connection, and for the next reply. Also the session timeout asked for.
   absl::Duration timeout = absl::Seconds(10);
@@ -44,6 +46,10 @@ struct ConnectOptions {
   // wrong password, and then denies access to nodes.
   std::string identity;
   TlsOptions tls;
+
+  // The <password> that a ClickHouse Keeper may require of every client: at most 16 bytes. It
+  // never appears in a message. ZooKeeper ignores it.
+  std::string password;
 };
 
 // Connects to the first member that answers. Unavailable, with each member's reason, if none
