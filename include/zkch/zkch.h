@@ -31,8 +31,10 @@
 #include "zkch/keeper/offline.h"
 #include "zkch/repair/executor.h"
 #include "zkch/repair/planner.h"
+#include "zkch/repair/selftest.h"
 #include "zkch/report/findings.h"
 #include "zkch/report/plan.h"
+#include "zkch/report/selftest.h"
 
 namespace zkch {
 
@@ -72,9 +74,9 @@ absl::StatusOr<Request> WithServersParts(const AskOptions& clickhouse, Request r
                                          const Control& control = {});
 
 // Owns one connection, or one loaded dump. Thread-safe; calls on one client share its connection.
-// Only Apply, Resume and Undo write; `const` says only that threads may share it. After any failure
-// it stays usable, and connects again by itself. No call may be running when it is moved or
-// destroyed; a moved-from client may only be destroyed.
+// Only Apply, Resume, Undo and Selftest write; `const` says only that threads may share it. After
+// any failure it stays usable, and connects again by itself. No call may be running when it is
+// moved or destroyed; a moved-from client may only be destroyed.
 class Client {
  public:
   // Unavailable, with each server's reason, if none answers.
@@ -139,6 +141,10 @@ class Client {
   Outcome Resume(const std::string& journal, const RunOptions& options = {}) const;
   Outcome Undo(const std::string& journal, const RunOptions& options = {},
                const UndoScope& scope = {}) const;
+
+  // RunSelftest on this client's servers.
+  absl::StatusOr<SelftestReport> Selftest(const SelftestOptions& options = {},
+                                          const Control& control = {}) const;
 
  private:
   struct Live {

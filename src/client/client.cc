@@ -185,6 +185,14 @@ Outcome Client::Run(const absl::StatusOr<Plan>& plan, const Control& control,
   return run();
 }
 
+absl::StatusOr<SelftestReport> Client::Selftest(const SelftestOptions& options,
+                                                const Control& control) const try {
+  if (!live_) return BadInput("a selftest needs a server, not a dump");
+  return RunSelftest(live_->address, live_->options, options, control);
+} catch (...) {
+  return CaughtException();
+}
+
 Outcome Client::Apply(const Plan& plan, const RunOptions& options) const try {
   return RunWithAnswers(plan, options,
                         [&](const RunOptions& run) { return zkch::Apply(*tree_, plan, run); });

@@ -10,9 +10,6 @@ namespace zkch {
 namespace {
 
 constexpr int kFruitlessAttempts = 8;
-constexpr size_t kMinTransactionBytes = 2048;
-// A server does nothing else for its other clients while it applies one transaction.
-constexpr size_t kMaxOperations = 500;
 
 }  // namespace
 
@@ -163,9 +160,8 @@ absl::Status Runner::Refuse(Refusal refusal) {
 }
 
 absl::StatusOr<bool> Runner::AwaitExpiry(const std::string& path) {
-  // A server expires sessions on its tick, which is at most half the timeout.
   const absl::Time deadline =
-      absl::Now() + 1.6 * std::max(session_.timeout, earlier_session_timeout_);
+      absl::Now() + LongestExpiry(std::max(session_.timeout, earlier_session_timeout_));
   while (true) {
     const bool last = absl::Now() >= deadline;
     ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> node, tree_.Find(path));

@@ -32,6 +32,11 @@ struct Write {
 // run all take the same path.
 class Runner {
  public:
+  // A server does nothing else for its other clients while it applies one transaction.
+  static constexpr size_t kMaxOperations = 500;
+  // How far a run lowers its limit on bytes.
+  static constexpr size_t kMinTransactionBytes = 2048;
+
   Runner(TreeWriter& tree, Journal& journal, const RunOptions& options, Outcome& outcome,
          std::string_view activity, absl::Duration earlier_session_timeout);
 
@@ -96,6 +101,12 @@ class Runner {
   bool unanswered_ = false;  // Why the last Commit failed: no answer, or else a conflict.
   Refusal conflict_;
 };
+
+// How long a dead session may keep its nodes. A server expires sessions on its tick, which is at
+// most half the timeout.
+inline absl::Duration LongestExpiry(absl::Duration session_timeout) {
+  return 1.6 * session_timeout;
+}
 
 // For an attempt that finds the tree changing under it.
 inline absl::Status TryAgain(const std::string& path) {

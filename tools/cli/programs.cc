@@ -15,6 +15,7 @@ int RunZkch(int argc, char** argv) {
                 DeclareLifecycle(program);
                 DeclareRepairs(program);
                 DeclareRestore(program);
+                DeclareSelftest(program);
               });
 }
 

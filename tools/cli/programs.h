@@ -22,5 +22,6 @@ void DeclareStatements(Command& program);
 void DeclareLifecycle(Command& program);
 void DeclareRepairs(Command& program);
 void DeclareRestore(Command& program);
+void DeclareSelftest(Command& program);
 
 }  // namespace zkch::cli

@@ -1,4 +1,5 @@
-// Carries out, resumes and undoes plans. Nothing else in the library writes to Keeper.
+// Carries out, resumes and undoes plans. Nothing else in the library but a selftest writes to
+// Keeper.
 //
 // What a step removes is synced to the journal before the step is sent, and each step carries its
 // guards in its own transaction. A run that stops at any point leaves a state that Resume, or
