@@ -4,26 +4,11 @@
 
 #include "base/status.h"
 #include "base/text.h"
+#include "check/claim_subjects.h"
 #include "zkch/keeper/path.h"
 #include "zkch/model/duration.h"
 
 namespace zkch {
-
-// A replica of a table or of a database, in the terms that an inventory can match.
-struct Claims::Subject {
-  std::string_view path;
-  std::string_view name;
-  const Server* server = nullptr;
-  bool of_database = false;
-  bool active = false;
-  std::string_view database;
-  std::string_view table;
-  std::string uuid;
-  int64_t created_ms = 0;
-  int64_t activated_ms = 0;
-  std::optional<ServerName> address;  // As the replica itself says.
-  std::string_view creator_uuid;
-};
 
 namespace {
 
@@ -36,7 +21,8 @@ struct Claimant {
   bool found = false;
   bool matched = false;
   bool holds_inactive = false;
-  bool found_here = false;  // It spells out a replica of the inventory's own server.
+  bool found_here = false;   // It spells out a replica of the inventory's own server.
+  std::vector<size_t> near;  // The subjects that it can have to do with.
 };
 
 Claimant MakeClaimant(const InventoryItem& item) {
@@ -84,6 +70,21 @@ OwnerVerdict Claimed(const ServerInventory& owner, const InventoryItem& item) {
           .item = &item};
 }
 
+using TableNames = std::set<std::pair<std::string_view, std::string_view>>;
+
+// Only a pending drop asks for them, so without one there are none.
+TableNames NamesInUse(const Inventory& inventory) {
+  constexpr auto kDropped = InventoryItem::State::kDropped;
+  TableNames names;
+  if (std::ranges::count(inventory.items, kDropped, &InventoryItem::state) == 0) return names;
+  for (const InventoryItem& item : inventory.items) {
+    if (item.state != kDropped) names.emplace(item.database, item.table);
+  }
+  for (const InventoryDefinition& each : inventory.definitions)
+    names.emplace(each.database, each.table);
+  return names;
+}
+
 OwnerVerdict Unsettled(std::string reason, std::string to_settle) {
   return {.reason = std::move(reason), .to_settle = std::move(to_settle)};
 }
@@ -107,30 +108,7 @@ Claims::Claims(const Cluster& cluster, const Servers& servers, const Evidence& e
       aliases_(evidence.aliases),
       inventories_(evidence.inventories) {
   if (inventories_.empty()) return;
-  std::vector<Subject> subjects;
-  for (const Table& table : cluster.tables) {
-    for (const Replica& replica : table.replicas) {
-      if (replica.half_dropped()) continue;
-      Subject& subject = subjects.emplace_back(
-          Subject{replica.path, replica.name, servers.Of(replica), false, replica.active});
-      if (replica.address)
-        std::tie(subject.database, subject.table) =
-            std::tie(replica.address->database, replica.address->table);
-      if (replica.address) subject.address = {replica.address->host, replica.address->tcp_port};
-      subject.uuid = replica.table_uuid;
-      subject.creator_uuid = replica.creator_uuid;
-      subject.created_ms = replica.stat.ctime_ms;
-      subject.activated_ms = replica.host ? replica.host->mtime_ms : 0;
-    }
-  }
-  for (const Database& database : cluster.databases) {
-    for (const DatabaseReplica& replica : database.replicas) {
-      subjects.push_back({replica.path, replica.name, servers.Of(replica), true, replica.active, "",
-                          "", replica.id ? Lower(replica.id->database_uuid) : "",
-                          replica.stat.ctime_ms, replica.stat.mtime_ms});
-      if (replica.id) subjects.back().address = {replica.id->host, replica.id->port};
-    }
-  }
+  const ClaimSubjects subjects(cluster, servers);
   for (const ServerInventory& owner : inventories_) {
     std::vector<const Server*> named;
     for (const Server& server : servers.all()) {
@@ -138,7 +116,7 @@ Claims::Claims(const Cluster& cluster, const Servers& servers, const Evidence& e
     }
     // A secure port in DDL tasks is another name, but owns nothing.
     std::erase_if(named, [&](const Server* server) {
-      return std::ranges::count(subjects, server, &Subject::server) == 0;
+      return std::ranges::count(subjects.all(), server, &Subject::server) == 0;
     });
     if (named.size() > 1) {
       status_.Update(BadInput("--inventory {0} could be that of {1} or of {2}; give {0}:TCP_PORT",
@@ -167,8 +145,8 @@ void Claims::Decide(const Subject& subject, OwnerVerdict owner_verdict) {
   }
 }
 
-void Claims::Weigh(const ServerInventory& owner, const Server* server,
-                   const std::vector<Subject>& subjects) {
+void Claims::Weigh(const ServerInventory& owner, const Server* server, const ClaimSubjects& index) {
+  const std::vector<Subject>& subjects = index.all();
   const Inventory& inventory = owner.inventory;
   const std::string whose = fmt::format("The inventory of {}", ToString(owner.server));
   std::vector<Claimant> claimants;
@@ -184,8 +162,14 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
   const auto is_own = [&](const Subject& subject) {
     return server != nullptr && subject.address && subject.server == server;
   };
+  std::vector<bool> similar_addresses;
+  std::vector<bool> named_addresses;
+  for (const Subject* subject : index.one_per_address()) {
+    similar_addresses.push_back(server != nullptr && servers_.MayBeSame(*subject->server, *server));
+    named_addresses.push_back(NamesServer(owner.server, *subject->address, aliases_));
+  }
   const auto may_be_own = [&](const Subject& subject) {
-    return !subject.address || (server != nullptr && servers_.MayBeSame(*subject.server, *server));
+    return !subject.address || similar_addresses[subject.address_number];
   };
   const auto may_own = [&](const Claimant& claimant, const Subject& subject) {
     const InventoryItem& item = *claimant.item;
@@ -200,7 +184,22 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
 
   // Cloned images and moved replicas share a server UUID. That is enough to claim, not to clear.
   const auto is_named = [&](const Subject& subject) {
-    return subject.address && NamesServer(owner.server, *subject.address, aliases_);
+    return subject.address && named_addresses[subject.address_number];
+  };
+
+  std::multimap<const Subject*, Claimant*> pairs;
+  for (Claimant& claimant : claimants) {
+    claimant.near = index.Near(*claimant.item, claimant.pattern);
+    for (const size_t i : claimant.near) {
+      if (may_be_own(subjects[i]) || claimant.item->replica == subjects[i].name)
+        pairs.emplace(&subjects[i], &claimant);
+    }
+  }
+  const auto claimants_near = [&](const Subject& subject) {
+    std::vector<Claimant*> near;
+    for (auto [each, end] = pairs.equal_range(&subject); each != end; ++each)
+      near.push_back(each->second);
+    return near;
   };
 
   const bool has_tables = std::ranges::any_of(
@@ -209,7 +208,8 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
   for (const Subject& subject : subjects) {
     if (!may_be_own(subject)) continue;
     bool listed = false;
-    for (Claimant& claimant : claimants) {
+    for (Claimant* each : claimants_near(subject)) {
+      Claimant& claimant = *each;
       const InventoryItem& item = *claimant.item;
       if (!may_own(claimant, subject)) continue;
       listed = claimant.matched = true;
@@ -233,33 +233,39 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
                             inventory.source, subject.path, server->label()));
   }
 
+  const TableNames names_in_use = NamesInUse(inventory);
+  const auto claimed = [&](const Claimant& claimant) {
+    OwnerVerdict verdict = Claimed(owner, *claimant.item);
+    verdict.name_reused = names_in_use.contains({claimant.item->database, claimant.item->table});
+    return verdict;
+  };
+
   // An item that spells out another server's replica: the inventory is that server's, or the
   // replica has moved. Either way it cannot clear anything.
-  std::multimap<std::string_view, const Claimant*> spelled;
-  for (const Claimant& claimant : claimants) {
-    if (!claimant.auxiliary) spelled.emplace(claimant.item->replica, &claimant);
-  }
   const bool has_replicas = std::ranges::any_of(subjects, is_named);
   const Subject* elsewhere = nullptr;
-  for (const Subject& subject : subjects) {
+  for (const auto& [each_subject, each_claimant] : pairs) {
+    const Subject& subject = *each_subject;
+    const Claimant& claimant = *each_claimant;
     if (!subject.address || is_named(subject)) continue;
-    for (auto [item, end] = spelled.equal_range(subject.name); item != end; ++item) {
-      const Claimant& claimant = *item->second;
-      if (!SpellsOut(claimant, subject.path)) continue;
-      // A match that needs a chroot to explain it gives way to an exact one.
-      if (claimant.found_here && claimant.pattern != OwnerPath(subject.path)) continue;
-      if (!subject.active) Decide(subject, Claimed(owner, *claimant.item));
-      if (!has_replicas || claimant.item->state != InventoryItem::State::kAttached) continue;
-      elsewhere = &subject;
-      if (!subject.active) continue;
-      status_.Update(BadInput(
-          "{} is not the inventory of {}: it lists {}, which is active on {}. If those are two "
-          "names of one server, add --host-alias",
-          inventory.source, ToString(owner.server), subject.path, ToString(*subject.address)));
-    }
+    if (claimant.auxiliary || !SpellsOut(claimant, subject.path)) continue;
+    // A match that needs a chroot to explain it gives way to an exact one.
+    if (claimant.found_here && claimant.pattern != OwnerPath(subject.path)) continue;
+    if (!subject.active) Decide(subject, claimed(claimant));
+    if (!has_replicas || claimant.item->state != InventoryItem::State::kAttached) continue;
+    elsewhere = &subject;
+    if (!subject.active) continue;
+    status_.Update(BadInput(
+        "{} is not the inventory of {}: it lists {}, which is active on {}. If those are two "
+        "names of one server, add --host-alias",
+        inventory.source, ToString(owner.server), subject.path, ToString(*subject.address)));
   }
 
-  const std::optional<int64_t> new_disk_ms = NewDiskSince(server);
+  const std::optional<int64_t> new_disk_ms = NewDiskSince(server, index);
+  std::set<std::string_view> databases;
+  if (inventory.databases) {
+    for (const std::string& name : *inventory.databases) databases.insert(Trim(name));
+  }
   const std::string use_directory = fmt::format(
       "The server's data directory would tell: give it, or a copy of its metadata, as --inventory "
       "{}=DIR.",
@@ -274,11 +280,12 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
   });
   for (const Subject& subject : subjects) {
     if (subject.active || !may_be_own(subject)) continue;
+    const std::vector<Claimant*> near = claimants_near(subject);
     const auto claim = std::ranges::find_if(
-        claimants, [&](const Claimant& c) { return !c.in_use && may_own(c, subject); });
-    if (claim != claimants.end()) {
-      claim->holds_inactive = true;
-      Decide(subject, Claimed(owner, *claim->item));
+        near, [&](const Claimant* c) { return !c->in_use && may_own(*c, subject); });
+    if (claim != near.end()) {
+      (*claim)->holds_inactive = true;
+      Decide(subject, claimed(**claim));
     } else if (!subject.address || (IsWholeAndGiven(inventory) ? !sound : only_claims)) {
       continue;
     } else if (!is_named(subject)) {
@@ -315,7 +322,7 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
                        .cleared = true,
                        .reinstalled = true});
     } else if (inventory.databases && !inventory.no_detached_database &&
-               std::ranges::count(*inventory.databases, Trim(subject.database), Trim) == 0) {
+               !databases.contains(Trim(subject.database))) {
       Decide(subject, Unsettled(whose + " does not list its database, which may be detached.",
                                 use_directory));
     } else {
@@ -332,7 +339,8 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
         !(item.engine.empty() || item.engine.starts_with("Replicated"))) {
       continue;
     }
-    for (const Subject& subject : subjects) {
+    for (const size_t i : claimant.near) {
+      const Subject& subject = subjects[i];
       // The inventory is older than an UNDROP; or the path holds a UUID, and so was never its own.
       const bool apart =
           subject.uuid == item.uuid ||
@@ -362,34 +370,28 @@ void Claims::Weigh(const ServerInventory& owner, const Server* server,
       continue;
     }
     // A database's replica may be registered under another name of its server.
-    if (item.table.empty() && std::ranges::any_of(subjects, [&](const Subject& subject) {
-          return same_database(item, subject) && MatchesMacros(item.replica, subject.name);
+    if (item.table.empty() && std::ranges::any_of(claimant.near, [&](size_t i) {
+          return same_database(item, subjects[i]) && MatchesMacros(item.replica, subjects[i].name);
         })) {
       continue;
     }
-    std::vector<std::string> paths;
-    const auto add_matching = [&](const auto& owners) {
-      for (const auto& each : owners) {
-        if (MatchesMacros(claimant.pattern, each.path)) paths.push_back(each.path);
-      }
-    };
-    item.table.empty() ? add_matching(cluster_.databases) : add_matching(cluster_.tables);
-    missing_.push_back({&owner, &item, paths.size() == 1 ? paths.front() : claimant.pattern});
+    const std::vector<std::string_view> paths =
+        index.PathsMatching(claimant.pattern, item.table.empty());
+    missing_.push_back(
+        {&owner, &item, paths.size() == 1 ? std::string(paths.front()) : claimant.pattern});
   }
 }
 
 // The server's UUID is a file in its data directory. If it runs with one that created none of its
 // inactive replicas, and uses no replica of an earlier one, the directory is new.
-std::optional<int64_t> Claims::NewDiskSince(const Server* server) const {
+std::optional<int64_t> Claims::NewDiskSince(const Server* server,
+                                            const ClaimSubjects& index) const {
   if (server == nullptr || server->uuid.empty() || !server->may_be.empty()) return std::nullopt;
   bool had_another = false;
-  for (const Table& table : cluster_.tables) {
-    for (const Replica& replica : table.replicas) {
-      if (servers_.Of(replica) != server) continue;
-      const bool earlier = replica.creator_uuid != server->uuid;
-      if (replica.active && earlier) return std::nullopt;
-      had_another |= earlier && !replica.creator_uuid.empty();
-    }
+  for (const Replica* replica : index.ReplicasOf(server)) {
+    const bool earlier = replica->creator_uuid != server->uuid;
+    if (replica->active && earlier) return std::nullopt;
+    had_another |= earlier && !replica->creator_uuid.empty();
   }
   if (!had_another) return std::nullopt;
   // The node of its sessions is made at its first start, and stays.

@@ -8,6 +8,9 @@
 
 namespace zkch {
 
+struct ClaimSubject;
+class ClaimSubjects;
+
 struct OwnerVerdict {
   Verdict verdict = Verdict::kSuspect;
   std::string reason;    // A sentence.
@@ -20,6 +23,8 @@ struct OwnerVerdict {
   std::string to_settle;
   // For one that is cleared: its server has lost all its tables, and not only this one.
   bool reinstalled = false;
+  // For one that a dropped table claims: that server has another table of its name.
+  bool name_reused = false;
 };
 
 // A delayed drop that will remove a replica which another table now uses.
@@ -53,12 +58,11 @@ class Claims {
   const std::vector<DropOverLiveReplica>& drops_over_live() const { return drops_over_live_; }
 
  private:
-  struct Subject;
-  void Weigh(const ServerInventory& owner, const Server* server,
-             const std::vector<Subject>& subjects);
+  using Subject = ClaimSubject;
+  void Weigh(const ServerInventory& owner, const Server* server, const ClaimSubjects& index);
   bool HasWholeInventory(const ServerName& address) const;
   void Decide(const Subject& subject, OwnerVerdict owner_verdict);
-  std::optional<int64_t> NewDiskSince(const Server* server) const;
+  std::optional<int64_t> NewDiskSince(const Server* server, const ClaimSubjects& index) const;
   bool HasInventory(const ServerName& address) const;
 
   const Cluster& cluster_;

@@ -78,19 +78,7 @@ void AddPendingDrop(DoctorFindings& findings, const Table& table, const ReplicaL
     const std::string host = findings.ServerLabel(*replica);
     finding.evidence.push_back(fmt::format("{} waits to drop replica {}. {}", host, replica->name,
                                            TimeLeft(findings.cluster(), *claim.inventory, item)));
-    const auto takes_name = [&](const InventoryItem& other) {
-      return other.state != ItemState::kDropped && other.database == item.database &&
-             other.table == item.table;
-    };
-    const Inventory& inventory = claim.inventory->inventory;
-    const auto defines_name = [&](const InventoryDefinition& other) {
-      return other.database == item.database && other.table == item.table;
-    };
-    if (!findings.Reachable(*replica) || item.uuid.empty() ||
-        std::ranges::any_of(inventory.items, takes_name) ||
-        std::ranges::any_of(inventory.definitions, defines_name)) {
-      continue;
-    }
+    if (!findings.Reachable(*replica) || item.uuid.empty() || claim.name_reused) continue;
     const std::string name = SqlIdentifier(item.database) + "." + SqlIdentifier(item.table);
     at_once.steps.push_back(
         SqlStep(Effect::kChanges, host,

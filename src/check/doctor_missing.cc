@@ -53,19 +53,37 @@ Finding& AddMissing(DoctorFindings& findings, const std::string& path, const Mis
   return finding;
 }
 
-// The most rows that the inventories show on a replica which Keeper has.
-std::optional<uint64_t> RowsInKeeper(const DoctorFindings& findings, const Table& table) {
-  if (std::ranges::all_of(table.replicas, [](const Replica& r) { return r.part_count() == 0; }))
-    return 0;
-  std::optional<uint64_t> most;
+// What the inventories say of each table and database.
+struct InventoryTotals {
+  // By a table's path: the most rows on a replica which Keeper has.
+  std::map<std::string_view, std::optional<uint64_t>> rows;
+  std::map<std::pair<const ServerInventory*, std::string_view>, size_t> tables;  // By database.
+
+  size_t TablesOf(const MissingReplica* database) const {
+    const auto found = tables.find({database->owner, database->item->database});
+    return found == tables.end() ? 0 : found->second;
+  }
+};
+
+InventoryTotals AddUpInventories(const DoctorFindings& findings) {
+  InventoryTotals totals;
   for (const ServerInventory& owner : findings.options().evidence.inventories) {
     for (const InventoryItem& item : owner.inventory.items) {
-      if (item.path == table.path &&
-          std::ranges::count(table.replicas, item.replica, &Replica::name) > 0)
-        most = std::max(most, item.rows);
+      if (!item.table.empty() && item.state != InventoryItem::State::kDropped)
+        ++totals.tables[{&owner, item.database}];
+      const Table* table = findings.cluster().FindTable(item.path);
+      if (table != nullptr && std::ranges::count(table->replicas, item.replica, &Replica::name) > 0)
+        totals.rows[item.path] = std::max(totals.rows[item.path], item.rows);
     }
   }
-  return most;
+  return totals;
+}
+
+std::optional<uint64_t> RowsInKeeper(const InventoryTotals& totals, const Table& table) {
+  if (std::ranges::all_of(table.replicas, [](const Replica& r) { return r.part_count() == 0; }))
+    return 0;
+  const auto found = totals.rows.find(table.path);
+  return found == totals.rows.end() ? std::nullopt : found->second;
 }
 
 RemedySteps CountingSteps(const std::vector<RestoredReplica>& replicas, const std::string& why) {
@@ -81,15 +99,15 @@ RemedySteps CountingSteps(const std::vector<RestoredReplica>& replicas, const st
 }
 
 // It will clone a peer, and set aside what that lacks.
-void AdviseBesidePeers(const DoctorFindings& findings, const Table& table, const MissingList& here,
-                       Finding& finding) {
+void AdviseBesidePeers(const DoctorFindings& findings, const InventoryTotals& totals,
+                       const Table& table, const MissingList& here, Finding& finding) {
   std::vector<RestoredReplica> peers;
   for (const Replica& peer : table.replicas) {
     if (peer.active && peer.address)
       peers.push_back({findings.ServerLabel(peer), peer.address->database, peer.address->table});
   }
   std::vector<RestoredReplica> replicas;
-  const std::optional<uint64_t> theirs = RowsInKeeper(findings, table);
+  const std::optional<uint64_t> theirs = RowsInKeeper(totals, table);
   bool fuller = false;
   bool counted = true;
   for (const MissingReplica* missing : here) {
@@ -150,18 +168,11 @@ void AdviseFromScratch(const DoctorFindings& findings, const std::string& path,
   }
 }
 
-size_t TablesOfMissingDatabase(const MissingReplica* missing) {
-  const Inventory& inventory = missing->owner->inventory;
-  const std::string& name = missing->item->database;
-  return static_cast<size_t>(std::ranges::count_if(inventory.items, [&](const InventoryItem& item) {
-    return item.database == name && !item.table.empty() &&
-           item.state != InventoryItem::State::kDropped;
-  }));
-}
-
 // The first replica restored defines the tables, and the others then recover from that.
-void AddMissingDatabase(DoctorFindings& findings, const std::string& path, MissingList all) {
-  std::ranges::stable_sort(all, std::greater<>(), TablesOfMissingDatabase);
+void AddMissingDatabase(DoctorFindings& findings, const InventoryTotals& totals,
+                        const std::string& path, MissingList all) {
+  std::ranges::stable_sort(all, std::greater<>(),
+                           [&](const MissingReplica* missing) { return totals.TablesOf(missing); });
   std::vector<std::string> hosts;
   RemedySteps steps;
   for (const MissingReplica* missing : all) {
@@ -184,8 +195,7 @@ void AddMissingDatabase(DoctorFindings& findings, const std::string& path, Missi
   finding.evidence = {
       "A database dropped since, or the wrong Keeper or chroot, would look the same."};
   const Database* database = findings.cluster().FindDatabase(path);
-  if (database != nullptr &&
-      std::cmp_less(database->table_count, TablesOfMissingDatabase(all.front()))) {
+  if (database != nullptr && std::cmp_less(database->table_count, totals.TablesOf(all.front()))) {
     finding.otherwise = {
         {fmt::format("the tables that only {} has may be set aside", hosts.front()),
          std::move(steps)}};
@@ -212,7 +222,8 @@ void CheckMissingReplicas(DoctorFindings& findings) {
     if (!cluster.Scanned(missing.path)) continue;
     (missing.item->table.empty() ? by_database : by_table)[missing.path].push_back(&missing);
   }
-  for (const auto& [path, all] : by_database) AddMissingDatabase(findings, path, all);
+  const InventoryTotals totals = AddUpInventories(findings);
+  for (const auto& [path, all] : by_database) AddMissingDatabase(findings, totals, path, all);
   for (auto& [path, all] : by_table) {
     std::ranges::stable_sort(all, std::greater<>(), [](const auto* m) { return m->item->rows; });
     const Table* table = cluster.FindTable(path);
@@ -228,7 +239,7 @@ void CheckMissingReplicas(DoctorFindings& findings) {
     for (const auto& [name, here] : by_name) {
       Finding& finding = AddMissing(findings, id(name).path, here);
       if (has_peer) {
-        AdviseBesidePeers(findings, *table, here, finding);
+        AdviseBesidePeers(findings, totals, *table, here, finding);
       } else if (name == all.front()->item->replica) {
         AdviseFromScratch(findings, path, all, finding);
       } else {

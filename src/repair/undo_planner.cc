@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "check/phrases.h"
+#include "keeper/path_cover.h"
 #include "repair/action_kind.h"
 #include "zkch/keeper/path.h"
 #include "zkch/model/duration.h"
@@ -135,12 +136,13 @@ void UndoPlanner::SuggestTheRest(const std::string& journal_path) {
   constexpr size_t kPathsInACommand = 20;
   const Names refused(refused_.begin(), refused_.end());
   const auto is_refused = [&](const std::string& path) { return refused_.contains(path); };
+  const PathCover cover(refused);
   PathSet rest;
   for (const Restoration& item : work_.items) {
     const std::string unit = UnitOf(item);
-    const bool clear = std::ranges::none_of(refused, [&](const std::string& path) {
-      return IsAtOrUnder(path, unit) || IsAtOrUnder(unit, path);
-    });
+    const auto below = std::ranges::lower_bound(refused, ChildPath(unit, ""));
+    const bool clear =
+        !cover.Covers(unit) && (below == refused.end() || !IsAtOrUnder(*below, unit));
     if (clear && std::ranges::none_of(item.action->tables, is_refused)) rest.insert(item.root());
   }
   if (refused.empty() || rest.empty()) return;
