@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -158,22 +159,37 @@ absl::Status ReplaceFile(const std::string& path, int mode,
   std::string temporary = target + ".XXXXXX";
   const int fd = mkostemp(temporary.data(), O_CLOEXEC);
   if (fd < 0) return FileError(absl::StatusCode::kInvalidArgument, "create", path);
+  absl::Cleanup remove_temporary = [&] { unlink(temporary.c_str()); };
   File file(fd, path);
   absl::Status status = fchmod(fd, static_cast<mode_t>(mode)) == 0 ? write(file) : WriteError(path);
   if (status.ok()) status = file.Sync();
   if (status.ok() && rename(temporary.c_str(), target.c_str()) != 0) status = WriteError(path);
-  if (!status.ok()) unlink(temporary.c_str());
+  if (status.ok()) std::move(remove_temporary).Cancel();
   return status;
 }
 
 absl::StatusOr<std::string> ReadWholeFile(const std::string& path, size_t max_bytes) {
   ZKCH_ASSIGN_OR_RETURN(File file, File::OpenToRead(path));
+  ZKCH_ASSIGN_OR_RETURN(const LineReader::Source source, ReadAtMost(std::move(file), max_bytes));
   std::string text;
-  while (text.size() <= max_bytes) {
-    ZKCH_ASSIGN_OR_RETURN(const size_t read, ReadMore(std::bind_front(&File::Read, &file), text));
+  while (true) {
+    ZKCH_ASSIGN_OR_RETURN(const size_t read, ReadMore(source, text));
     if (read == 0) return text;
   }
-  return BadInput("{} is larger than the limit of {} bytes", path, max_bytes);
+}
+
+absl::StatusOr<LineReader::Source> ReadAtMost(File file, uint64_t max_bytes) {
+  const absl::Status too_large =
+      BadInput("{} is larger than the limit of {} bytes", file.path(), max_bytes);
+  if (file.Size().value_or(0) > max_bytes) return too_large;
+  return LineReader::Source(
+      [file = std::make_shared<File>(std::move(file)), left = max_bytes, too_large](
+          char* buffer, size_t size) mutable -> absl::StatusOr<size_t> {
+        ZKCH_ASSIGN_OR_RETURN(const size_t read, file->Read(buffer, size));
+        if (read > left) return too_large;
+        left -= read;
+        return read;
+      });
 }
 
 absl::StatusOr<std::string_view> WithoutByteOrderMark(std::string_view text) {

@@ -82,6 +82,8 @@ class LineReader {
   // Nothing at the end of the file. The view lasts until the next call.
   absl::StatusOr<std::optional<std::string_view>> Next();
 
+  void set_max_line(size_t bytes) { max_line_ = bytes; }
+
   // Of the line last returned: its number from 1, and the offset just past it.
   uint64_t number() const { return number_; }
   uint64_t end_offset() const { return end_offset_; }
@@ -101,5 +103,8 @@ class LineReader {
   uint64_t end_offset_ = 0;
   bool terminated_ = false;
 };
+
+// Reads the file, and fails with InvalidArgument past `max_bytes`: at once if its size is known.
+absl::StatusOr<LineReader::Source> ReadAtMost(File file, uint64_t max_bytes);
 
 }  // namespace zkch

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <thread>
 
 #include "base/status.h"
 #include "keeper/errors.h"
@@ -129,6 +130,13 @@ class ClientMulti {
   std::deque<ACL_vector> lists_;
 };
 
+// The C client aborts if it cannot start its two threads. This throws instead, and leaves two
+// stacks in the C library's cache for them.
+void RequireTwoThreads() {
+  const std::jthread first([] {});
+  const std::jthread second([] {});
+}
+
 // The C client refuses bytes 1 to 31 in a path, although Keeper stores them.
 bool ClientAccepts(const std::string& path) {
   return std::ranges::none_of(path, [](char c) { return c > 0 && c < 0x20; });
@@ -189,6 +197,7 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(const Route& route,
   // With an id of 0 it asks for a new session, and still sends the password.
   clientid_t credentials{};
   options.password.copy(credentials.passwd, sizeof credentials.passwd);
+  RequireTwoThreads();
   // This handle stays silent at any level that the program chooses for its own.
   session->handle_ = zookeeper_init2(host.c_str(), on_event, timeout_ms, &credentials,
                                      session.get(), ZOO_NO_LOG_CLIENTENV, [](const char*) {});

@@ -125,8 +125,13 @@ absl::Status Journal::Create() {
 absl::Status Journal::Sync() {
   if (!failure_.ok() || pending_.empty()) return failure_;
   const bool first = !file_;
-  if (first) failure_ = Create();
   pending_ += JsonLine({{"crc32", Checksum(pending_)}});
+  // A journal that cannot be read back could not undo what follows.
+  const uint64_t written = first ? 0 : file_->Size().value_or(0);
+  if (pending_.size() > kMaxJournalBlockBytes || written + pending_.size() > kMaxJournalBytes) {
+    failure_ = absl::ResourceExhaustedError("it would pass its size limit; repair less in one run");
+  }
+  if (first && failure_.ok()) failure_ = Create();
   if (failure_.ok()) failure_ = file_->Write(pending_);
   if (failure_.ok()) failure_ = file_->Sync();
   pending_.clear();

@@ -14,6 +14,10 @@
 
 namespace zkch {
 
+// Listed in docs/file-formats.md. The first block holds the plan.
+inline constexpr uint64_t kMaxJournalBytes = uint64_t{64} << 30;
+inline constexpr size_t kMaxJournalBlockBytes = size_t{1} << 30;
+
 struct SavedNode {
   Node node;
   std::optional<Acl> acl;  // If absent, it takes its parent's.

@@ -2,6 +2,7 @@
 
 #include "base/status.h"
 #include "base/text.h"
+#include "keeper/file_limits.h"
 #include "keeper/node_json.h"
 #include "repair/journal.h"
 #include "repair/plan_json.h"
@@ -10,7 +11,24 @@
 namespace zkch {
 namespace {
 
-constexpr size_t kMaxJournalLine = size_t{1} << 30;
+// A crash can leave other bytes than were written, but only at the end.
+constexpr size_t kMaxStrayJournalLines = 10'000;
+constexpr std::string_view kNotAJournal = "this is not a zkch journal";
+
+// The first line may be very long, so its start is checked while it is read.
+LineReader::Source RequiringJournalStart(LineReader::Source source, const std::string& path) {
+  return [source = std::move(source), path, start = std::string()](
+             char* buffer, size_t size) mutable -> absl::StatusOr<size_t> {
+    constexpr size_t kStartBytes = 32;
+    ZKCH_ASSIGN_OR_RETURN(const size_t read, source(buffer, size));
+    if (start.size() == kStartBytes) return read;
+    start.append(buffer, std::min(read, kStartBytes - start.size()));
+    const absl::StatusOr<std::string_view> text = WithoutByteOrderMark(start);
+    if (!text.ok()) return Annotate(text.status(), path + ", line 1");
+    if (start.size() < kStartBytes || text->starts_with("{\"zkch_journal\"")) return read;
+    return BadInput("{}, line 1: {}", path, kNotAJournal);
+  };
+}
 
 // Takes the records of verified blocks, in order.
 class JournalParser {
@@ -98,15 +116,26 @@ class JournalParser {
 
 absl::StatusOr<JournalContents> ReadJournal(const std::string& path, bool with_nodes) {
   ZKCH_ASSIGN_OR_RETURN(File file, File::OpenToRead(path));
-  LineReader lines(std::move(file), kMaxJournalLine);
+  ZKCH_ASSIGN_OR_RETURN(LineReader::Source source, ReadAtMost(std::move(file), kMaxJournalBytes));
+  LineReader lines(path, RequiringJournalStart(std::move(source), path), kMaxJournalBlockBytes);
   JournalParser parser(with_nodes);
   std::vector<std::string> block;
   uint32_t checksum = 0;
+  size_t stray_lines = 0;
   while (true) {
     ZKCH_ASSIGN_OR_RETURN(const std::optional<std::string_view> line, lines.Next());
     if (!line) break;
     if (lines.number() == 1 && !line->starts_with("{\"zkch_journal\"")) {
-      return lines.Problem("this is not a zkch journal");
+      return lines.Problem(kNotAJournal);
+    }
+    lines.set_max_line(kMaxRecordBytes);
+    if (lines.end_offset() - parser.contents().valid_bytes > kMaxJournalBlockBytes) {
+      return lines.Problem(
+          fmt::format("the block is larger than the limit of {} bytes", kMaxJournalBlockBytes));
+    }
+    if (!line->starts_with("{\"") && ++stray_lines > kMaxStrayJournalLines) {
+      return lines.Problem(fmt::format("the journal is damaged: over {} lines are not records",
+                                       kMaxStrayJournalLines));
     }
     if (!line->starts_with("{\"crc32\"") || (!lines.terminated() && !line->ends_with('}'))) {
       checksum = Checksum("\n", Checksum(block.emplace_back(*line), checksum));

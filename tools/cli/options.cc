@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include <CLI/CLI.hpp>
+#include <exception>
 
 #include "base/near_names.h"
 #include "base/status.h"
@@ -16,6 +17,11 @@ std::function<int()>& ChosenAction() {
   static std::function<int()> action;
   return action;
 }
+
+// Ends the parsing when a value could not be loaded, which is no fault of the command line.
+struct Exhausted {
+  absl::Status status;
+};
 
 // Found before parsing, because the parser's complaint would repeat the value.
 std::optional<std::string> SecretFlag(int argc, char** argv) {
@@ -110,6 +116,7 @@ void Command::Option(const std::string& name, const std::string& placeholder, Ti
       const absl::Status status = value.empty() && times != Times::kOptionalOrEmpty
                                       ? absl::InvalidArgumentError("it is empty")
                                       : setter(value);
+      if (absl::IsResourceExhausted(status)) throw Exhausted{Annotate(status, name)};
       if (!status.ok()) throw CLI::ValidationError(name, std::string(status.message()));
     }
     return true;
@@ -139,9 +146,10 @@ void Command::Action(std::function<int()> action) {
   app_->callback([action = std::move(action)] { ChosenAction() = action; });
 }
 
-int Main(int argc, char** argv, const std::string& name, const std::string& description,
-         const std::function<void(Command&)>& declare) {
-  SetProgramName(name);
+namespace {
+
+int ParseAndRun(int argc, char** argv, const std::string& name, const std::string& description,
+                const std::function<void(Command&)>& declare) {
   CLI::App app(description, name);
   app.set_version_flag("--version", name + " " + std::string(Version()));
   app.get_formatter()->column_width(34);
@@ -160,6 +168,8 @@ int Main(int argc, char** argv, const std::string& name, const std::string& desc
     app.parse(argc, argv);
   } catch (const CLI::Success& done) {
     return app.exit(done);
+  } catch (const Exhausted& exhausted) {
+    return Fail(exhausted.status);
   } catch (const CLI::ExtrasError&) {
     return Fail(UnexpectedArguments(app));
   } catch (const CLI::ParseError& error) {
@@ -167,6 +177,19 @@ int Main(int argc, char** argv, const std::string& name, const std::string& desc
   }
   if (!ChosenAction()) return Fail(absl::InvalidArgumentError("a command is needed (see --help)"));
   return ChosenAction()();
+}
+
+}  // namespace
+
+int Main(int argc, char** argv, const std::string& name, const std::string& description,
+         const std::function<void(Command&)>& declare) {
+  SetProgramName(name);
+  std::set_terminate(ExitOnException);
+  try {
+    return ParseAndRun(argc, argv, name, description, declare);
+  } catch (...) {
+    ExitOnException();
+  }
 }
 
 }  // namespace zkch::cli

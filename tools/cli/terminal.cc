@@ -4,8 +4,12 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
+#include <exception>
+#include <new>
 #include <system_error>
 
 #include "base/status.h"
@@ -81,6 +85,23 @@ void Warn(const std::vector<std::string>& warnings) {
 int Fail(const absl::Status& status) {
   Tell(Message(status));
   return ExitCodeOf(status);
+}
+
+void ExitOnException() noexcept {
+  // Nothing here may allocate.
+  const char* reason = "out of memory";
+  try {
+    if (std::current_exception()) throw;
+    if (errno != ENOMEM) reason = "an internal error ended the program";
+  } catch (const std::bad_alloc&) {
+    reason = "out of memory";
+  } catch (const std::exception& error) {
+    reason = error.what();
+  } catch (...) {
+    reason = "unexpected exception";
+  }
+  std::fprintf(stderr, "%s: %s\n", ProgramName().c_str(), reason);
+  std::_Exit(kIncomplete);
 }
 
 Control TerminalControl() {

@@ -30,6 +30,10 @@ void Warn(const std::vector<std::string>& warnings);
 // Tells the error, and returns its exit code.
 int Fail(const absl::Status& status);
 
+// Tells the current exception, and exits with kIncomplete. It is also the terminate handler, for an
+// exception on another thread or in a destructor, and for one that found no memory to be thrown.
+[[noreturn]] void ExitOnException() noexcept;
+
 // Shows progress if standard error is a terminal, and turns the first Ctrl-C into a cancellation.
 Control TerminalControl();
 
