@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "check/alike_tasks.h"
 #include "check/doctor_ddl_checks.h"
 #include "check/leftovers.h"
 #include "check/phrases.h"
@@ -41,33 +42,63 @@ void ExplainOrWait(const QueueCheck& check, const std::optional<FindingId>& caus
   if (!cause) finding.steps = {WaitForDdlStep(check.options())};
 }
 
+// The findings of one kind about a queue's unfinished tasks.
+class TaskFindings {
+ public:
+  TaskFindings(const QueueCheck& check, std::string_view kind, Severity severity)
+      : check_(check), kind_(kind), severity_(severity) {}
+
+  // Without a summary yet. Null if the task is only counted.
+  Finding* Add(const DdlTask& task, const std::optional<FindingId>& obstacle) {
+    std::vector<std::string> traits = task.OwedBy();
+    if (obstacle) traits.push_back(obstacle->path);
+    if (!check_.options().AsksAbout(task.path)) traits.emplace_back("not asked about");
+    if (!alike_.Lists(task, std::move(traits))) return nullptr;
+    return listed_.emplace_back(&check_.Add(kind_, task.path, severity_, ""));
+  }
+
+  void NoteUnlisted() const {
+    for (Finding* finding : listed_) alike_.NoteUnlisted(*finding);
+  }
+
+ private:
+  const QueueCheck& check_;
+  const std::string_view kind_;
+  const Severity severity_;
+  AlikeTasks alike_;
+  std::vector<Finding*> listed_;
+};
+
 // An old task that waits behind a stuck one is named in that one's finding.
 void CheckRunning(const QueueCheck& check, const DdlTask& task,
-                  const std::optional<FindingId>& obstacle) {
-  if (check.findings().Find(task.path,
-                            {"ddl-blocked", "ddl-unclaimed", "ddl-retries-exhausted", "ddl-skipped",
-                             "ddl-diverged", "ddl-failed", kAbandonedTask}) ||
-      (obstacle && OutlastedClient(check.findings(), task.stat.ctime_ms))) {
+                  const std::optional<FindingId>& obstacle, TaskFindings& running) {
+  if ((obstacle && OutlastedClient(check.findings(), task.stat.ctime_ms)) ||
+      (!check.queue().database_log && IsAbandoned(check.ownership(), task)) ||
+      check.findings().Find(task.path, {"ddl-blocked", "ddl-unclaimed", "ddl-retries-exhausted",
+                                        "ddl-skipped", "ddl-diverged", "ddl-failed"})) {
     return;
   }
-  Finding& finding = check.Add("ddl-running", task.path, Severity::kInfo,
-                               "It has not finished yet: " + QueryOf(task));
+  Finding* added = running.Add(task, obstacle);
+  if (added == nullptr) return;
+  Finding& finding = *added;
+  finding.summary = "It has not finished yet: " + QueryOf(task);
   finding.evidence = {
       fmt::format("It is {} old: {}.", check.findings().Age(task.stat.ctime_ms), HostStates(task))};
   ExplainOrWait(check, obstacle, finding);
 }
 
 void CheckExpiry(const QueueCheck& check, const DdlTask& task,
-                 const std::optional<FindingId>& obstacle) {
+                 const std::optional<FindingId>& obstacle, TaskFindings& expiring) {
   const absl::Duration age = check.findings().cluster().Age(task.stat.ctime_ms);
   const auto newer = static_cast<int64_t>(
       static_cast<uint64_t>(SequenceNumber(check.queue().tasks.back().name).value_or(0)) -
       static_cast<uint64_t>(SequenceNumber(task.name).value_or(0)));
   if (age < kTaskLifetime - absl::Hours(24) && newer < kTasksKept / 10 * 9) return;
-  Finding& finding =
-      check.Add("ddl-expiring", task.path, Severity::kWarning,
-                fmt::format("Clean-up will soon remove this, and {} will then never run it: {}",
-                            JoinSome(DisplayHosts(task.OwedBy())), QueryOf(task)));
+  Finding* added = expiring.Add(task, obstacle);
+  if (added == nullptr) return;
+  Finding& finding = *added;
+  finding.summary = fmt::format("Clean-up will soon remove this, and {} will then never run it: {}",
+                                JoinSome(DisplayHosts(task.OwedBy())), QueryOf(task));
   finding.evidence = {
       fmt::format("It is {} old, with {} newer tasks. By default a task goes after 7 days or {} "
                   "newer ones, finished or not.",
@@ -82,15 +113,19 @@ void CheckUnfinished(const QueueCheck& check) {
   const DdlQueue& queue = check.queue();
   std::vector<const DdlTask*> unfinished;
   std::optional<FindingId> first_obstacle;
+  TaskFindings running(check, "ddl-running", Severity::kInfo);
+  TaskFindings expiring(check, "ddl-expiring", Severity::kWarning);
   for (const DdlTask& task : queue.tasks) {
     if (!check.Readable(task) || task.tombstone() || task.OwedBy().empty()) continue;
     unfinished.push_back(&task);
     const std::optional<FindingId> obstacle = ObstacleTo(check, task);
     if (!first_obstacle) first_obstacle = obstacle;
-    CheckRunning(check, task, obstacle);
+    CheckRunning(check, task, obstacle, running);
     // A replica of a database that misses entries recovers from the definitions.
-    if (!queue.database_log) CheckExpiry(check, task, obstacle);
+    if (!queue.database_log) CheckExpiry(check, task, obstacle, expiring);
   }
+  running.NoteUnlisted();
+  expiring.NoteUnlisted();
   if (unfinished.size() <= kNormalBacklog) return;
   const std::string count =
       queue.database_log ? fmt::format("{} entries", unfinished.size())

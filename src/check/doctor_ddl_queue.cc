@@ -14,10 +14,14 @@ namespace {
 // ClickHouse's distributed_ddl_task_timeout.
 constexpr absl::Duration kClientPatience = absl::Seconds(180);
 
-std::string TaskNames(const std::vector<const DdlTask*>& tasks) {
-  std::set<std::string> names;
-  for (const DdlTask* task : tasks) names.insert(task->name);
-  return JoinSome({names.begin(), names.end()});
+// The tasks are of one queue, where they lie in the order of their names.
+std::string TaskNames(std::vector<const DdlTask*> tasks) {
+  std::ranges::sort(tasks);
+  tasks.erase(std::unique(tasks.begin(), tasks.end()), tasks.end());
+  std::vector<std::string> names;
+  names.reserve(tasks.size());
+  for (const DdlTask* task : tasks) names.push_back(task->name);
+  return JoinSome(names);
 }
 
 void PassOver(HostPosition& position) {

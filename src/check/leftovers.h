@@ -29,6 +29,8 @@ struct Leftovers {
   std::multimap<std::string, std::pair<std::string, std::string>> wanted;
   // Why a suspect that has no owner cannot be removed, by its path.
   std::map<std::string, Refusal> obstacles;
+  // Set beforehand: abandoned tasks that are alike are only counted from this many on.
+  size_t listed_tasks = SIZE_MAX;
 };
 
 // Makes an orphan a suspect if there is an obstacle, and says whether it did.
@@ -46,6 +48,9 @@ void FindReplicaLeftovers(const Ownership& ownership, Leftovers& out);
 void FindDatabaseLeftovers(const Ownership& ownership, Leftovers& out);
 void FindTaskLeftovers(const Ownership& ownership, Leftovers& out);
 void FindNodeLeftovers(const Ownership& ownership, Leftovers& out);
+
+// Whether it is old enough for kAbandonedTask, and only hosts without a sign of life owe it.
+bool IsAbandoned(const Ownership& ownership, const DdlTask& task);
 
 // Why a server may still have this database, which has no replicas, attached or detached.
 std::optional<Refusal> FindDatabaseUser(const Ownership& ownership, const Database& database);

@@ -6,6 +6,7 @@
 
 #include "base/status.h"
 #include "base/text.h"
+#include "check/alike_tasks.h"
 #include "check/answer_gaps.h"
 #include "check/leftovers.h"
 #include "check/phrases.h"
@@ -53,8 +54,8 @@ std::vector<NextStep> NextSteps(const CheckOptions& options, const Leftovers& le
   return steps;
 }
 
-Leftovers AllLeftovers(const Ownership& ownership) {
-  Leftovers leftovers;
+Leftovers AllLeftovers(const Ownership& ownership, size_t listed_tasks = SIZE_MAX) {
+  Leftovers leftovers{.listed_tasks = listed_tasks};
   FindReplicaLeftovers(ownership, leftovers);
   FindDatabaseLeftovers(ownership, leftovers);
   FindTaskLeftovers(ownership, leftovers);
@@ -119,7 +120,8 @@ Report ReportLeftovers(const Ownership& ownership, std::vector<Finding>* all) {
 
   report.contradictions = ownership.Contradictions();
   if (!report.contradictions.empty()) return report;
-  Leftovers leftovers = AllLeftovers(ownership);
+  Leftovers leftovers =
+      AllLeftovers(ownership, all != nullptr ? AlikeTasks::kListedByDoctor : SIZE_MAX);
   if (all != nullptr) *all = leftovers.findings;
   leftovers = AskedAbout(ownership, std::move(leftovers));
   report.next = NextSteps(ownership.options(), leftovers);

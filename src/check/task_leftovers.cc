@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "check/alike_tasks.h"
 #include "check/ddl_steps.h"
 #include "check/leftovers.h"
 #include "check/phrases.h"
@@ -89,21 +90,38 @@ void AddAbandonedTask(const Ownership& ownership, const DdlTask& task, Leftovers
   out.findings.push_back(std::move(finding));
 }
 
+// All that decides the verdict and the steps of an abandoned task, and whether it is reported.
+std::vector<std::string> AbandonedTaskTraits(const Ownership& ownership, const DdlTask& task) {
+  std::vector<std::string> traits = task.OwedBy();
+  if (!task.understood()) traits.emplace_back("not understood");
+  if (FindObstacle(ownership.cluster(), task.path)) traits.emplace_back("held back");
+  if (!ownership.options().AsksAbout(task.path)) traits.emplace_back("not asked about");
+  return traits;
+}
+
 }  // namespace
+
+bool IsAbandoned(const Ownership& ownership, const DdlTask& task) {
+  return ownership.cluster().Age(task.stat.ctime_ms) >= ownership.options().min_age &&
+         ownership.OwedOnlyBySilentHosts(task);
+}
 
 void FindTaskLeftovers(const Ownership& ownership, Leftovers& out) {
   const Cluster& cluster = ownership.cluster();
   for (const DdlQueue& queue : cluster.queues) {
     if (queue.database_log) continue;
+    AlikeTasks abandoned(out.listed_tasks);
+    const size_t first = out.findings.size();
     for (const DdlTask& task : queue.tasks) {
       if (cluster.FindGapIn(task.path) != nullptr) continue;
       if (task.tombstone()) {
         AddTombstone(ownership, task, out);
-      } else if (cluster.Age(task.stat.ctime_ms) >= ownership.options().min_age &&
-                 ownership.OwedOnlyBySilentHosts(task)) {
+      } else if (IsAbandoned(ownership, task) &&
+                 abandoned.Lists(task, AbandonedTaskTraits(ownership, task))) {
         AddAbandonedTask(ownership, task, out);
       }
     }
+    for (size_t i = first; i < out.findings.size(); ++i) abandoned.NoteUnlisted(out.findings[i]);
   }
 }
 

@@ -101,6 +101,7 @@ class Sightings {
 
   std::vector<Item>& items() { return items_; }
   const std::map<std::string, size_t>& index() const { return index_; }
+  const std::map<std::string, size_t>& task_hosts() const { return task_hosts_; }
   // Creators that may be running, each with the item that shows it.
   const std::map<std::string, size_t>& running() const { return running_; }
   // The creators of replicas that have no address.
@@ -124,21 +125,36 @@ class Sightings {
   }
 
   void AddTask(const DdlTask& task) {
-    group_.clear();
     if (task.entry) {
-      for (const std::string& host : task.entry->hosts) Add(NameOfHostId(host), "", 0);
-      EndGroup();
+      // Most tasks list the same hosts as the one before.
+      if (last_hosts_ == nullptr || *last_hosts_ != task.entry->hosts) {
+        group_.clear();
+        for (const std::string& host : task.entry->hosts) AddTaskHost(host, 0);
+        EndGroup();
+        last_hosts_ = &task.entry->hosts;
+      }
       // An initiator need not be in any cluster.
-      const std::optional<ServerName> initiator = NameOfHostId(task.entry->initiator);
-      if (index_.contains(KeyOf(initiator))) Add(initiator, "", task.stat.ctime_ms);
+      const std::string& initiator = task.entry->initiator;
+      if (task_hosts_.contains(initiator) || index_.contains(KeyOf(NameOfHostId(initiator))))
+        AddTaskHost(initiator, task.stat.ctime_ms);
     }
     for (const TaskResult& result : task.finished) {
-      Add(NameOfHostId(result.host), "", result.written_by_zkch() ? 0 : result.stat.mtime_ms);
+      AddTaskHost(result.host, result.written_by_zkch() ? 0 : result.stat.mtime_ms);
     }
     for (const TaskExecutor& executor : task.executing) {
       Item* item = Add(NameOfHostId(executor.host), executor.server_uuid, executor.stat.ctime_ms);
       if (item) item->seen.signs_of_life.push_back(task.path + "/active/" + executor.host);
     }
+  }
+
+  void AddTaskHost(const std::string& host_id, int64_t time_ms) {
+    auto known = task_hosts_.find(host_id);
+    if (known == task_hosts_.end()) {
+      const std::optional<ServerName> name = NameOfHostId(host_id);
+      if (!name) return;
+      known = task_hosts_.emplace(host_id, IndexOf(*name)).first;
+    }
+    See(known->second, time_ms);
   }
 
   // `uuid` is that of a running server. The result lasts until the next call.
@@ -150,6 +166,10 @@ class Sightings {
       items_[index].uuids.insert(uuid);
       running_[uuid] = index;
     }
+    return See(index, time_ms);
+  }
+
+  Item* See(size_t index, int64_t time_ms) {
     Item& item = items_[index];
     if (time_ms > 0) item.seen.last_seen_ms = std::max(item.seen.last_seen_ms, {time_ms});
     group_.insert(index);
@@ -179,6 +199,8 @@ class Sightings {
   // Names that stand side by side in one table, database or task, and so are different servers.
   std::set<std::set<size_t>> groups_;
   std::set<size_t> group_;
+  std::map<std::string, size_t> task_hosts_;
+  const std::vector<std::string>* last_hosts_ = nullptr;
 };
 
 // Sets `like_names` and `confirming_aliases`, once each root holds all of its server.
@@ -284,6 +306,7 @@ Servers::Servers(const Cluster& cluster, const std::vector<HostAlias>& aliases) 
   }
   const auto position = [&](size_t item) { return positions.at(sightings.Root(item)); };
   for (const auto& [key, item] : sightings.index()) index_[key] = position(item);
+  for (const auto& [id, item] : sightings.task_hosts()) task_hosts_[id] = position(item);
   for (const auto& [uuid, item] : sightings.running()) index_.try_emplace(uuid, position(item));
 
   for (size_t i = 0; i < servers_.size(); ++i) {
@@ -323,7 +346,8 @@ const Server* Servers::Of(const DatabaseReplica& replica) const {
 }
 
 const Server* Servers::OfTaskHost(std::string_view host_id) const {
-  return Find(KeyOf(NameOfHostId(host_id)));
+  const auto known = task_hosts_.find(host_id);
+  return known != task_hosts_.end() ? &servers_[known->second] : Find(KeyOf(NameOfHostId(host_id)));
 }
 
 bool NamesServer(const ServerName& name, const ServerName& address,

@@ -31,6 +31,7 @@ json::object EncodeFinding(const Finding& finding) {
     otherwise.emplace_back(
         json::object{{"when", alternative.when}, {"steps", EncodeSteps(alternative.steps)}});
   }
+  if (finding.unlisted > 0) object["unlisted"] = finding.unlisted;
   return object;
 }
 
@@ -75,9 +76,12 @@ class StoryTeller {
       std::string with;
       for (const auto& [kind, count] : hidden) with += fmt::format(", {} {}", count, kind);
       const Finding& first = *alike.stories.front().finding;
-      lines_.Add(indent, "[{}] {} ... and {} more like it{} (--verbose lists them)", LabelOf(first),
-                 first.kind, alike.stories.size() - shown,
-                 with.empty() ? "" : ", causing" + with.substr(1));
+      const size_t listed = alike.stories.size() - shown;
+      size_t unlisted = 0;
+      for (const Story& story : alike.stories) unlisted += story.finding->unlisted;
+      lines_.Add(indent, "[{}] {} ... and {} more like it{} (--verbose lists {})", LabelOf(first),
+                 first.kind, listed + unlisted, with.empty() ? "" : ", causing" + with.substr(1),
+                 unlisted == 0 ? "them" : fmt::format("{} of them", listed));
     }
   }
 
@@ -129,13 +133,17 @@ class StoryTeller {
 
 std::string Tally(const Report& report) {
   std::map<std::string_view, size_t> counts;
-  for (const Finding& finding : report.findings) ++counts[LabelOf(finding)];
+  size_t total = 0;
+  for (const Finding& finding : report.findings) {
+    counts[LabelOf(finding)] += 1 + finding.unlisted;
+    total += 1 + finding.unlisted;
+  }
   std::vector<std::string> parts;
   parts.reserve(counts.size());
   for (const auto& [label, count] : counts) parts.push_back(fmt::format("{} {}", count, label));
-  const std::string found =
-      parts.empty() ? "Nothing found"
-                    : fmt::format("{} ({})", Count(report.findings.size(), "finding"), Join(parts));
+  const std::string found = parts.empty()
+                                ? "Nothing found"
+                                : fmt::format("{} ({})", Count(total, "finding"), Join(parts));
   return fmt::format("{} in {}, {}, {} and {}.", found, Count(report.tables, "table"),
                      Count(report.replicas, "replica"), Count(report.databases, "database"),
                      Count(report.tasks, "DDL task"));

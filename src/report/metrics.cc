@@ -70,8 +70,9 @@ std::string FindingMetrics(const Report& report) {
   }
   for (const Finding& finding : report.findings) {
     const std::string severity(ToString(finding.severity));
-    by_kind.Add(1, {{"kind", finding.kind}, {"severity", severity}});
-    by_severity.Add(1, {{"severity", severity}});
+    const auto count = static_cast<int64_t>(1 + finding.unlisted);
+    by_kind.Add(count, {{"kind", finding.kind}, {"severity", severity}});
+    by_severity.Add(count, {{"severity", severity}});
   }
   // A contradiction suppresses the findings, and zeros would read as health.
   return report.contradictions.empty() ? by_kind.text() + by_severity.text() : "";

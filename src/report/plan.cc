@@ -1,18 +1,23 @@
 #include "zkch/report/plan.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "base/status.h"
 #include "check/reasons_json.h"
 #include "repair/action_kind.h"
 #include "repair/plan_json.h"
 #include "report/lines.h"
+#include "zkch/cluster/servers.h"
 #include "zkch/keeper/path.h"
 
 namespace zkch {
 namespace {
 
 constexpr size_t kActionsInFull = 20;
+// Of a type that has more than that.
+constexpr size_t kActionsAsExamples = 5;
 
 // In a plan that cannot run, the reasons matter and must not scroll away.
 constexpr size_t kAlikeWhenRefused = 3;
@@ -61,17 +66,56 @@ std::string WaiverFlags(const std::vector<Refusal>& refusals) {
   return flags;
 }
 
+using ActionList = std::vector<const Action*>;
+
+uint64_t LostParts(const Action* action) {
+  return action->lost_parts.size() + static_cast<uint64_t>(action->unlisted_lost_parts);
+}
+
+// By type. Those that lose the most parts stay in view.
+std::map<Action::Type, ActionList> FoldedActions(const std::vector<Action>& actions, bool ready) {
+  std::map<Action::Type, ActionList> by_type;
+  for (const Action& action : actions) by_type[action.type].push_back(&action);
+  for (auto& [type, list] : by_type) {
+    size_t shown = list.size() > kActionsInFull ? kActionsAsExamples : list.size();
+    if (!ready) shown = std::min(shown, kAlikeWhenRefused);
+    std::ranges::stable_sort(list, std::greater<>(), LostParts);
+    list.erase(list.begin(), list.begin() + static_cast<ptrdiff_t>(shown));
+  }
+  std::erase_if(by_type, [](const auto& each) { return each.second.empty(); });
+  return by_type;
+}
+
+// What costs data or skips a query is summed up, and never left unsaid.
+void AddFoldedActions(Lines& lines, Action::Type type, const ActionList& actions) {
+  lines.Add(2, "{} ... and {} more (--verbose lists them)", ToString(type), actions.size());
+  uint64_t parts = 0;
+  size_t losing = 0;
+  size_t skipping = 0;
+  std::set<std::string> hosts;
+  for (const Action* action : actions) {
+    parts += LostParts(action);
+    losing += LostParts(action) > 0 ? 1 : 0;
+    skipping += action->hosts.empty() ? 0 : 1;
+    hosts.insert(action->hosts.begin(), action->hosts.end());
+  }
+  if (losing > 0) {
+    lines.Add(6, "{} of them would lose data: {} in all.", losing, Count(parts, "part"));
+  }
+  if (skipping > 0) {
+    lines.Add(6, "{} of them would never run on: {}.", skipping,
+              JoinSome(DisplayHosts({hosts.begin(), hosts.end()}), kActionsInFull));
+  }
+}
+
 void AddActions(Lines& lines, const std::vector<Action>& actions, bool every_action, bool ready) {
   const size_t limit = every_action ? SIZE_MAX : (ready ? kActionsInFull : kAlikeWhenRefused);
-  std::map<Action::Type, size_t> shown;
-  std::map<Action::Type, size_t> hidden;
+  std::map<Action::Type, ActionList> folded;
+  if (!every_action) folded = FoldedActions(actions, ready);
+  std::set<const Action*> hidden;
+  for (const auto& [type, list] : folded) hidden.insert(list.begin(), list.end());
   for (const Action& action : actions) {
-    // What costs data or skips a query is never folded away in a plan that can run.
-    const bool costly = !action.lost_parts.empty() || !action.hosts.empty();
-    if (++shown[action.type] > limit && !(ready && costly)) {
-      ++hidden[action.type];
-      continue;
-    }
+    if (hidden.contains(&action)) continue;
     lines.Add(2, "{} {}", ToString(action.type), action.path);
     lines.Add(6, "{}", action.summary);
     for (size_t i = 0; i < std::min(action.details.size(), limit); ++i) {
@@ -84,9 +128,7 @@ void AddActions(Lines& lines, const std::vector<Action>& actions, bool every_act
       for (const std::string& part : action.lost_parts) lines.Add(8, "{}", part);
     }
   }
-  for (const auto& [type, count] : hidden) {
-    lines.Add(2, "{} ... and {} more (--verbose lists them)", ToString(type), count);
-  }
+  for (const auto& [type, list] : folded) AddFoldedActions(lines, type, list);
 }
 
 // Never cut: each statement is needed.

@@ -60,6 +60,7 @@ class Servers {
   std::map<std::string, size_t> index_;
   std::vector<std::set<std::string>> uuids_;  // Of each server, and of its replicas' creators.
   std::set<std::pair<size_t, size_t>> alike_;
+  std::map<std::string, size_t, std::less<>> task_hosts_;  // By the ids in tasks, still escaped.
 };
 
 // The host and TCP port that the replica itself gives. Nothing before its first activation, and

@@ -27,7 +27,10 @@ Html Headline(const Report& report) {
   Html html;
   if (!report.contradictions.empty()) return Badge(Health::kUnknown, "not checked");
   for (const Severity severity : {Severity::kCritical, Severity::kWarning, Severity::kInfo}) {
-    const auto count = std::ranges::count(report.findings, severity, &Finding::severity);
+    size_t count = 0;
+    for (const Finding& finding : report.findings) {
+      if (finding.severity == severity) count += 1 + finding.unlisted;
+    }
     if (count == 0) continue;
     html += Markup("{} ", SeverityBadge(severity, fmt::format("{} {}", count, ToString(severity))));
   }

@@ -11,6 +11,8 @@ namespace {
 
 constexpr size_t kQueryBytesShown = 4000;
 constexpr size_t kErrorBytesShown = 1000;
+// Of those in trouble, and of the others. Twice what ClickHouse lets a queue hold by default.
+constexpr size_t kTasksShown = 2000;
 
 std::string HostOfTask(const Servers& servers, std::string_view host_id) {
   const Server* server = servers.OfTaskHost(host_id);
@@ -70,17 +72,44 @@ GridRow TaskRowHtml(const Cluster& cluster, const Servers& servers, const DdlTas
   return row;
 }
 
+bool IsInTrouble(const Cluster& cluster, const DdlTask& task) {
+  const auto well = [](const TaskResult& result) {
+    return ResultCell(result).health == Health::kWell;
+  };
+  return !task.entry || task.tombstone() || !task.OwedBy().empty() ||
+         cluster.FindGapIn(task.path) != nullptr || !std::ranges::all_of(task.finished, well);
+}
+
+// The oldest of those in trouble, since they hold up the rest, and the newest of the others.
+std::vector<GridRow> TaskRowsHtml(const Cluster& cluster, const Servers& servers,
+                                  const DdlQueue& queue) {
+  std::vector<const DdlTask*> troubled;
+  std::vector<const DdlTask*> others;
+  for (const DdlTask& task : queue.tasks) {
+    (IsInTrouble(cluster, task) ? troubled : others).push_back(&task);
+  }
+  std::vector<GridRow> rows;
+  for (size_t i = 0; i < std::min(troubled.size(), kTasksShown); ++i)
+    rows.push_back(TaskRowHtml(cluster, servers, *troubled[i]));
+  for (size_t i = others.size() - std::min(others.size(), kTasksShown); i < others.size(); ++i)
+    rows.push_back(TaskRowHtml(cluster, servers, *others[i]));
+  return rows;
+}
+
 }  // namespace
 
 Html TasksSection(const Cluster& cluster, const Servers& servers) {
   Html html;
   for (const DdlQueue& queue : cluster.queues) {
     if (queue.database_log) continue;
-    std::vector<GridRow> rows;
-    rows.reserve(queue.tasks.size());
-    for (const DdlTask& task : queue.tasks) rows.push_back(TaskRowHtml(cluster, servers, task));
-    html += Markup("<p class=note><code>{}</code> holds {}. ✓ is success.</p>\n{}", queue.path,
-                   Count(queue.tasks.size(), "task"),
+    std::vector<GridRow> rows = TaskRowsHtml(cluster, servers, queue);
+    Html left_out;
+    if (rows.size() < queue.tasks.size()) {
+      left_out = Markup(" {} of them are not shown; <code>zkch ddl --all</code> lists all.",
+                        queue.tasks.size() - rows.size());
+    }
+    html += Markup("<p class=note><code>{}</code> holds {}.{} ✓ is success.</p>\n{}", queue.path,
+                   Count(queue.tasks.size(), "task"), left_out,
                    RenderGrid(std::move(rows), servers, "task", "finished"));
   }
   return html.source.empty() ? Markup("<p>No DDL queue was found.</p>") : html;
