@@ -11,6 +11,7 @@ void BenchTables(double scale);
 void BenchLifecycle(double scale);
 void BenchRemoval(double scale);
 void BenchRestore(double scale);
+void BenchSick(double scale);
 void BenchCounters(double scale);
 
 }  // namespace zkch::bench
