@@ -156,6 +156,13 @@ std::vector<ServerAnswers*> MayHideDatabases(const Cluster& cluster,
       wanted[Lower(ToString(*AddressOf(replica)))].insert(Lower(replica.id->database_uuid));
     }
   }
+  // These entries name their table and its server, and no database.
+  std::map<std::string, std::set<std::string>> tables_by_server;
+  for (const SharedTree* tree : SharedTrees(cluster)) {
+    for (const TreeUser& user : tree->users) {
+      if (!user.server_uuid.empty()) tables_by_server[user.server_uuid].insert(user.table_uuid);
+    }
+  }
   std::vector<ServerAnswers*> servers;
   for (ServerAnswers& answers : all) {
     if (!answers.databases || !answers.detached_tables) continue;
@@ -164,7 +171,11 @@ std::vector<ServerAnswers*> MayHideDatabases(const Cluster& cluster,
       unlisted.erase(database.name);
       unlisted.erase(database.uuid);
     }
-    if (!unlisted.empty()) servers.push_back(&answers);
+    std::set<std::string> tables = tables_by_server[answers.facts.uuid];
+    if (answers.tables) {
+      for (const ServerTable& table : *answers.tables) tables.erase(table.uuid);
+    }
+    if (!unlisted.empty() || !tables.empty()) servers.push_back(&answers);
   }
   return servers;
 }
@@ -231,6 +242,8 @@ absl::StatusOr<std::vector<ServerAnswers>> AskServers(const AskOptions& options,
   for (uint8_t topic = 0; topic <= static_cast<uint8_t>(Topic::kDroppedTables); ++topic) {
     all.topics.push_back(static_cast<Topic>(topic));
   }
+  // Only its definition gives the path of a Kafka, KeeperMap or S3Queue table.
+  if (!SharedTrees(cluster).empty()) all.topics.push_back(Topic::kDefinitions);
   ZKCH_RETURN_IF_ERROR(ask::InterviewAll(checked, askable, ask::InOrder(all), control));
 
   const ask::Identifier identifier(cluster, servers);

@@ -166,6 +166,7 @@ Report Diagnose(const Cluster& cluster, const CheckOptions& options,
   CheckDdl(findings);
   CheckMissingReplicas(findings);
   CheckSizes(findings);
+  CheckOtherTrees(findings);
   ApplyAnswers(findings);
 
   report.findings = findings.Take();

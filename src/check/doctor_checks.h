@@ -100,6 +100,7 @@ void CheckQueueCounter(DoctorFindings& findings, const DdlQueue& queue);
 void CheckMissingReplicas(DoctorFindings& findings);
 void CheckSplitTables(DoctorFindings& findings);
 void CheckSizes(DoctorFindings& findings);
+void CheckOtherTrees(DoctorFindings& findings);
 
 // For Report::unseen.
 std::vector<std::string> WhatWasNotSeen(const DoctorFindings& findings);

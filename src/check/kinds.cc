@@ -8,6 +8,9 @@ absl::Span<const std::string_view> FindingKinds() {
       "inactive-replica", "abandoned-table", "half-dropped-replica", "half-dropped-table",
       "inactive-database-replica", "half-dropped-database", "abandoned-task", "task-tombstone",
       "empty-parent", "stale-zero-copy-lock",
+      // Other trees
+      "abandoned-s3queue", "abandoned-keeper-map", "inactive-kafka-replica", "abandoned-backup",
+      "s3queue-stalled", "s3queue-failed-files", "refresh-failed", "refresh-paused",
       // DDL
       "ddl-running", "ddl-blocked", "ddl-unclaimed", "ddl-expiring", "ddl-failed", "ddl-diverged",
       "ddl-skipped", "ddl-retries-exhausted", "ddl-names-gone-host", "ddl-backlog",

@@ -31,6 +31,8 @@ struct Leftovers {
   std::map<std::string, Refusal> obstacles;
   // Set beforehand: abandoned tasks that are alike are only counted from this many on.
   size_t listed_tasks = SIZE_MAX;
+  // Trees with tables of which nothing is known, either way. They are not findings.
+  std::vector<std::string> unjudged;
 };
 
 // Makes an orphan a suspect if there is an obstacle, and says whether it did.
@@ -48,6 +50,9 @@ void FindReplicaLeftovers(const Ownership& ownership, Leftovers& out);
 void FindDatabaseLeftovers(const Ownership& ownership, Leftovers& out);
 void FindTaskLeftovers(const Ownership& ownership, Leftovers& out);
 void FindNodeLeftovers(const Ownership& ownership, Leftovers& out);
+void FindTreeLeftovers(const Ownership& ownership, Leftovers& out);
+// The orphans among those, which must be read whole before their verdicts are final.
+std::vector<std::string> TreesToInspect(const Ownership& ownership);
 
 // Whether it is old enough for kAbandonedTask, and only hosts without a sign of life owe it.
 bool IsAbandoned(const Ownership& ownership, const DdlTask& task);

@@ -60,6 +60,7 @@ Leftovers AllLeftovers(const Ownership& ownership, size_t listed_tasks = SIZE_MA
   FindDatabaseLeftovers(ownership, leftovers);
   FindTaskLeftovers(ownership, leftovers);
   FindNodeLeftovers(ownership, leftovers);
+  FindTreeLeftovers(ownership, leftovers);
   return leftovers;
 }
 
@@ -124,6 +125,12 @@ Report ReportLeftovers(const Ownership& ownership, std::vector<Finding>* all) {
       AllLeftovers(ownership, all != nullptr ? AlikeTasks::kListedByDoctor : SIZE_MAX);
   if (all != nullptr) *all = leftovers.findings;
   leftovers = AskedAbout(ownership, std::move(leftovers));
+  if (!leftovers.unjudged.empty()) {
+    report.unseen.push_back(fmt::format(
+        "Whether the tables of {} still exist: Keeper does not say which servers have them. Add "
+        "--clickhouse URL or an --inventory, or give the path.",
+        JoinSome(leftovers.unjudged, 3)));
+  }
   report.next = NextSteps(ownership.options(), leftovers);
   report.findings = std::move(leftovers.findings);
   WriteRemedies(report.findings);
@@ -172,6 +179,7 @@ std::vector<DetailRequest> DetailsForLeftovers(const Ownership& ownership) {
       }
     }
   }
+  std::ranges::for_each(TreesToInspect(ownership), inspect);
   if (!whole.inspect.empty() || whole.locks_outside_root) requests.push_back(std::move(whole));
   return requests;
 }

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "check/answer_gaps.h"
 #include "check/refusals.h"
+#include "check/tree_owners.h"
 #include "zkch/model/duration.h"
 
 namespace zkch {
@@ -33,6 +34,16 @@ void ForEachReplicaName(const Cluster& cluster, const Function& visit) {
     }
   }
   for (const ZeroCopyLock& lock : cluster.idle_locks) visit(lock.replica, lock.path, "");
+  // TreeOwners finds the statements that these disprove.
+  for (const SharedTree* tree : SharedTrees(cluster)) {
+    if (tree->users.empty()) visit(GoneName(*tree), tree->path, "");
+    for (const TreeUser& user : tree->users) {
+      for (const std::string& name : GoneNames(*tree, user)) visit(name, user.path, "");
+    }
+  }
+  for (const RefreshableView& view : cluster.refreshable_views) {
+    if (view.running_on) visit(*view.running_on, view.path, "/running");
+  }
 }
 
 // Only a running server exports an inventory. One that had a writable table then, and has no sign
@@ -71,7 +82,8 @@ std::vector<std::string> AliasWarnings(const Cluster& cluster, const Evidence& e
   for (const HostAlias& alias : evidence.aliases) {
     for (const ServerName& name : {alias.first, alias.second}) {
       // A name that another statement uses need not be in the tree.
-      if (Knows(in_tree, name) || uses[Lower(name.host)] > 1) continue;
+      if (Knows(in_tree, name) || OtherTreesName(cluster, name) || uses[Lower(name.host)] > 1)
+        continue;
       warnings.push_back(fmt::format("--host-alias {}: {} matches no server. {}", ToString(alias),
                                      ToString(name), SuggestHosts(in_tree, name)));
     }
@@ -236,20 +248,24 @@ std::vector<Refusal> Ownership::Contradictions() const {
   };
   check_claims(cluster_.tables);
   check_claims(cluster_.databases);
+  const Evidence& evidence = options_.evidence;
+  if (refusals.empty() && (!evidence.gone_hosts.empty() || !evidence.gone_replicas.empty())) {
+    refusals = TreeOwners(*this).Contradictions();
+  }
   return refusals;
 }
 
 std::vector<std::string> Ownership::Warnings() const {
   std::vector<std::string> warnings;
   for (const ServerName& name : options_.evidence.gone_hosts) {
-    if (Knows(servers_, name)) continue;
+    if (Knows(servers_, name) || OtherTreesName(cluster_, name)) continue;
     warnings.push_back(
         fmt::format("--gone-host {} matches no server. {}", ToString(name), HostsNear(name)));
   }
   for (const ServerInventory& owner : options_.evidence.inventories) {
     // After a wipe the tree names no server at all.
     if (owner.inventory.origin != Inventory::Origin::kGiven || Knows(servers_, owner.server) ||
-        servers_.all().empty())
+        servers_.all().empty() || OtherTreesName(cluster_, owner.server))
       continue;
     warnings.push_back(fmt::format("--inventory {} matches no server. {}", ToString(owner.server),
                                    HostsNear(owner.server)));

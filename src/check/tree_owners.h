@@ -27,6 +27,9 @@ struct UserVerdict {
   // The --gone-host that makes it an orphan, if one does.
   std::optional<ServerName> gone_host;
   const InventoryItem* item = nullptr;  // The table that claims it.
+  bool unlisted = false;  // A suspect that its server's inventory lacks, which is not proof.
+  // A suspect of whose server nothing is known, so that nothing speaks for or against it.
+  bool unplaced = false;
 };
 
 struct TreeVerdict {
@@ -75,9 +78,11 @@ class TreeOwners {
 };
 
 // The value of --gone-replica that names this entry alone: a Kafka replica's name; otherwise the
-// table's UUID, followed by the server's if that is known.
+// table's UUID, followed by the server's if that is known, and by @MACHINE if need be.
 std::string GoneName(const SharedTree& tree, const TreeUser& user);
-// The same for a tree without entries: the last part of its path.
+// All the values that name it. Some may name other entries too.
+std::vector<std::string> GoneNames(const SharedTree& tree, const TreeUser& user);
+// The name of a tree without entries: its whole path, which no replica can have.
 std::string GoneName(const SharedTree& tree);
 
 // Whether an entry or a lock of some tree has this host name or server UUID.

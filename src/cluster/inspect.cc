@@ -88,7 +88,8 @@ class Inspector {
       if (outer == roots_.end()) continue;
       const Place* place = FindPlace(*outer->second.subtree->layout, above, item.path, item.node);
       const bool replica =
-          place != nullptr && ParentPath(item.path) == ChildPath(above, "replicas");
+          place != nullptr && (ParentPath(item.path) == ChildPath(above, "replicas") ||
+                               ParentPath(item.path) == ChildPath(above, "metadata/tables"));
       if (!replica) Note(*outer->second.result, {item.path, Misfit::Kind::kForeign});
     }
   }

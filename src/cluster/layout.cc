@@ -1,9 +1,12 @@
 #include "cluster/layout.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 
 #include "base/text.h"
 #include "zkch/model/database.h"
+#include "zkch/model/keeper_map.h"
 #include "zkch/model/part_name.h"
 #include "zkch/model/sequence.h"
 
@@ -104,6 +107,35 @@ std::vector<Place> TaskChildren() {
           Leaf("committed")};
 }
 
+bool IsDigits(std::string_view text) { return HasOnly(text, "0123456789"); }
+bool IsJsonOrEmpty(std::string_view value) { return value.empty() || value.starts_with("{\""); }
+
+// The hash of a file's path, alone or with one of two suffixes.
+bool IsFileNodeName(std::string_view name) {
+  const std::string_view hash = name.substr(0, name.find_first_of("._"));
+  const std::string_view suffix = name.substr(hash.size());
+  return IsDigits(hash) && (suffix.empty() || suffix == ".retriable" || suffix == "_processing_id");
+}
+
+bool IsEscapedName(std::string_view name) {
+  return std::ranges::all_of(name, [](unsigned char c) {
+    return absl::ascii_isalnum(c) || c == '_' || c == '%' || c == ':' || c == '-';
+  });
+}
+
+// Escaped paths and names, at most `levels` deep.
+Place EscapedNames(int levels) {
+  Place place = Each(IsEscapedName);
+  while (--levels > 0) place = Each(IsEscapedName, AnyText, {place});
+  return place;
+}
+
+bool IsStageName(std::string_view name) {
+  return name == "num_hosts" || name == "error" || name.starts_with("started|") ||
+         name.starts_with("alive|") || name.starts_with("current|") ||
+         name.starts_with("finished|") || name.starts_with("error|");
+}
+
 }  // namespace
 
 const Place* Place::FindChild(std::string_view child) const {
@@ -196,6 +228,99 @@ const Place& DatabaseLayout() {
                 "counter", {Each([](std::string_view name) { return IsNumbered(name, "cnt-"); })})),
             Leaf("counter_lock"), Leaf("max_log_ptr"), Leaf("logs_to_keep"),
             Leaf("first_replica_database_name")});
+  return layout;
+}
+
+const Place& S3QueueLayout() {
+  static const Place layout = [] {
+    const Place file = Each(IsFileNodeName, IsJsonOrEmpty);
+    // With Hive partitioning, each partition has its own last file.
+    const Place partition =
+        Each([](std::string_view name) { return name.find('=') != std::string_view::npos; });
+    const Place processed{"processed", nullptr, IsJsonOrEmpty, {file, partition}};
+    const Place bucket =
+        Each(IsDigits, NoText, {processed, Leaf("lock", IsJsonOrEmpty), Leaf("lock_id")});
+    return Each(AnyText, NoText,
+                {Leaf("metadata", IsJsonOrEmpty),
+                 {"registry", nullptr, AnyText, {Each(IsDigits)}},
+                 processed,
+                 Directory("processing", {file}),
+                 Directory("persistent_processing", {file}),
+                 Directory("failed", {file}),
+                 Directory("buckets", {bucket}),
+                 Leaf("cleanup_lock"),
+                 Leaf("drop")});
+  }();
+  return layout;
+}
+
+const Place& KafkaReplicaLayout() {
+  static const Place layout = Each(AnyText, NoText, {Leaf("is_active")});
+  return layout;
+}
+
+const Place& KafkaLayout() {
+  const auto is_offset = [](std::string_view value) { return ParseInt(value).has_value(); };
+  const auto is_lock = [](std::string_view name) { return name.ends_with(".lock"); };
+  static const Place partition =
+      Each(IsDigits, NoText, {Leaf("committed", is_offset), Leaf("intention"), Leaf("lock")});
+  static const Place layout = Each(
+      AnyText, NoText,
+      {Directory("replicas", {KafkaReplicaLayout()}),
+       Directory("topics", {Each(AnyText, NoText, {Directory("partitions", {partition})})}),
+       Directory("topic_partition_locks", {Each(is_lock)}), Directory("dropped", {Leaf("lock")})});
+  return layout;
+}
+
+const Place& KeeperMapEntryLayout() {
+  static const Place layout =
+      Each([](std::string_view name) { return ParseKeeperMapEntry(name).ok(); }, NoText);
+  return layout;
+}
+
+const Place& KeeperMapLayout() {
+  const auto is_mark = [](std::string_view value) { return value.starts_with(kKeeperMapMark); };
+  const auto is_data = [](std::string_view value) {
+    return value.empty() || value.starts_with(kKeeperMapMark);
+  };
+  const auto is_key = [](std::string_view name) {
+    return std::ranges::all_of(name, [](unsigned char c) {
+      return absl::ascii_isalnum(c) || c == '-' || c == '_' || c == '+' || c == '=';
+    });
+  };
+  static const Place layout =
+      Each(AnyText, NoText,
+           {{"data", nullptr, is_data, {Each(is_key)}},
+            {"metadata",
+             nullptr,
+             is_mark,
+             {Directory("tables", {KeeperMapEntryLayout()}), Leaf("drop_lock_version"),
+              Directory("dropped", {Leaf("lock")})}}});
+  return layout;
+}
+
+const Place& BackupLayout() {
+  static const Place layout = [] {
+    Place root = Each(AnyText, NoText, {Directory("stage", {Each(IsStageName)})});
+    const std::initializer_list<std::pair<std::string_view, int>> directories = {
+        {"repl_part_names", 2},
+        {"repl_mutations", 2},
+        {"repl_data_paths", 2},
+        {"repl_access", 3},
+        {"repl_sql_objects", 3},
+        {"keeper_map_tables", 1},
+        {"file_infos", 2},
+        {"writing_files", 1},
+        {"repl_databases_tables_acquired", 2},
+        {"repl_tables_data_acquired", 1},
+        {"repl_access_storages_acquired", 1},
+        {"repl_sql_objects_acquired", 2},
+        {"table_uuids", 1}};
+    for (const auto& [name, levels] : directories) {
+      root.children.push_back(Directory(name, {EscapedNames(levels)}));
+    }
+    return root;
+  }();
   return layout;
 }
 

@@ -9,6 +9,9 @@
 
 namespace zkch {
 
+// How the `metadata` of a KeeperMap starts.
+inline constexpr std::string_view kKeeperMapMark = "KeeperMap metadata format version";
+
 struct Place {
   using Test = bool (*)(std::string_view text);
 
@@ -32,6 +35,7 @@ const Place& S3QueueLayout();
 const Place& KafkaLayout();
 const Place& KafkaReplicaLayout();
 const Place& KeeperMapLayout();
+const Place& KeeperMapEntryLayout();
 const Place& BackupLayout();
 
 // The place of the node at `path`, in the tree at `root` that has this layout. Null if it does not

@@ -177,6 +177,14 @@ absl::StatusOr<Subtree> SubtreeAt(const Cluster& cluster, const std::string& pat
     return Subtree{&DatabaseLayout(), /*with_replicas=*/false};
   }
   if (cluster.FindTask(path) != nullptr) return Subtree{&TaskLayout()};
+  if (cluster.FindS3Queue(path) != nullptr) return Subtree{&S3QueueLayout()};
+  if (cluster.FindKafkaTree(path) != nullptr) return Subtree{&KafkaLayout()};
+  if (cluster.FindKeeperMap(path) != nullptr) return Subtree{&KeeperMapLayout()};
+  if (cluster.FindBackup(path) != nullptr) return Subtree{&BackupLayout()};
+  if (cluster.FindKafkaTree(OwnerPath(path)) != nullptr) return Subtree{&KafkaReplicaLayout()};
+  if (cluster.FindKeeperMap(ParentPath(OwnerPath(path))) != nullptr) {
+    return Subtree{&KeeperMapEntryLayout()};
+  }
   return BadInput("{} is not a table, database, replica or task of this scan", path);
 }
 

@@ -15,14 +15,20 @@ namespace {
 
 // The first row that matches a node gets it. Locks are collected after tables.
 constexpr std::array kShapes = {
-    MakeDatabaseShape,      //
-    MakeTableShape,         //
-    MakeLocksShape,         //
-    MakeResidentShape,      //
-    MakeStrayReplicaShape,  //
-    MakeRegistrationShape,  //
-    MakeQueueShape,         //
-    MakeEmptyParentShape,   //
+    MakeDatabaseShape,         //
+    MakeTableShape,            //
+    MakeLocksShape,            //
+    MakeS3QueueShape,          //
+    MakeKafkaShape,            //
+    MakeKeeperMapShape,        //
+    MakeBackupShape,           //
+    MakeRefreshableViewShape,  //
+    MakeObjectsShape,          //
+    MakeResidentShape,         //
+    MakeStrayReplicaShape,     //
+    MakeRegistrationShape,     //
+    MakeQueueShape,            //
+    MakeEmptyParentShape,      //
 };
 
 }  // namespace
@@ -103,6 +109,12 @@ void Scanner::VisitUnknownChildren(const VisitedNode& visited, bool (*known)(std
       foreign.push_back(name);
       Visit(child);
     });
+  }
+}
+
+void Scanner::VisitOtherChildren(const VisitedNode& visited, const Place& layout) {
+  for (const std::string& name : visited.children) {
+    if (layout.FindChild(name) == nullptr) Visit(ChildPath(visited.path, name));
   }
 }
 

@@ -11,6 +11,7 @@
 namespace zkch {
 
 class Scanner;
+struct Place;
 
 // What the scanner reads of a node before any shape looks at it.
 struct VisitedNode {
@@ -52,6 +53,12 @@ class Shape {
 std::unique_ptr<Shape> MakeDatabaseShape(Scanner& scanner);
 std::unique_ptr<Shape> MakeTableShape(Scanner& scanner);
 std::unique_ptr<Shape> MakeLocksShape(Scanner& scanner);
+std::unique_ptr<Shape> MakeS3QueueShape(Scanner& scanner);
+std::unique_ptr<Shape> MakeKafkaShape(Scanner& scanner);
+std::unique_ptr<Shape> MakeKeeperMapShape(Scanner& scanner);
+std::unique_ptr<Shape> MakeBackupShape(Scanner& scanner);
+std::unique_ptr<Shape> MakeRefreshableViewShape(Scanner& scanner);
+std::unique_ptr<Shape> MakeObjectsShape(Scanner& scanner);
 std::unique_ptr<Shape> MakeResidentShape(Scanner& scanner);
 std::unique_ptr<Shape> MakeStrayReplicaShape(Scanner& scanner);
 std::unique_ptr<Shape> MakeRegistrationShape(Scanner& scanner);
@@ -74,6 +81,8 @@ class Scanner {
   // have children of their own are visited, and added to `foreign`.
   void VisitUnknownChildren(const VisitedNode& visited, bool (*known)(std::string_view),
                             Names& foreign);
+  // Visits the children that have no place in `layout`.
+  void VisitOtherChildren(const VisitedNode& visited, const Place& layout);
 
  private:
   void Visit(const std::string& path, bool again);

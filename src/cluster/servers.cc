@@ -64,6 +64,7 @@ class Sightings {
     for (const DdlQueue& queue : cluster.queues) {
       for (const DdlTask& task : queue.tasks) AddTask(task);
     }
+    AddOtherTrees(cluster);
   }
 
   void AddAliases(const std::vector<HostAlias>& aliases) {
@@ -157,6 +158,21 @@ class Sightings {
     See(known->second, time_ms);
   }
 
+  void AddOtherTrees(const Cluster& cluster) {
+    for (const SharedTree* tree : SharedTrees(cluster)) {
+      for (const TreeUser& user : tree->users) {
+        Item* item = user.active() ? Add(std::nullopt, user.server_uuid, 0) : nullptr;
+        if (item) item->seen.signs_of_life.push_back(user.sign_of_life);
+      }
+    }
+    for (const Backup& backup : cluster.backups) {
+      for (const Backup::Host& host : backup.hosts) {
+        Item* item = host.sign_of_life.empty() ? nullptr : Add(NameOfHostId(host.id), "", 0);
+        if (item) item->seen.signs_of_life.push_back(host.sign_of_life);
+      }
+    }
+  }
+
   // `uuid` is that of a running server. The result lasts until the next call.
   Item* Add(const std::optional<ServerName>& name, const std::string& uuid, int64_t time_ms) {
     if (!name && uuid.empty()) return nullptr;
@@ -244,6 +260,30 @@ void LendLife(const Server& live, Server& other) {
   other.may_be = live.may_be.empty() ? live.label() : live.may_be;
 }
 
+// An S3Queue reader names its machine, and no port. Unless its UUID shows which server it is, it
+// may be any server of a like name.
+void LendLifeOfReaders(const Cluster& cluster, const std::map<std::string, size_t>& index,
+                       std::vector<Server>& servers) {
+  std::map<std::string_view, const TreeUser*> machines;
+  for (const S3Queue& queue : cluster.s3queues) {
+    for (const TreeUser& user : queue.users) {
+      const auto known = index.find(user.server_uuid);
+      if (user.active() && (known == index.end() || servers[known->second].names.empty())) {
+        machines.emplace(user.host, &user);
+      }
+    }
+  }
+  for (const auto& [host, user] : machines) {
+    const Server reader{.signs_of_life = {user->sign_of_life},
+                        .may_be = "the S3Queue reader on " + user->host};
+    for (Server& server : servers) {
+      for (const ServerName& name : server.names) {
+        if (HostsResemble(host, name.host)) LendLife(reader, server);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 std::optional<ServerName> AddressOf(const Replica& replica) {
@@ -322,6 +362,7 @@ Servers::Servers(const Cluster& cluster, const std::vector<HostAlias>& aliases) 
     alike_.insert({{position(from), position(to)}, {position(to), position(from)}});
     LendLife(lenders[position(from)], servers_[position(to)]);
   }
+  LendLifeOfReaders(cluster, index_, servers_);
 }
 
 bool Servers::MayBeSame(const Server& a, const Server& b) const {

@@ -1,4 +1,5 @@
-// ClickHouse's other trees, which are only noted so that nothing in them is taken for a leftover.
+// Access control, and trees that resemble ClickHouse's other ones but are not understood. They are
+// only noted, so that nothing in them is taken for a leftover.
 #include "cluster/scanner.h"
 #include "cluster/shapes.h"
 
@@ -8,18 +9,14 @@ namespace {
 // KeeperMap and S3Queue, which can be huge and hold nothing to check.
 bool LooksLikeDataStore(const Names& children, std::string_view metadata) {
   return (metadata.starts_with("KeeperMap") && HasChild(children, "data")) ||
-         (metadata.starts_with('{') && HasChildren(children, {"processing", "failed"}));
+         (metadata.starts_with('{') && LooksLikeS3Queue(children));
 }
 
-// Kafka offsets, access control and refreshable views.
 bool LooksLikeOtherResident(std::string_view value, const Names& children) {
-  const auto is_access_child = [](const std::string& name) {
-    return name.size() == 1 || name == "uuid";
-  };
   return HasChildren(children, {"topics", "topic_partition_locks"}) ||
          (HasChild(children, "metadata") &&
           (HasChild(children, "processed") || HasChild(children, "processing"))) ||
-         (HasChildren(children, {"uuid", "U"}) && std::ranges::all_of(children, is_access_child)) ||
+         LooksLikeAccessRoot(children) ||
          (value.starts_with("format version") && HasChild(children, "replicas"));
 }
 
@@ -40,8 +37,11 @@ class ResidentShape : public Shape {
   }
 
   absl::Status Collect(Cluster& cluster) override {
-    std::ranges::sort(paths_);
-    cluster.other_residents = std::move(paths_);
+    // The shapes before this one have added their own.
+    Names& all = cluster.other_residents;
+    std::ranges::move(paths_, std::back_inserter(all));
+    std::ranges::sort(all);
+    all.erase(std::ranges::unique(all).begin(), all.end());
     return absl::OkStatus();
   }
 

@@ -43,6 +43,52 @@ const Place* SuggestedLayout(std::string_view value, const Names& children) {
   return remains ? &TableLayout() : nullptr;
 }
 
+bool LooksLikeS3Queue(const Names& children) {
+  return HasChildren(children, {"metadata", "processing", "failed"});
+}
+
+bool LooksLikeKafkaTree(const Names& children) {
+  const auto is_own = [](const std::string& name) {
+    return KafkaLayout().FindChild(name) != nullptr;
+  };
+  // Early releases keep no directory of locks.
+  return HasChildren(children, {"topics", "topic_partition_locks"}) ||
+         (HasChild(children, "topics") && children.size() > 1 &&
+          std::ranges::all_of(children, is_own));
+}
+
+bool LooksLikeBackup(std::string_view path, const Names& children) {
+  const std::string_view name = BaseName(path);
+  const auto is_own = [](const std::string& child) {
+    return BackupLayout().FindChild(child) != nullptr;
+  };
+  return (name.starts_with("backup-") || name.starts_with("restore-")) &&
+         IsUuid(name.substr(name.find('-') + 1)) && std::ranges::any_of(children, is_own);
+}
+
+bool LooksLikeAccessRoot(const Names& children) {
+  return HasChildren(children, {"uuid", "U"}) &&
+         std::ranges::all_of(
+             children, [](const std::string& name) { return name.size() == 1 || name == "uuid"; });
+}
+
+std::optional<ObjectDirectory::Kind> KindOfObject(std::string_view path, std::string_view value) {
+  using enum ObjectDirectory::Kind;
+  if (path.ends_with(".sql")) {
+    if (value.starts_with("CREATE FUNCTION ")) return kFunctions;
+    if (value.starts_with("CREATE NAMED COLLECTION ")) return kNamedCollections;
+  }
+  if (value.starts_with("CREATE RESOURCE ") || value.starts_with("CREATE WORKLOAD ")) {
+    return kWorkloads;
+  }
+  if (BaseName(ParentPath(path)) == "series" && ParseInt<uint64_t>(value)) return kSeries;
+  if (value.empty() && IsUuid(BaseName(path)) &&
+      path.find("/sessions/") != std::string_view::npos) {
+    return kSessions;
+  }
+  return std::nullopt;
+}
+
 bool LooksLikeLockRoot(std::string_view path, const Names& children) {
   return IsUuid(BaseName(path)) && BaseName(ParentPath(path)).starts_with("zero_copy_") &&
          std::ranges::any_of(children, IsPartName);

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "cluster/layout.h"
+#include "zkch/cluster/other_trees.h"
 #include "zkch/keeper/reader.h"
 
 namespace zkch {
@@ -30,6 +31,16 @@ const Place* SuggestedLayout(std::string_view value, const Names& children);
 
 // The directory of one shared id's zero-copy locks.
 bool LooksLikeLockRoot(std::string_view path, const Names& children);
+
+// By the names of the children alone.
+bool LooksLikeS3Queue(const Names& children);
+bool LooksLikeKafkaTree(const Names& children);
+bool LooksLikeBackup(std::string_view path, const Names& children);
+bool LooksLikeAccessRoot(const Names& children);
+
+// What the leaf is, if it is a session's node, a function, a named collection, the workloads or a
+// series. A session's node has nothing to go by but its path.
+std::optional<ObjectDirectory::Kind> KindOfObject(std::string_view path, std::string_view value);
 
 // Whether a child of `replicas` holds only what a replica may hold.
 bool MayBeReplica(const Names& children);

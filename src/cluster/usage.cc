@@ -27,7 +27,23 @@ struct Tally {
   std::string_view kind = kOtherNodes;
   Role role = Role::kPlain;  // What is below kBulk is not told apart.
   bool passes_through = false;
+  // Those of its own leaves that are functions, series or the like.
+  std::string_view object_kind;
+  UsageRow objects;
 };
+
+// These two are empty if the node shows nothing.
+std::string_view KindByValue(std::string_view value) {
+  if (value.starts_with(kKeeperMapMark)) return "KeeperMap";
+  return value.starts_with("format version: 1\nlast_completed_timeslot") ? "refreshable views" : "";
+}
+
+std::string_view KindByChildren(std::string_view path, const Names& children) {
+  if (LooksLikeS3Queue(children)) return "S3Queue";
+  if (LooksLikeKafkaTree(children)) return "Kafka offsets";
+  if (LooksLikeBackup(path, children)) return "backups";
+  return LooksLikeAccessRoot(children) ? ToString(ObjectDirectory::Kind::kAccess) : "";
+}
 
 std::string_view BulkKind(Tally::Role parent, std::string_view name) {
   if (parent == Tally::Role::kReplica)
@@ -49,6 +65,7 @@ class UsageMeter {
       const absl::StatusOr<Node> node = tree.ReadOne(path);
       const bool small = node.ok() && node->stat.num_children < 100;
       above = Track(path, above, small ? tree.ListOne(path).value_or(Names()) : Names());
+      if (node.ok()) Name(*above, KindByValue(node->data));
     }
     first_own_ = tallies_.size();
     root_ = Track(root, above,
@@ -61,6 +78,7 @@ class UsageMeter {
     const UsageRow own{"", 1, item.path.size() + item.node.data.size()};
     Tally* parent = Nearest(ParentPath(item.path));
     AddTo(parent->row, own);
+    if (parent->kind == kOtherNodes) NoteOtherNode(item, own, *parent);
     if (item.node.stat.num_children > 0 && parent->role != Tally::Role::kBulk) {
       unlisted_[item.path] = own.bytes;
     }
@@ -74,7 +92,9 @@ class UsageMeter {
     if (tallies_.size() >= kMaxTallies && parent->table == nullptr && !IsTable(path, children))
       return;
     // The directory's own node moves from the tally above it into its own.
-    AddTo(Track(path, parent, children)->row, {"", 1, own.mapped()});
+    Tally& tally = *Track(path, parent, children);
+    AddTo(tally.row, {"", 1, own.mapped()});
+    if (const auto kind = kinds_by_value_.extract(path)) Name(tally, kind.mapped());
     parent->row.nodes -= 1;
     parent->row.bytes -= own.mapped();
     last_ = nullptr;
@@ -82,8 +102,14 @@ class UsageMeter {
 
   Usage Finish(size_t top) {
     std::map<std::string_view, UsageRow> kinds;
-    for (size_t i = first_own_; i < tallies_.size(); ++i)
-      AddTo(kinds[tallies_[i].kind], tallies_[i].row);
+    for (size_t i = first_own_; i < tallies_.size(); ++i) {
+      Tally& tally = tallies_[i];
+      // A value may have named the parent only after this was listed.
+      if (tally.parent != nullptr) Name(tally, tally.parent->kind);
+      AddTo(kinds[tally.object_kind], tally.objects);
+      AddTo(kinds[tally.kind],
+            {"", tally.row.nodes - tally.objects.nodes, tally.row.bytes - tally.objects.bytes});
+    }
     for (size_t i = tallies_.size(); --i > first_own_;)
       AddTo(tallies_[i].parent->row, tallies_[i].row);
     Usage usage{root_->row};
@@ -110,6 +136,25 @@ class UsageMeter {
   static void AddTo(UsageRow& sum, const UsageRow& row) {
     sum.nodes += row.nodes;
     sum.bytes += row.bytes;
+  }
+
+  static void Name(Tally& tally, std::string_view kind) {
+    if (tally.kind == kOtherNodes && !kind.empty()) tally.kind = kind;
+  }
+
+  void NoteOtherNode(const WalkedNode& item, const UsageRow& own, Tally& parent) {
+    if (const std::string_view kind = KindByValue(item.node.data); !kind.empty()) {
+      if (item.path == root_->row.name ||
+          (kind == "KeeperMap" && ParentPath(item.path) == parent.row.name)) {
+        Name(parent, kind);
+      } else if (item.node.stat.num_children > 0) {
+        kinds_by_value_[item.path] = kind;
+      }
+    } else if (const auto object = KindOfObject(item.path, item.node.data);
+               object && item.node.stat.num_children == 0) {
+      if (parent.object_kind.empty()) parent.object_kind = ToString(*object);
+      if (parent.object_kind == ToString(*object)) AddTo(parent.objects, own);
+    }
   }
 
   static void KeepHeaviest(std::vector<UsageRow>& rows, const UsageRow& total, size_t top) {
@@ -144,7 +189,8 @@ class UsageMeter {
     } else if (!children.empty() && std::ranges::all_of(children, IsTaskName)) {
       tally.kind = "DDL queue";
     } else {
-      return;
+      // Tables may lie below these, so they are still told apart.
+      return Name(tally, KindByChildren(tally.row.name, children));
     }
     tally.role = Tally::Role::kBulk;
   }
@@ -178,6 +224,7 @@ class UsageMeter {
   std::deque<Tally> tallies_;  // Parents first.
   std::unordered_map<std::string_view, Tally*> index_;
   std::unordered_map<std::string, uint64_t> unlisted_;  // With the bytes of their own nodes.
+  std::unordered_map<std::string, std::string_view> kinds_by_value_;  // Of some of those.
   size_t first_own_ = 0;
   Tally* root_ = nullptr;
   std::string last_directory_;

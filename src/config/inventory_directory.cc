@@ -8,6 +8,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "config/inventory_forms.h"
+#include "model/tree_engines.h"
 #include "zkch/model/escape.h"
 #include "zkch/sql/lexer.h"
 #include "zkch/sql/secrets.h"
@@ -61,6 +62,9 @@ class DirectoryReader {
       return BadInput("{} is not a ClickHouse data directory: it has no metadata/", root_.string());
     }
     ZKCH_ASSIGN_OR_RETURN(const std::set<std::string> names, ListNames(root_ / "metadata"));
+    inventory_.other_tables.emplace();
+    // A copy of the metadata alone lacks this file.
+    inventory_.server_uuid = RealUuid(Trim(ReadTextFile(root_ / "uuid", 1024).value_or("")));
     std::set<std::string> databases;
     for (const std::string& name : names) {
       // Names are escaped, so a dot can only start a suffix.
@@ -130,6 +134,11 @@ class DirectoryReader {
       if (!item.table.empty() && item.state != State::kDropped && item.database != "system") {
         inventory_.definitions.push_back(
             {item.database, item.table, MaskSecrets(definition.sql), statement.uuid});
+      }
+      if (statement.object == "TABLE" && MayUseSharedTree(statement.engine)) {
+        if (item.uuid.empty()) item.uuid = RealUuid(statement.uuid);
+        item.engine = statement.engine;
+        inventory_.other_tables->push_back(std::move(item));
       }
       return;
     }

@@ -2,14 +2,17 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "config/inventory_forms.h"
+#include "model/tree_engines.h"
 #include "zkch/sql/secrets.h"
+#include "zkch/sql/statement.h"
 
 namespace zkch {
 
 // Every row has the time and the number of rows, so a missing one shows wherever it was.
 std::string_view InventoryQuery() {
   return R"(SELECT kind, database, table, uuid, path, replica, definition,
-       engine, rows, read_only, drop_at, toUnixTimestamp(now()) AS taken, count() OVER () AS total
+       engine, rows, read_only, drop_at, toUnixTimestamp(now()) AS taken, count() OVER () AS total,
+       toString(serverUUID()) AS server_uuid
 FROM
 (
     SELECT 'database' AS kind, name AS database, '' AS table, toString(uuid) AS uuid,
@@ -89,6 +92,14 @@ absl::StatusOr<Inventory> LoadInventoryExport(const std::string& path) {
     if (const auto flag = ParseInt((*row)["read_only"])) item.read_only = *flag != 0;
     if (const auto due = ParseInt<uint32_t>((*row)["drop_at"]))
       item.drop_at_ms = *due * int64_t{1000};
+    inventory.server_uuid = RealUuid((*row)["server_uuid"]);
+    // Without this column, the query did not list the tables that are not replicated.
+    if (count == 0 && row->contains("definition")) inventory.other_tables.emplace();
+    const auto add_other = [&] {
+      if (inventory.other_tables && MayUseSharedTree(item.engine)) {
+        inventory.other_tables->push_back(item);
+      }
+    };
     if (kind == "end") {
       total = stated;
     } else if (kind == "database") {
@@ -97,8 +108,12 @@ absl::StatusOr<Inventory> LoadInventoryExport(const std::string& path) {
     } else if (kind == "other" && row->contains("definition")) {
       inventory.definitions.push_back(
           {item.database, item.table, MaskSecrets(row->at("definition")), item.uuid});
+      const Statement statement = Summarize(row->at("definition"));
+      item.engine = statement.engine;
+      if (statement.object == "TABLE") add_other();
     } else if (const auto state = ParseItemState(kind); state && !item.table.empty()) {
       item.state = *state;
+      if (item.state != InventoryItem::State::kAttached) add_other();
       inventory.items.push_back(std::move(item));
     } else {
       return rows.Problem("the kind of row is not known, or it names no table");

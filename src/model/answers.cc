@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "base/text.h"
+#include "model/tree_engines.h"
+#include "zkch/model/replica_address.h"
 
 namespace zkch {
 namespace {
@@ -66,6 +68,21 @@ void AddAbsentTables(const std::vector<ServerTable>& tables, InventoryItem::Stat
   }
 }
 
+void AddOtherTables(const ServerAnswers& answers, Inventory& inventory) {
+  using enum InventoryItem::State;
+  inventory.server_uuid = ServerUuidOf(answers.facts.uuid).value_or("");
+  inventory.other_tables.emplace();
+  for (const auto& [tables, state] :
+       {std::pair(&answers.tables, kAttached), std::pair(&answers.detached_tables, kDetached),
+        std::pair(&answers.dropped_tables, kDropped)}) {
+    for (const ServerTable& table : KnownRows(*tables)) {
+      if (!MayUseSharedTree(table.engine)) continue;
+      inventory.other_tables->push_back(
+          {state, table.database, table.table, table.uuid, "", "", table.engine});
+    }
+  }
+}
+
 }  // namespace
 
 bool ServerAnswers::sees_every_table() const {
@@ -101,6 +118,7 @@ Inventory InventoryOf(const ServerAnswers& answers) {
     if (!database.replica.empty()) item.replica = database.shard + "|" + database.replica;
   }
   AddAttachedTables(answers, inventory);
+  AddOtherTables(answers, inventory);
   AddAbsentTables(KnownRows(answers.detached_tables), InventoryItem::State::kDetached, inventory);
   AddAbsentTables(KnownRows(answers.dropped_tables), InventoryItem::State::kDropped, inventory);
   for (const StatementCounts& counts : KnownRows(answers.statements)) {

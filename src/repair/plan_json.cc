@@ -120,6 +120,10 @@ json::object EncodeInventory(const ServerInventory& owner) {
   if (inventory.origin != Inventory::Origin::kGiven) object["asked"] = true;
   if (!inventory.blind_spot.empty()) object["blind_spot"] = inventory.blind_spot;
   if (inventory.no_detached_database) object["no_detached_database"] = true;
+  if (inventory.other_tables) {
+    object["other_tables"] = EncodeEach(*inventory.other_tables, encode_item);
+  }
+  if (!inventory.server_uuid.empty()) object["server_uuid"] = inventory.server_uuid;
   return object;
 }
 
@@ -146,6 +150,11 @@ absl::StatusOr<ServerInventory> DecodeInventory(const json::object* object) {
   if (fields.Has("no_detached_database"))
     inventory.no_detached_database = fields.Bool("no_detached_database");
   ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Objects("items"), inventory.items, DecodeInventoryItem));
+  if (fields.Has("other_tables")) {
+    ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Objects("other_tables"),
+                                    inventory.other_tables.emplace(), DecodeInventoryItem));
+  }
+  if (fields.Has("server_uuid")) inventory.server_uuid = fields.String("server_uuid");
   ZKCH_ASSIGN_OR_RETURN(ServerName server, ParseServerName(fields.String("server")));
   ZKCH_RETURN_IF_ERROR(fields.status());
   return ServerInventory{std::move(server), std::move(inventory)};

@@ -147,6 +147,47 @@ std::string DdlMetrics(const Cluster& cluster) {
   return all.text() + unfinished.text() + oldest.text();
 }
 
+std::string S3QueueMetrics(const Cluster& cluster) {
+  Gauge processed("s3queue_processed_files", "Processed files that an S3Queue tracks one by one.");
+  Gauge failed("s3queue_failed_files", "Files that an S3Queue has given up.");
+  Gauge locks("s3queue_locks", "Locks on the files and buckets of an S3Queue.");
+  Gauge oldest("s3queue_oldest_lock_age_seconds", "Age of the oldest of those locks, or 0.");
+  for (const S3Queue& queue : cluster.s3queues) {
+    absl::Duration age;
+    for (const S3QueueLock& lock : queue.locks)
+      age = std::max(age, cluster.Age(lock.stat.mtime_ms));
+    const MetricLabels path{{"path", queue.path}};
+    processed.Add(queue.processed_files, path);
+    failed.Add(queue.failed_files, path);
+    locks.Add(queue.locks.size(), path);
+    oldest.Add(absl::ToInt64Seconds(age), path);
+  }
+  return processed.text() + failed.text() + locks.text() + oldest.text();
+}
+
+std::string OtherTreeMetrics(const Cluster& cluster) {
+  Gauge replicas("kafka_replicas", "Replicas of a Kafka table that keeps its offsets in Keeper.");
+  Gauge inactive("kafka_replicas_inactive", "Those of them without is_active.");
+  for (const KafkaTree& tree : cluster.kafka_trees) {
+    replicas.Add(tree.users.size(), {{"path", tree.path}});
+    inactive.Add(std::ranges::count(tree.users, false, &TreeUser::active), {{"path", tree.path}});
+  }
+  Gauge rows("keeper_map_rows", "Rows of a KeeperMap.");
+  for (const KeeperMap& map : cluster.keeper_maps) rows.Add(map.rows, {{"path", map.path}});
+  Gauge backups("backups", "Trees of BACKUP and RESTORE ON CLUSTER, running or abandoned.");
+  backups.Add(cluster.backups.size());
+  Gauge refreshed("view_last_refresh_timestamp_seconds", "A view's last good refresh, or 0.");
+  for (const RefreshableView& view : cluster.refreshable_views) {
+    refreshed.Add(view.state.last_success_time, {{"path", view.path}});
+  }
+  Gauge objects("objects", "Sessions, access entities, functions and other cluster-wide objects.");
+  for (const ObjectDirectory& directory : cluster.object_directories) {
+    objects.Add(directory.objects, {{"kind", std::string(ToString(directory.kind))}});
+  }
+  return S3QueueMetrics(cluster) + replicas.text() + inactive.text() + rows.text() +
+         backups.text() + refreshed.text() + objects.text();
+}
+
 }  // namespace
 
 std::string RenderScanMetrics(bool success, absl::Time start, absl::Time end) {
@@ -168,7 +209,8 @@ std::string RenderMetrics(const Report& report, const Cluster& cluster, const Ch
              .Add(cluster.tables.size())
              .text() +
          ReplicaMetrics(cluster, servers, top) + LogMetrics(cluster, top) +
-         DatabaseMetrics(cluster) + DdlMetrics(cluster) + FindingMetrics(report);
+         DatabaseMetrics(cluster) + DdlMetrics(cluster) + FindingMetrics(report) +
+         OtherTreeMetrics(cluster);
 }
 
 }  // namespace zkch

@@ -16,6 +16,8 @@ const std::map<std::string_view, std::string_view> kKindsWithoutDrill = {
     {"ddl-names-gone-host",
      "It needs a worker older than about 23.12 and a name that stops resolving, and the tests send "
      "no DNS query. Its step is run on 18.16's queue in ddl_test.cc."},
+    {"refresh-failed", "A refreshable view of a Replicated database needs ClickHouse Keeper."},
+    {"refresh-paused", "The same."},
     {"shared-identity",
      "18.16 does not register its DDL worker, and these 26.7 servers never start one."},
     {"database-recovering",

@@ -18,7 +18,8 @@ struct Usage {
   std::vector<UsageRow> subtrees;
   std::vector<UsageRow> tables;
   // parts, blocks, log, queue, mutations, block numbers, other table nodes, DDL queue, databases,
-  // zero-copy locks, other.
+  // zero-copy locks, S3Queue, Kafka offsets, KeeperMap, backups, refreshable views, the kinds of
+  // ObjectDirectory, other.
   std::vector<UsageRow> kinds;
   size_t table_count = 0;
   std::vector<Gap> gaps;

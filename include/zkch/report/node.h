@@ -20,7 +20,8 @@ struct DecodedField {
 struct DecodedNode {
   // log-entry, mutation, quorum-status, quorum-last-part, table-metadata, columns, part-header,
   // part-checksums, replica-address, creator-info, server-uuid, ddl-entry, ddl-status,
-  // database-replica or table-definition; for any other value empty, text or binary.
+  // database-replica, table-definition, or one of docs/other-trees.md; for any other value empty,
+  // text or binary.
   std::string kind;
   std::vector<DecodedField> fields;  // Without those that are empty.
   std::string not_understood;        // What a later ClickHouse added, as stored.

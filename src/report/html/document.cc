@@ -82,6 +82,7 @@ std::string RenderHtml(const Report& report, const Cluster& cluster,
                        const absl::StatusOr<Usage>& usage, const CheckOptions& check,
                        const Lifecycle* lifecycle) {
   const Servers servers(cluster, check.evidence.aliases);
+  const Html others = OtherTreesSection(report, cluster, check);
   Html page = Markup(R"(<!DOCTYPE html>
 <html lang=en>
 <meta charset=utf-8>
@@ -93,14 +94,15 @@ std::string RenderHtml(const Report& report, const Cluster& cluster,
 <h1>zkch report {3}</h1>
 <p class=note>{1} · {4}, {5}, {6} and {7}. <code>{8}</code></p>
 <nav><a href=#findings>Findings</a> <a href=#tables>Tables</a> <a href=#ddl>DDL queue</a>
-<a href=#usage>What fills the tree</a> {9}<output></output>
+{10}<a href=#usage>What fills the tree</a> {9}<output></output>
 <input type=search aria-label=Filter placeholder="Filter by table, host, kind or query" hidden></nav>
 )",
                      kPageScriptSha256, FormatUtc(cluster.now), Html{std::string(kPageStyle)},
                      Headline(report), Count(report.tables, "table"),
                      Count(report.replicas, "replica"), Count(report.databases, "database"),
                      Count(report.tasks, "DDL task"), check.command_flags,
-                     lifecycle == nullptr ? Html() : Markup("<a href=#retention>Retention</a> "));
+                     lifecycle == nullptr ? Html() : Markup("<a href=#retention>Retention</a> "),
+                     others.source.empty() ? Html() : Markup("<a href=#others>Other trees</a> "));
   page += Markup("<h2 id=findings>Findings</h2>\n{}{}", Caveats(report), FindingsSection(report));
   if (report.findings.empty() && report.contradictions.empty()) {
     page += Markup("<p>Nothing is stuck or left over{}.</p>\n",
@@ -109,6 +111,7 @@ std::string RenderHtml(const Report& report, const Cluster& cluster,
   page += Markup("<h2 id=tables>Tables by host</h2>\n{}",
                  TablesSection(report, cluster, servers, check));
   page += Markup("<h2 id=ddl>DDL queue by host</h2>\n{}", TasksSection(cluster, servers));
+  if (!others.source.empty()) page += Markup("<h2 id=others>Other trees</h2>\n{}", others);
   page += Markup("<h2 id=usage>What fills the tree</h2>\n{}", UsageSection(usage));
   if (lifecycle != nullptr)
     page += Markup("<h2 id=retention>Retention</h2>\n{}", LifecycleSection(*lifecycle));
