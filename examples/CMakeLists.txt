@@ -12,6 +12,9 @@ find_package(Threads REQUIRED)
 add_executable(remove_orphans remove_orphans.cc)
 target_link_libraries(remove_orphans PRIVATE zkch::core)
 
+add_executable(retire_host retire_host.cc)
+target_link_libraries(retire_host PRIVATE zkch::core)
+
 add_executable(health_check health_check.cc)
 target_link_libraries(health_check PRIVATE zkch::zkch Threads::Threads)
 

@@ -2,14 +2,24 @@
 #include <absl/time/clock.h>
 
 #include <atomic>
+#include <memory>
 #include <new>
+#include <optional>
 
 #include "base/status.h"
+#include "base/text.h"
 #include "c/results.h"
 #include "common/options.h"
 
 struct zkch_client {
-  zkch::Client client;
+  void Note(const std::string& note) const {
+    if (on_note != nullptr) on_note(context, zkch::Printable(note).c_str());
+  }
+
+  zkch_note_fn on_note = nullptr;
+  void* context = nullptr;
+  std::optional<zkch::Client> client;  // Set once zkch_open has returned.
+  zkch::Names opening_notes;
 };
 
 struct zkch_control {
@@ -64,7 +74,7 @@ zkch_result* OnClient(const zkch_client* client, const char* argument, const zkc
                       Call call) noexcept {
   return Guarded([&]() -> Answer {
     if (client == nullptr) return BadInput("the client is NULL");
-    return call(client->client, argument, ControlOf(control));
+    return call(*client->client, argument, ControlOf(control));
   });
 }
 
@@ -89,27 +99,66 @@ Answer AnswerDoctor(const Client& client, const char* options, const Control& co
 Answer AnswerPlan(const Client& client, const char* request, const Control& control) {
   ZKCH_ASSIGN_OR_RETURN(const Request asked, ReadRequest(OrEmptyObject(request)));
   ZKCH_ASSIGN_OR_RETURN(const Plan plan, client.MakePlan(asked, control));
-  return ResultOf(plan);
+  zkch_result result = ResultOf(plan);
+  // With the caller's own value, secret or not: zkch_apply needs it.
+  if (!asked.value.empty()) result.json = PlanToJson(plan);
+  return result;
 }
 
-template <bool kUndoing, bool kRun>
-Answer AnswerJournal(const Client& client, const char* journal, const Control& control) {
-  if (journal == nullptr) return BadInput("the journal is NULL");
-  ZKCH_ASSIGN_OR_RETURN(const Plan plan, kUndoing ? client.PlanUndo(journal, control)
-                                                  : client.PlanResume(journal, control));
-  if (!kRun) return ResultOf(plan);
-  const RunOptions run{.control = control};
-  return ResultOf(plan, kUndoing ? client.Undo(journal, run) : client.Resume(journal, run),
-                  kUndoing);
+enum class JournalUse : uint8_t { kPlanResume, kResume, kPlanUndo, kUndo };
+
+zkch_result* OnJournal(const zkch_client* handle, const char* journal, const char* options,
+                       const zkch_control* given, JournalUse use) noexcept {
+  return Guarded([&]() -> Answer {
+    if (handle == nullptr) return BadInput("the client is NULL");
+    if (journal == nullptr) return BadInput("the journal is NULL");
+    const Client& client = *handle->client;
+    const RunOptions run{.control = ControlOf(given)};
+    const bool undoing = use == JournalUse::kPlanUndo || use == JournalUse::kUndo;
+    ZKCH_ASSIGN_OR_RETURN(const UndoScope scope, ReadUndoScope(OrEmptyObject(options)));
+    ZKCH_ASSIGN_OR_RETURN(const Plan plan, undoing ? client.PlanUndo(journal, run.control, scope)
+                                                   : client.PlanResume(journal, run.control));
+    if (use == JournalUse::kPlanResume || use == JournalUse::kPlanUndo) return ResultOf(plan);
+    return ResultOf(plan, undoing ? client.Undo(journal, run, scope) : client.Resume(journal, run),
+                    undoing);
+  });
+}
+
+Answer AnswerView(const zkch_client* client, const char* name, const char* options,
+                  zkch_sink_fn sink, void* context, const Control& control) {
+  if (name == nullptr) return BadInput("the name is NULL");
+  Source source;
+  ZKCH_ASSIGN_OR_RETURN(
+      ViewRequest request,
+      ReadViewRequest(name, OrEmptyObject(options), client == nullptr ? &source : nullptr));
+  if (sink == nullptr && IsStream(request)) return BadInput("this output of {} needs a sink", name);
+  if (client != nullptr) request.on_note = [&](const std::string& note) { client->Note(note); };
+  std::string output;
+  const TextSink write = [&](std::string_view piece) {
+    if (sink == nullptr) {
+      output += piece;
+    } else if (!piece.empty() && sink(context, piece.data(), piece.size()) != 0) {
+      return absl::CancelledError("the sink ended the call");
+    }
+    return absl::OkStatus();
+  };
+  ZKCH_ASSIGN_OR_RETURN(const ViewResult result,
+                        client == nullptr ? RunView(source, request, write, control)
+                                          : RunView(*client->client, request, write, control));
+  return ResultOf(result, request.format, std::move(output));
 }
 
 Answer AnswerOpen(const char* options, const zkch_control* control, zkch_client** client) {
   if (client == nullptr) return BadInput("the place for the client is NULL");
-  ZKCH_ASSIGN_OR_RETURN(const Source source, ReadSource(OrEmptyObject(options)));
-  Names notes;
-  ZKCH_ASSIGN_OR_RETURN(Client opened, OpenWithNotes(source, ControlOf(control), notes));
-  Answer answer = ResultOfOpening(notes);
-  *client = new zkch_client{std::move(opened)};
+  ZKCH_ASSIGN_OR_RETURN(Source source, ReadSource(OrEmptyObject(options)));
+  auto handle = std::make_unique<zkch_client>();
+  source.connection.on_note = [self = handle.get()](const std::string& note) {
+    if (self->client) return self->Note(note);
+    self->opening_notes.push_back(note);
+  };
+  ZKCH_ASSIGN_OR_RETURN(handle->client, Client::Open(source, ControlOf(control)));
+  Answer answer = ResultOfOpening(handle->opening_notes);
+  *client = handle.release();
   return answer;
 }
 
@@ -120,7 +169,7 @@ Answer AnswerApply(const zkch_client* client, const char* text, const char* opti
   ZKCH_ASSIGN_OR_RETURN(RunOptions run, ReadRunOptions(OrEmptyObject(options)));
   ZKCH_ASSIGN_OR_RETURN(const Plan plan, PlanFromJson(text));
   run.control = ControlOf(control);
-  return ResultOf(plan, client->client.Apply(plan, run), /*undoing=*/false);
+  return ResultOf(plan, client->client->Apply(plan, run), /*undoing=*/false);
 }
 
 bool Filled(const zkch_result* result) { return result != nullptr && !result->json.empty(); }
@@ -181,6 +230,19 @@ zkch_result* zkch_open(const char* options, const zkch_control* control, zkch_cl
 
 void zkch_close(zkch_client* client) { delete client; }
 
+void zkch_set_notes(zkch_client* client, zkch_note_fn on_note, void* context) {
+  if (client == nullptr) return;
+  client->on_note = on_note;
+  client->context = context;
+}
+
+zkch_result* zkch_view(zkch_client* client, const char* name, const char* options,
+                       zkch_sink_fn sink, void* context, const zkch_control* control) {
+  return api::Guarded([&] {
+    return api::AnswerView(client, name, options, sink, context, api::ControlOf(control));
+  });
+}
+
 zkch_result* zkch_scan(zkch_client* client, const char* options, const zkch_control* control) {
   return api::OnClient(client, options, control, api::AnswerScan);
 }
@@ -203,18 +265,28 @@ zkch_result* zkch_apply(zkch_client* client, const char* plan, const char* optio
 }
 
 zkch_result* zkch_resume(zkch_client* client, const char* journal, const zkch_control* control) {
-  return api::OnClient(client, journal, control, api::AnswerJournal<false, true>);
+  return api::OnJournal(client, journal, nullptr, control, api::JournalUse::kResume);
 }
 
 zkch_result* zkch_undo(zkch_client* client, const char* journal, const zkch_control* control) {
-  return api::OnClient(client, journal, control, api::AnswerJournal<true, true>);
+  return api::OnJournal(client, journal, nullptr, control, api::JournalUse::kUndo);
 }
 
 zkch_result* zkch_plan_resume(zkch_client* client, const char* journal,
                               const zkch_control* control) {
-  return api::OnClient(client, journal, control, api::AnswerJournal<false, false>);
+  return api::OnJournal(client, journal, nullptr, control, api::JournalUse::kPlanResume);
 }
 
 zkch_result* zkch_plan_undo(zkch_client* client, const char* journal, const zkch_control* control) {
-  return api::OnClient(client, journal, control, api::AnswerJournal<true, false>);
+  return api::OnJournal(client, journal, nullptr, control, api::JournalUse::kPlanUndo);
+}
+
+zkch_result* zkch_undo_paths(zkch_client* client, const char* journal, const char* options,
+                             const zkch_control* control) {
+  return api::OnJournal(client, journal, options, control, api::JournalUse::kUndo);
+}
+
+zkch_result* zkch_plan_undo_paths(zkch_client* client, const char* journal, const char* options,
+                                  const zkch_control* control) {
+  return api::OnJournal(client, journal, options, control, api::JournalUse::kPlanUndo);
 }

@@ -86,6 +86,14 @@ zkch_result ResultOf(const Report& report, bool has_findings) {
   return result;
 }
 
+zkch_result ResultOf(const ViewResult& view, Format format, std::string output) {
+  zkch_result result =
+      view.status.ok() ? Rendered({}, PrettyJson({{"schema", 1}}), "") : ResultOf(view.status);
+  if (!output.empty()) (format == Format::kJson ? result.json : result.text) = std::move(output);
+  if (result.code == ZKCH_OK && view.found) result.code = ZKCH_FINDINGS;
+  return result;
+}
+
 zkch_result ResultOf(const Plan& plan) {
   return Rendered(OrGaps(plan.status(), plan.gaps), RenderPlan(plan, Format::kJson),
                   RenderPlan(plan, Format::kText));

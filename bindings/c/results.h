@@ -2,7 +2,7 @@
 #pragma once
 
 #include "zkch/c.h"
-#include "zkch/zkch.h"
+#include "zkch/views.h"
 
 struct zkch_result {
   int code = ZKCH_INCOMPLETE;
@@ -18,6 +18,8 @@ zkch_result ResultOf(const absl::Status& error);
 zkch_result ResultOfOpening(const Names& notes);
 zkch_result ResultOf(const Cluster& cluster);
 zkch_result ResultOf(const Report& report, bool has_findings);
+// `output` is empty if it went to a sink.
+zkch_result ResultOf(const ViewResult& view, Format format, std::string output);
 zkch_result ResultOf(const Plan& plan);
 zkch_result ResultOf(const Plan& plan, const Outcome& outcome, bool undoing);
 

@@ -1,12 +1,13 @@
 #include "common/options.h"
 
-#include <boost/json.hpp>
-#include <mutex>
+#include <absl/strings/escaping.h>
+
 #include <set>
 #include <utility>
 
 #include "base/near_names.h"
 #include "base/status.h"
+#include "common/keys.h"
 #include "zkch/keeper/path.h"
 #include "zkch/model/duration.h"
 
@@ -15,140 +16,6 @@ namespace {
 
 absl::StatusOr<std::string> AsIs(const std::string& text) { return text; }
 
-// The parser keeps only the last of a repeated key, so the text has to tell.
-size_t CountKeys(std::string_view text) {
-  size_t keys = 0;
-  bool quoted = false;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '\\') {
-      ++i;
-    } else if (text[i] == '"') {
-      quoted = !quoted;
-    } else if (text[i] == ':' && !quoted) {
-      ++keys;
-    }
-  }
-  return keys;
-}
-
-// Each method leaves its target alone if the key is absent. Finish gives the first error.
-class Keys {
- public:
-  explicit Keys(std::string_view text) : written_(CountKeys(text)) {
-    boost::system::error_code error;
-    boost::json::parse_options options;
-    options.allow_invalid_utf8 = true;
-    const boost::json::value value = boost::json::parse(text, error, {}, options);
-    if (error) {
-      status_ = BadInput("the options are not valid JSON ({})", error.message());
-    } else if (!value.is_object()) {
-      status_ = BadInput("the options are not a JSON object");
-    } else {
-      object_ = value.get_object();
-    }
-  }
-
-  void Flag(const char* key, bool& target) {
-    const boost::json::value* value = Take(key);
-    if (value == nullptr) return;
-    if (!value->is_bool()) return Fail(key, "it is neither true nor false");
-    target = value->get_bool();
-  }
-
-  template <typename Number>
-  void Positive(const char* key, Number& target) {
-    const boost::json::value* value = Take(key);
-    if (value == nullptr) return;
-    if (!value->is_int64() || value->get_int64() <= 0) {
-      return Fail(key, "it is not a whole number above zero");
-    }
-    if constexpr (std::is_integral_v<Number>) {
-      if (!std::in_range<Number>(value->get_int64())) return Fail(key, "it is too large");
-    }
-    target = static_cast<Number>(value->get_int64());
-  }
-
-  template <typename T, typename Parse>
-  void One(const char* key, T& target, Parse parse) {
-    if (const boost::json::value* value = Take(key)) Convert(key, *value, target, parse);
-  }
-
-  template <typename T, typename Parse>
-  void List(const char* key, std::vector<T>& target, Parse parse) {
-    const boost::json::value* value = Take(key);
-    if (value == nullptr) return;
-    if (!value->is_array()) return Fail(key, "it is not a list of strings");
-    for (const boost::json::value& item : value->get_array()) {
-      Convert(key, item, target.emplace_back(), parse);
-    }
-  }
-
-  // A list that a program computed as empty must not pass for "everything".
-  template <typename T, typename Parse>
-  void Narrowing(const char* key, std::vector<T>& target, Parse parse) {
-    List(key, target, parse);
-    if (target.empty() && object_.contains(key)) Fail(key, "the list is empty");
-  }
-
-  // Declining every kind must not pass for naming none, which picks them all.
-  void Kinds(std::initializer_list<std::pair<const char*, bool*>> kinds) {
-    const char* given = nullptr;
-    bool any = false;
-    for (const auto& [key, target] : kinds) {
-      Flag(key, *target);
-      if (object_.contains(key)) given = key;
-      any |= *target;
-    }
-    if (given != nullptr && !any) Fail(given, "no kind is picked; leave them all out to pick any");
-  }
-
-  void Require(const char* key) {
-    if (!object_.contains(key)) Fail(key, "it is missing");
-  }
-
-  void Either(const char* key, const char* other) {
-    if (object_.contains(key) && object_.contains(other)) {
-      Fail(key, fmt::format("it does not go with \"{}\"", other));
-    }
-  }
-
-  absl::Status Finish() const {
-    ZKCH_RETURN_IF_ERROR(status_);
-    for (const auto& field : object_) {
-      const std::string key = field.key();
-      if (known_.contains(key)) continue;
-      return BadInput("option \"{}\" is not taken here. {}", key, SuggestNames(key, known_));
-    }
-    return written_ > object_.size() ? BadInput("an option is given twice") : absl::OkStatus();
-  }
-
- private:
-  const boost::json::value* Take(const char* key) {
-    known_.insert(key);
-    return object_.if_contains(key);
-  }
-
-  template <typename T, typename Parse>
-  void Convert(const char* key, const boost::json::value& value, T& target, Parse parse) {
-    if (!value.is_string()) return Fail(key, "a string is expected");
-    const std::string text(value.get_string());
-    if (text.empty()) return Fail(key, "an empty string is given");
-    if (text.find('\0') != std::string::npos) return Fail(key, "it holds a NUL character");
-    auto parsed = parse(text);
-    if (!parsed.ok()) return Fail(key, Message(parsed.status()));
-    target = *std::move(parsed);
-  }
-
-  void Fail(const char* key, std::string_view why) {
-    status_.Update(BadInput("option \"{}\": {}", key, why));
-  }
-
-  size_t written_;
-  boost::json::object object_;
-  std::set<std::string> known_;
-  absl::Status status_;
-};
-
 absl::StatusOr<Reader> ReaderNamed(const std::string& name) {
   if (name != "bulk" && name != "classic") return BadInput("it is neither bulk nor classic");
   return name == "bulk" ? Reader::kBulk : Reader::kClassic;
@@ -156,9 +23,10 @@ absl::StatusOr<Reader> ReaderNamed(const std::string& name) {
 
 absl::StatusOr<Repair> RepairNamed(const std::string& name) {
   std::set<std::string> known;
-  for (const Repair repair : {Repair::kClean, Repair::kDropReplica, Repair::kDropTable,
-                              Repair::kDropHost, Repair::kRemoveTasks, Repair::kMarkFinished,
-                              Repair::kRemoveQueueEntries, Repair::kFix, Repair::kRestore}) {
+  for (const Repair repair :
+       {Repair::kClean, Repair::kDropReplica, Repair::kDropTable, Repair::kDropHost,
+        Repair::kRemoveTasks, Repair::kMarkFinished, Repair::kRemoveQueueEntries, Repair::kFix,
+        Repair::kRestore, Repair::kSet, Repair::kCreate, Repair::kRemove}) {
     if (ToString(repair) == name) return repair;
     known.emplace(ToString(repair));
   }
@@ -233,15 +101,29 @@ void TakeRestore(Keys& keys, Request& request) {
   keys.List("exclude", request.scan.exclude, NormalizePath);
 }
 
-}  // namespace
+absl::StatusOr<std::string> FromBase64(const std::string& text) {
+  std::string bytes;
+  if (!absl::Base64Unescape(text, &bytes)) return BadInput("it is not base64");
+  return bytes;
+}
 
-absl::StatusOr<Source> ReadSource(std::string_view text) {
-  Keys keys(text);
-  Source source;
+void TakeEdit(Keys& keys, Request& request) {
+  TakeScope(keys, request.scan);
+  keys.Narrowing("targets", request.targets, NormalizePath);
+  if (request.repair == Repair::kRemove) return keys.Flag("recursive", request.recursive);
+  if (request.repair == Repair::kCreate) keys.Flag("parents", request.recursive);
+  if (request.repair == Repair::kSet && !keys.Has("value_base64")) keys.Require("value");
+  keys.Either("value", "value_base64");
+  keys.Bytes("value", request.value);
+  keys.One("value_base64", request.value, FromBase64);
+}
+
+void TakeSource(Keys& keys, Source& source) {
   keys.One("server", source.server, AsIs);
   keys.One("from", source.from, AsIs);
   keys.One("config", source.config, AsIs);
   keys.One("keeper", source.keeper, AsIs);
+  keys.Flag("writable", source.writable);
   keys.One("log_dir", source.offline.log_dir, AsIs);
   keys.One("at", source.offline.at, AsIs);
 
@@ -252,6 +134,7 @@ absl::StatusOr<Source> ReadSource(std::string_view text) {
   keys.Either("identity", "identity_file");
   keys.One("identity", connection.identity, AsIs);
   keys.One("identity_file", connection.identity, ReadIdentityFile);
+  keys.One("keeper_password", connection.password, AsIs);
 
   TlsOptions& tls = connection.tls;
   keys.Flag("tls", tls.enabled);
@@ -261,6 +144,89 @@ absl::StatusOr<Source> ReadSource(std::string_view text) {
   keys.One("tls_key_passphrase", tls.key_passphrase, AsIs);
   tls.enabled |= !(tls.ca + tls.certificate + tls.key + tls.key_passphrase).empty();
   TakeAsking(keys, source.clickhouse);
+}
+
+void TakeCheck(Keys& keys, Request& request) {
+  TakeEvidence(keys, request);
+  keys.Narrowing("paths", request.check.paths, NormalizePath);
+  keys.Flag("include_owned", request.check.include_owned);
+  keys.One("stuck_after", request.check.stuck_after, ParseDuration);
+  keys.Positive("max_buffer", request.check.max_buffer);
+}
+
+void TakeLifecycle(Keys& keys, LifecycleOptions& options) {
+  keys.Narrowing("query_logs", options.query_logs, AsIs);
+  keys.One("window", options.window, ParseDuration);
+  keys.One("timezone", options.timezone, AsIs);
+  keys.One("margin", options.margin, ParseDuration);
+  keys.Positive("cut_length", options.cut_length);
+  keys.List("set_aside_users", options.set_aside_users, AsIs);
+  keys.List("set_aside_queries", options.set_aside_queries, AsIs);
+}
+
+absl::StatusOr<Format> FormatNamed(const std::string& name) {
+  if (name != "text" && name != "json") return BadInput("it is neither text nor json");
+  return name == "text" ? Format::kText : Format::kJson;
+}
+
+absl::StatusOr<AclReading> AclReadingNamed(const std::string& name) {
+  if (name == "sample") return AclReading::kSample;
+  if (name == "all") return AclReading::kAll;
+  if (name == "none") return AclReading::kNone;
+  return BadInput("it is not sample, all or none");
+}
+
+// Every key of every view. The view's own list has narrowed them.
+void TakeView(Keys& keys, ViewRequest& view) {
+  Request asked;
+  TakeCheck(keys, asked);
+  view.scan = std::move(asked.scan);
+  view.check = std::move(asked.check);
+  TakeLifecycle(keys, view.lifecycle);
+  if (keys.Takes("source")) TakeRestore(keys, view.restore);
+  keys.List("accept", view.restore.waivers, ParseWaiver);
+
+  keys.One("format", view.format, FormatNamed);
+  keys.One("acls", view.acls, AclReadingNamed);
+  keys.One("interval", view.interval, ParseDuration);
+  keys.One("wait_limit", view.wait_limit, ParseDuration);
+  keys.One("lineage", view.lineage, AsIs);
+  keys.Narrowing("tables", view.tables, AsIs);
+  keys.Narrowing("hosts", view.hosts, ParseServerName);
+  std::optional<ServerName> host;
+  keys.One("host", host, ParseServerName);
+  if (host) view.hosts = {*host};
+  keys.Object("before", view.before, ReadSource);
+  keys.Positive("tail", view.tail);
+  keys.Positive("top", view.top);
+  keys.Positive("max_busy_percent", view.max_busy_percent);
+  for (const auto& [key, text] : {std::pair{"table", &view.table},
+                                  {"path", &view.path},
+                                  {"sql", &view.sql},
+                                  {"replica", &view.replica},
+                                  {"output", &view.output},
+                                  {"journal_dir", &view.journal_dir}}) {
+    keys.One(key, *text, AsIs);
+  }
+  for (const auto& [key, flag] : {std::pair{"verbose", &view.verbose},
+                                  {"all", &view.all},
+                                  {"with_stats", &view.with_stats},
+                                  {"recursive", &view.recursive},
+                                  {"raw", &view.raw},
+                                  {"follow", &view.follow},
+                                  {"wait", &view.wait},
+                                  {"exact", &view.exact},
+                                  {"apply", &view.apply}}) {
+    keys.Flag(key, *flag);
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Source> ReadSource(std::string_view text) {
+  Keys keys(text);
+  Source source;
+  TakeSource(keys, source);
   ZKCH_RETURN_IF_ERROR(keys.Finish());
   return source;
 }
@@ -276,11 +242,7 @@ absl::StatusOr<ScanOptions> ReadScanOptions(std::string_view text) {
 absl::StatusOr<Request> ReadCheckOptions(std::string_view text) {
   Keys keys(text);
   Request request;
-  TakeEvidence(keys, request);
-  keys.Narrowing("paths", request.check.paths, NormalizePath);
-  keys.Flag("include_owned", request.check.include_owned);
-  keys.One("stuck_after", request.check.stuck_after, ParseDuration);
-  keys.Positive("max_buffer", request.check.max_buffer);
+  TakeCheck(keys, request);
   ZKCH_RETURN_IF_ERROR(keys.Finish());
   return request;
 }
@@ -292,6 +254,9 @@ absl::StatusOr<Request> ReadRequest(std::string_view text) {
   keys.One("command", request.repair, RepairNamed);
   if (request.repair == Repair::kRestore) {
     TakeRestore(keys, request);
+  } else if (request.repair == Repair::kSet || request.repair == Repair::kCreate ||
+             request.repair == Repair::kRemove) {
+    TakeEdit(keys, request);
   } else {
     TakeTargets(keys, request);
     TakeEvidence(keys, request);
@@ -316,36 +281,34 @@ absl::StatusOr<std::pair<LifecycleOptions, ScanOptions>> ReadLifecycleOptions(
   LifecycleOptions options;
   ScanOptions scan;
   TakeScope(keys, scan);
-  keys.Narrowing("query_logs", options.query_logs, AsIs);
-  keys.One("window", options.window, ParseDuration);
-  keys.One("timezone", options.timezone, AsIs);
-  keys.One("margin", options.margin, ParseDuration);
-  keys.Positive("cut_length", options.cut_length);
+  TakeLifecycle(keys, options);
   Evidence evidence;
   TakeInventories(keys, evidence);
   for (ServerInventory& owner : evidence.inventories)
     options.inventories.push_back(std::move(owner.inventory));
-  keys.List("set_aside_users", options.set_aside_users, AsIs);
-  keys.List("set_aside_queries", options.set_aside_queries, AsIs);
   ZKCH_RETURN_IF_ERROR(keys.Finish());
   return std::pair(std::move(options), std::move(scan));
 }
 
-absl::StatusOr<Client> OpenWithNotes(Source source, const Control& control, Names& notes) {
-  // Shared, because the connection keeps the callback and may use it later, on any thread.
-  struct Notes {
-    std::mutex mutex;
-    Names all;
-  };
-  const auto kept = std::make_shared<Notes>();
-  source.connection.on_note = source.offline.on_note = [kept](const std::string& note) {
-    const std::lock_guard lock(kept->mutex);
-    kept->all.push_back(note);
-  };
-  absl::StatusOr<Client> client = Client::Open(source, control);
-  const std::lock_guard lock(kept->mutex);
-  notes = kept->all;
-  return client;
+absl::StatusOr<UndoScope> ReadUndoScope(std::string_view text) {
+  Keys keys(text);
+  UndoScope scope;
+  keys.Narrowing("paths", scope.paths, NormalizePath);
+  keys.List("exclude", scope.exclude, NormalizePath);
+  ZKCH_RETURN_IF_ERROR(keys.Finish());
+  return scope;
+}
+
+absl::StatusOr<ViewRequest> ReadViewRequest(std::string_view name, std::string_view text,
+                                            Source* source) {
+  ZKCH_ASSIGN_OR_RETURN(ViewInfo info, FindView(name));
+  Keys keys(text);
+  if (source != nullptr) TakeSource(keys, *source);
+  keys.Only(std::move(info.options));
+  ViewRequest view{.name = std::string(name), .format = Format::kJson};
+  TakeView(keys, view);
+  ZKCH_RETURN_IF_ERROR(keys.Finish());
+  return view;
 }
 
 }  // namespace zkch::bindings

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "zkch/lifecycle/advice.h"
-#include "zkch/zkch.h"
+#include "zkch/views.h"
 
 namespace zkch::bindings {
 
@@ -18,8 +18,9 @@ absl::StatusOr<Request> ReadRequest(std::string_view text);
 absl::StatusOr<RunOptions> ReadRunOptions(std::string_view text);
 absl::StatusOr<std::pair<LifecycleOptions, ScanOptions>> ReadLifecycleOptions(
     std::string_view text);
-
-// Opens `source`, keeping what the library remarks on while it does.
-absl::StatusOr<Client> OpenWithNotes(Source source, const Control& control, Names& notes);
+absl::StatusOr<UndoScope> ReadUndoScope(std::string_view text);
+// The format is JSON unless it is given. With `source`, the keys of a source are taken too.
+absl::StatusOr<ViewRequest> ReadViewRequest(std::string_view name, std::string_view text,
+                                            Source* source);
 
 }  // namespace zkch::bindings

@@ -5,7 +5,7 @@ find_package(pybind11 2.10 CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS native/*.cc)
 Python_add_library(zkch_python MODULE WITH_SOABI ${sources})
 zkch_configure_target(zkch_python)
-target_link_libraries(zkch_python PRIVATE zkch_binding_options pybind11::headers)
+target_link_libraries(zkch_python PRIVATE zkch_binding_options absl::cleanup pybind11::headers)
 target_link_options(zkch_python PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 if(ZKCH_BUILD_TESTS)

@@ -36,7 +36,8 @@ struct ViewRequest {
   bool raw = false;  // The value's exact bytes, secrets included.
 
   bool follow = false;  // Until the control cancels, which is a success.
-  absl::Duration interval = absl::Seconds(1);
+  std::optional<absl::Duration> interval;
+  std::optional<uint32_t> max_busy_percent;
   bool wait = false;
   std::optional<absl::Duration> wait_limit;
 
@@ -47,6 +48,7 @@ struct ViewRequest {
   Request restore{.repair = Repair::kRestore};
   std::string output;  // A file or a directory to write.
   bool apply = false;
+  std::string journal_dir;
 
   // Both run on the calling thread. They get what the tools write to standard error.
   std::function<void(const std::string& note)> on_note;
@@ -70,6 +72,10 @@ struct ViewInfo {
 std::vector<ViewInfo> ListViews();
 // InvalidArgument, with near names, if there is none.
 absl::StatusOr<ViewInfo> FindView(std::string_view name);
+
+// Whether its output is something other than one JSON object or printable text: a dump, raw bytes,
+// or a line for each event until it is cancelled.
+bool IsStream(const ViewRequest& request);
 
 // After an error the output may be cut short.
 absl::StatusOr<ViewResult> RunView(const Client& client, const ViewRequest& request,

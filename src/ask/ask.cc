@@ -97,7 +97,7 @@ ServerAnswers MissingAnswers(const Target& target, const ServerName& name) {
   ServerAnswers missing = Unusable(target.answers.url, target.answers.problem);
   missing.server = name;
   if (target.answers.answered()) {
-    missing.problem = fmt::format(
+    missing.problem = FormatMessage(
         "another server answers there, {}; give this one's own URL, or --host-alias if they are "
         "one",
         ToString(target.answers.server));

@@ -77,10 +77,13 @@ Failure FailureOf(const HttpReply& reply, const AskOptions& options) {
     if (std::ranges::count(kUnknownNameCodes, code) > 0) return {kUnknownName, text};
     if (std::ranges::count(kAccessCodes, code) > 0) return {kDenied, text};
     if (std::ranges::count(kLoginCodes, code) == 0) return {kServerError, text};
-    return {kDenied,
-            fmt::format("it rejects the user or the password ({}); set CLICKHOUSE_USER and "
-                        "CLICKHOUSE_PASSWORD, or give --clickhouse-identity-file",
-                        text)};
+    return {
+        kDenied,
+        fmt::format(
+            "it rejects the user or the password ({}); {}", text,
+            FlagOr(
+                "set CLICKHOUSE_USER and CLICKHOUSE_PASSWORD, or give --clickhouse-identity-file",
+                "check the options \"clickhouse_user\" and \"clickhouse_password\""))};
   }
   if (!reply.status.ok()) return {kUnusable, Message(reply.status)};
   if (reply.code / 100 == 3) {

@@ -29,7 +29,8 @@ absl::Status CheckUrl(std::string_view url) {
   if (url.find_first_of("@?") != std::string_view::npos) {
     return BadInput(
         "a ClickHouse URL takes no user, password or parameters; put USER:PASSWORD in "
-        "--clickhouse-identity-file, or set CLICKHOUSE_USER and CLICKHOUSE_PASSWORD");
+        "--clickhouse-identity-file{}",
+        FlagOr(", or set CLICKHOUSE_USER and CLICKHOUSE_PASSWORD", ""));
   }
   std::string host;
   std::string port;

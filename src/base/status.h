@@ -11,9 +11,27 @@
 
 namespace zkch {
 
+// Messages name an option by its flag. The tools show that, and ask for it with this call. For any
+// other program, --log-dir in a format becomes: option "log_dir". Arguments are never rewritten,
+// nor is a command that follows ": zkch ".
+void NameOptionsAsFlags();
+std::string FormatMessageFrom(fmt::string_view format, fmt::format_args args);
+// For a flag that has no option of its name.
+std::string_view FlagOr(std::string_view in_tools, std::string_view in_library);
+
+// For a refusal, a gap or a note that names an option. Error and BadInput use it themselves.
+template <typename... Args>
+std::string FormatMessage(fmt::format_string<Args...> format, Args&&... args) {
+#if FMT_VERSION >= 100000
+  return FormatMessageFrom(format.get(), fmt::make_format_args(args...));
+#else
+  return FormatMessageFrom(format, fmt::make_format_args(args...));
+#endif
+}
+
 template <typename... Args>
 absl::Status Error(absl::StatusCode code, fmt::format_string<Args...> format, Args&&... args) {
-  return {code, fmt::format(format, std::forward<Args>(args)...)};
+  return {code, FormatMessage(format, std::forward<Args>(args)...)};
 }
 
 // The caller's arguments or files are wrong.

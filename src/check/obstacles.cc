@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/status.h"
 #include "base/text.h"
 #include "cluster/inspect.h"
 #include "zkch/keeper/path.h"
@@ -40,7 +41,7 @@ std::optional<Refusal> FindObstacle(const Cluster& cluster, const std::string& p
   for (const std::string& excluded : cluster.excluded) {
     if (!IsAtOrUnder(path, excluded) && !IsAtOrUnder(excluded, path)) continue;
     return MakeRefusal(refusal::kExcluded, path,
-                       fmt::format("{} overlaps --exclude {}.", path, excluded));
+                       FormatMessage("{} overlaps --exclude {}.", path, excluded));
   }
   const auto found = cluster.inspections.find(path);
   if (found == cluster.inspections.end() || !found->second.misfit) return std::nullopt;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/near_names.h"
+#include "base/status.h"
 #include "base/text.h"
 #include "check/answer_gaps.h"
 #include "check/refusals.h"
@@ -62,6 +63,13 @@ bool Knows(const Servers& servers, const ServerName& name) {
 }
 
 std::string SuggestHosts(const Servers& servers, const ServerName& name) {
+  if (const absl::StatusOr<ServerName> split = ParseServerName(name.host);
+      split.ok() && split->port) {
+    return fmt::format(
+        "ServerName::host holds a port: give the host '{}' and the port {} apart, or use "
+        "ParseServerName.",
+        split->host, *split->port);
+  }
   std::set<std::string> known;
   for (const Server& server : servers.all()) {
     for (const ServerName& own : server.names) known.insert(ToString(own));
@@ -84,8 +92,8 @@ std::vector<std::string> AliasWarnings(const Cluster& cluster, const Evidence& e
       // A name that another statement uses need not be in the tree.
       if (Knows(in_tree, name) || OtherTreesName(cluster, name) || uses[Lower(name.host)] > 1)
         continue;
-      warnings.push_back(fmt::format("--host-alias {}: {} matches no server. {}", ToString(alias),
-                                     ToString(name), SuggestHosts(in_tree, name)));
+      warnings.push_back(FormatMessage("--host-alias {}: {} matches no server. {}", ToString(alias),
+                                       ToString(name), SuggestHosts(in_tree, name)));
     }
   }
   return warnings;
@@ -260,15 +268,15 @@ std::vector<std::string> Ownership::Warnings() const {
   for (const ServerName& name : options_.evidence.gone_hosts) {
     if (Knows(servers_, name) || OtherTreesName(cluster_, name)) continue;
     warnings.push_back(
-        fmt::format("--gone-host {} matches no server. {}", ToString(name), HostsNear(name)));
+        FormatMessage("--gone-host {} matches no server. {}", ToString(name), HostsNear(name)));
   }
   for (const ServerInventory& owner : options_.evidence.inventories) {
     // After a wipe the tree names no server at all.
     if (owner.inventory.origin != Inventory::Origin::kGiven || Knows(servers_, owner.server) ||
         servers_.all().empty() || OtherTreesName(cluster_, owner.server))
       continue;
-    warnings.push_back(fmt::format("--inventory {} matches no server. {}", ToString(owner.server),
-                                   HostsNear(owner.server)));
+    warnings.push_back(FormatMessage("--inventory {} matches no server. {}", ToString(owner.server),
+                                     HostsNear(owner.server)));
   }
   std::ranges::move(AliasWarnings(cluster_, options_.evidence), std::back_inserter(warnings));
   if (options_.evidence.gone_replicas.empty()) return warnings;
@@ -279,7 +287,7 @@ std::vector<std::string> Ownership::Warnings() const {
   for (const std::string& name : options_.evidence.gone_replicas) {
     if (known.contains(name)) continue;
     warnings.push_back(
-        fmt::format("--gone-replica {} matches no replica. {}", name, SuggestNames(name, known)));
+        FormatMessage("--gone-replica {} matches no replica. {}", name, SuggestNames(name, known)));
   }
   return warnings;
 }
@@ -288,6 +296,12 @@ std::string Ownership::LastSeen(const Server& server) const {
   if (!server.last_seen_ms) return "no write of its own is left in Keeper";
   return fmt::format("last seen {} ago, at {}", FormatAge(cluster_.Age(*server.last_seen_ms)),
                      FormatUtc(absl::FromUnixMillis(*server.last_seen_ms)));
+}
+
+absl::Status RequireServer(const Servers& servers, const ServerName& name) {
+  if (Knows(servers, name)) return absl::OkStatus();
+  return Error(absl::StatusCode::kNotFound, "nothing in Keeper names the server {}. {}",
+               ToString(name), SuggestHosts(servers, name));
 }
 
 std::string Ownership::HostsNear(const ServerName& name) const {

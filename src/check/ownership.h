@@ -77,4 +77,7 @@ class Ownership {
   std::optional<Gap> blind_spot_;
 };
 
+// NotFound, with near names, unless one of the servers has this name.
+absl::Status RequireServer(const Servers& servers, const ServerName& name);
+
 }  // namespace zkch

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/status.h"
 #include "base/text.h"
 #include "check/leftovers.h"
 #include "check/phrases.h"
@@ -204,8 +205,8 @@ std::optional<Refusal> FindAgeObstacle(const Ownership& ownership, const std::st
   }
   return MakeRefusal(
       refusal::kTooYoung, path,
-      fmt::format("{} is {} old, under --min-age {}: its CREATE may not have finished.", path,
-                  FormatAge(age), FormatAge(ownership.options().min_age)));
+      FormatMessage("{} is {} old, under --min-age {}: its CREATE may not have finished.", path,
+                    FormatAge(age), FormatAge(ownership.options().min_age)));
 }
 
 ReplicaList OrphanReplicas(const Ownership& ownership, const Table& table) {

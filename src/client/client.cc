@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/status.h"
+#include "check/ownership.h"
 #include "check/refusals.h"
 #include "client/confirming.h"
 #include "cluster/narrowing.h"
@@ -19,6 +20,19 @@ namespace {
 absl::StatusOr<Plan> PlanInJournal(const std::string& path) {
   ZKCH_ASSIGN_OR_RETURN(JournalContents contents, ReadJournal(path, /*with_nodes=*/false));
   return std::move(contents.plan);
+}
+
+absl::Status RequireServers(const Cluster& cluster, const Servers& servers,
+                            const std::vector<ServerName>& names) {
+  for (const ServerName& name : names) {
+    absl::Status known = RequireServer(servers, name);
+    if (known.ok()) continue;
+    if (cluster.gaps.empty()) return known;
+    return Error(absl::StatusCode::kUnavailable,
+                 "nothing that could be read names the server {}, and {} could not be read: {}",
+                 ToString(name), cluster.gaps.front().path, cluster.gaps.front().reason);
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -109,9 +123,11 @@ absl::StatusOr<bool> Client::AwaitSilence(const Request& request, absl::Duration
                                           const Control& control) const {
   return Interruptible(control, [&]() -> absl::StatusOr<bool> {
     const absl::Time deadline = absl::Now() + (live_ ? patience : absl::ZeroDuration());
-    while (true) {
+    for (bool first = true;; first = false) {
       ZKCH_ASSIGN_OR_RETURN(const Cluster cluster, Scan(request.scan, control));
       const Servers servers(cluster, request.check.evidence.aliases);
+      // Later its last trace may have gone with its session.
+      if (first) ZKCH_RETURN_IF_ERROR(RequireServers(cluster, servers, request.hosts));
       const auto alive = std::ranges::find_if(servers.all(), [&](const Server& server) {
         return server.alive() && std::ranges::any_of(request.hosts, [&](const auto& name) {
                  return server.Matches(name);
@@ -177,7 +193,8 @@ absl::StatusOr<Plan> Client::PlanUndo(const std::string& journal, const Control&
 Outcome Client::Run(const absl::StatusOr<Plan>& plan, const Control& control,
                     const std::function<Outcome()>& run) const {
   if (!live_ && memory_tree_ == nullptr) {
-    return {BadInput("a dump cannot be changed; give a server, or open it as \"writable\"")};
+    return {BadInput("a dump cannot be changed; give a server{}",
+                     FlagOr("", ", or set option \"writable\""))};
   }
   const absl::StatusOr<Plan> compared = WithMembersCompared(plan, control);
   if (!compared.ok()) return {compared.status()};

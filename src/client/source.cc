@@ -13,8 +13,7 @@ absl::StatusOr<Client> Client::Open(const Source& source, const Control& control
         "--keeper chooses an ensemble of a configuration; it does not go with --server or --from");
   }
   if (source.writable && source.from.empty()) {
-    return BadInput(
-        "\"writable\" is for a copy in memory, and needs a dump; this is a real server");
+    return BadInput("--writable is for a copy in memory, and needs a dump; this is a real server");
   }
   ZKCH_ASSIGN_OR_RETURN(AskOptions clickhouse, CheckAskOptions(source.clickhouse));
   if (!clickhouse.timeout) clickhouse.timeout = source.connection.timeout;
@@ -49,7 +48,8 @@ absl::StatusOr<Client> Client::Open(const Source& source, const Control& control
   }
   ZKCH_ASSIGN_OR_RETURN(const Destination options, DestinationOf(source, config));
   if (source.connection.tls.verify && !options.tls.verify) {
-    note("as <openSSL> says, Keeper's certificate is not verified; --tls-ca would verify it");
+    note(FormatMessage(
+        "as <openSSL> says, Keeper's certificate is not verified; --tls-ca would verify it"));
   }
   ZKCH_ASSIGN_OR_RETURN(std::unique_ptr<TreeWriter> tree,
                         Connect(options.address, options, control));

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "base/json.h"
 #include "base/status.h"
 #include "dispatch/view_call.h"
 #include "zkch/monitor/page.h"
@@ -114,23 +113,6 @@ Viewed RunLifecycleView(ViewCall& call) {
       std::ranges::count(advice.tables, Retention::kAdvised, &TableAdvice::status) > 0};
   if (!advice.complete()) result.status.Update(absl::DataLossError("the query log has bad rows"));
   return call.Finish(RenderLifecycle(advice, request.format, request.verbose), result);
-}
-
-Viewed RunSilenceView(ViewCall& call) {
-  const ViewRequest& request = call.request;
-  if (request.hosts.empty()) return BadInput("silence needs hosts");
-  const Request asked{.repair = Repair::kDropHost,
-                      .hosts = request.hosts,
-                      .scan = request.scan,
-                      .check = request.check};
-  ZKCH_ASSIGN_OR_RETURN(
-      const bool silent,
-      call.client().AwaitSilence(asked, request.wait_limit.value_or(absl::InfiniteDuration()),
-                                 call.control));
-  const std::string text =
-      silent ? "No sign of life is left.\n" : "There are still signs of life.\n";
-  return call.Finish(call.json() ? PrettyJson({{"schema", 1}, {"silent", silent}}) : text,
-                     {.found = !silent});
 }
 
 }  // namespace zkch

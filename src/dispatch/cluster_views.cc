@@ -46,21 +46,22 @@ Viewed FollowLogView(const ViewCall& call) {
   const ViewRequest& request = call.request;
   if (!call.client().connected())
     return BadInput("--follow needs a server: a dump does not change");
-  if (request.interval <= absl::ZeroDuration()) return BadInput("--interval must be above 0");
+  const absl::Duration interval = request.interval.value_or(absl::Seconds(1));
+  if (interval <= absl::ZeroDuration()) return BadInput("--interval must be above 0");
   ZKCH_ASSIGN_OR_RETURN(const Cluster cluster, ScanForViewOfTable(call));
   ZKCH_ASSIGN_OR_RETURN(const Selection selection, SelectTables(cluster, request.table));
   ZKCH_ASSIGN_OR_RETURN(
       LogFollower follower,
       LogFollower::Start(call.client().tree(), selection, call.control, request.tail.value_or(0)));
-  call.Note(fmt::format("waiting for new entries in {}; Ctrl-C ends",
-                        Count(selection.tables.size(), "log")));
+  call.Note(fmt::format("waiting for new entries in {}{}", Count(selection.tables.size(), "log"),
+                        FlagOr("; Ctrl-C ends", "")));
   ViewResult result;
   const auto write = [&](const LogPoll& poll) {
     result.status.Update(StatusOfGaps(poll.gaps));
     return call.sink(RenderLogPoll(poll, request.format, selection.tables.size() > 1));
   };
   ZKCH_RETURN_IF_ERROR(write({.gaps = GapsOf(cluster, selection)}));
-  ZKCH_RETURN_IF_ERROR(follower.Run(request.interval, write, call.control));
+  ZKCH_RETURN_IF_ERROR(follower.Run(interval, write, call.control));
   return result;
 }
 

@@ -62,9 +62,9 @@ Viewed RunDumpView(ViewCall& call) {
   }
   if (summary.acls_assumed > 0) {
     call.Note(
-        fmt::format("note: every ACL that was read is the same, so it is assumed for {} more; "
-                    "--acls all reads each, which takes much longer",
-                    Count(summary.acls_assumed, "node")));
+        FormatMessage("note: every ACL that was read is the same, so it is assumed for {} more; "
+                      "--acls all reads each, which takes much longer",
+                      Count(summary.acls_assumed, "node")));
   }
   if (summary.acls_hidden > 0) {
     call.Note(

@@ -73,6 +73,12 @@ Viewed RunPageView(ViewCall& call);
 Viewed RunPreflightView(ViewCall& call);
 Viewed RunSchemaView(ViewCall& call);
 Viewed RunLifecycleView(ViewCall& call);
+
+// service_views.cc
+Viewed RunWatchView(ViewCall& call);
 Viewed RunSilenceView(ViewCall& call);
+Viewed RunHostRemovalView(ViewCall& call);
+Viewed RunSelftestView(ViewCall& call);
+Viewed RunSimulateStopView(ViewCall& call);
 
 }  // namespace zkch

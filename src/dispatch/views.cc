@@ -36,7 +36,11 @@ constexpr ViewDefinition kViewDefinitions[] = {
     {"log", RunLogView, "SCOPE table tail follow interval"},
     {"parts", RunPartsView, "SCOPE table lineage"},
     {"ddl", RunDdlView, "SCOPE all wait wait_limit host_aliases"},
+    {"watch", RunWatchView, "SCOPE CHECK interval max_busy_percent"},
     {"silence", RunSilenceView, "SCOPE hosts wait_limit host_aliases"},
+    {"host-removal", RunHostRemovalView, "SCOPE host journal_dir paths host_aliases min_age"},
+    {"selftest", RunSelftestView, "path apply"},
+    {"simulate-stop", RunSimulateStopView, "host"},
     {"show", RunShowView, "SCOPE path"},
     {"get", RunGetView, "SCOPE path raw"},
     {"ls", RunLsView, "SCOPE path with_stats recursive"},
@@ -79,15 +83,20 @@ absl::StatusOr<const ViewDefinition*> DefinitionOfView(std::string_view name) {
   return BadInput("'{}' is not a view. {}", name, SuggestNames(name, known));
 }
 
+bool IsEndless(const ViewRequest& request) {
+  return request.name == "watch" || (request.name == "log" && request.follow);
+}
+
 Viewed DispatchView(const Source* source, const Client* client, const ViewRequest& request,
                     const TextSink& sink, const Control& control) {
   return Interruptible(control, [&]() -> Viewed {
     ZKCH_ASSIGN_OR_RETURN(const ViewDefinition* view, DefinitionOfView(request.name));
     if (!sink) return BadInput("the sink is empty");
     ZKCH_RETURN_IF_ERROR(control.Check());
-    // A view that only ends by being cancelled still writes what it has read by then.
+    // A view that only ends by being cancelled, or that has made a change, still tells all.
     const TextSink stoppable = [&](std::string_view piece) {
-      const absl::Status going = request.follow ? absl::OkStatus() : control.Check();
+      const absl::Status going =
+          IsEndless(request) || request.apply ? absl::OkStatus() : control.Check();
       return going.ok() ? sink(piece) : going;
     };
     ViewCall call(source, client, request, stoppable, control);
@@ -102,6 +111,11 @@ std::vector<ViewInfo> ListViews() {
   std::vector<ViewInfo> views;
   for (const ViewDefinition& view : kViewDefinitions) views.push_back(InfoOfView(view));
   return views;
+}
+
+bool IsStream(const ViewRequest& request) {
+  return IsEndless(request) || (request.name == "dump" && request.output.empty()) ||
+         (request.name == "get" && request.raw && request.format == Format::kText);
 }
 
 absl::StatusOr<ViewInfo> FindView(std::string_view name) try {

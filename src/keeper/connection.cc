@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/host_port.h"
 #include "base/status.h"
 #include "keeper/bulk_reader.h"
 #include "keeper/dial.h"
@@ -98,12 +99,25 @@ class LiveTree final : public TreeWriter {
   absl::Status EnsureSession() {
     if (Patience::Exhausted()) return WaitGivenUp();
     if (session_ && session_->alive()) return absl::OkStatus();
-    session_.reset();
+    if (session_) {
+      const std::string lost = NameOfMember();
+      session_.reset();
+      Note("lost the connection to " + lost);
+    }
     // The member that failed goes last.
     std::vector<Endpoint>& members = options_.address.members;
     std::rotate(members.begin(), members.begin() + 1, members.end());
     ZKCH_ASSIGN_OR_RETURN(session_, Dial(options_, /*patient=*/true));
+    Note("connected again, to " + NameOfMember());
     return absl::OkStatus();
+  }
+
+  std::string NameOfMember() const {
+    return FormatHostPort(session_->route().server_name, session_->route().numeric.port);
+  }
+
+  void Note(const std::string& note) const {
+    if (options_.on_note) options_.on_note(note);
   }
 
   template <typename T>
@@ -159,7 +173,7 @@ class LiveTree final : public TreeWriter {
     }
     bulk_.reset();
     pacer_.Reset();
-    if (options_.on_note) options_.on_note("using the slower classic reader: " + reason);
+    Note("using the slower classic reader: " + reason);
     return absl::OkStatus();
   }
 

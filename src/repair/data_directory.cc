@@ -109,9 +109,9 @@ class DirectoryRestorer {
     const SourceTrees::value_type* tree = source_->survey.TreeOf(path);
     result_.plan.refusals.push_back(MakeRefusal(
         refusal::kUnwritableName, path,
-        fmt::format("ZooKeeper forbids a character in this name, so no client could reach the "
-                    "node. Restore the rest with --exclude {}.",
-                    ShellQuote(tree == nullptr ? path : tree->first))));
+        FormatMessage("ZooKeeper forbids a character in this name, so no client could reach the "
+                      "node. Restore the rest with --exclude {}.",
+                      ShellQuote(tree == nullptr ? path : tree->first))));
   }
 
   // The number that the node's next sequential child gets.

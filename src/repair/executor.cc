@@ -71,12 +71,15 @@ absl::Status Execute(TreeWriter& tree, const Remainder& work, Journal& journal,
                      Outcome& outcome) {
   outcome.refusals = work.plan.refusals;
   absl::Status status = work.plan.status();
+  bool written = !outcome.journal.empty();  // By the run that this one resumes.
   if (status.ok()) {
     Runner runner(tree, journal, options, outcome, "removing", earlier_session_timeout);
     status = RunActions(runner, work);
+    written |= runner.may_have_written();
     if (!outcome.journal.empty()) status.Update(journal.Sync());
   }
-  if (!status.ok() && !absl::IsUnavailable(status))
+  // If this run wrote nothing, a fenced replica is the work of another run.
+  if (written && !status.ok() && !absl::IsUnavailable(status))
     ListUnfinished(tree, work.plan.actions, outcome);
   return status;
 }

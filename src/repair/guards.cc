@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/status.h"
 #include "base/text.h"
 #include "check/answer_gaps.h"
 #include "check/phrases.h"
@@ -56,7 +57,7 @@ std::vector<Refusal> UnmetNeeds(const std::vector<Need>& needs, const Plan& plan
     if (covered) continue;
     const std::string accept = ToString(Waiver{need.risk, count == 1 ? "" : need.unit});
     std::string reason =
-        fmt::format("{} To go ahead: --accept {}", need.reason, ShellQuote(accept));
+        FormatMessage("{} To go ahead: --accept {}", need.reason, ShellQuote(accept));
     if (bare) {
       reason += fmt::format(
           " ({} tables or tasks run this risk, so the waiver needs a path; one "

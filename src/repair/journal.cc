@@ -14,14 +14,6 @@
 namespace zkch {
 namespace {
 
-absl::StatusOr<std::filesystem::path> StateDirectory() {
-  const char* state = std::getenv("XDG_STATE_HOME");
-  if (state != nullptr && state[0] == '/') return std::filesystem::path(state) / "zkch";
-  const char* home = std::getenv("HOME");
-  if (home != nullptr && home[0] == '/') return std::filesystem::path(home) / ".local/state/zkch";
-  return BadInput("neither XDG_STATE_HOME nor HOME is set; place the journal with --journal");
-}
-
 absl::StatusOr<std::string> NewJournalPath() {
   ZKCH_ASSIGN_OR_RETURN(const std::filesystem::path directory, StateDirectory());
   std::error_code ignored;  // Creating the file reports what is wrong.
@@ -35,6 +27,14 @@ absl::StatusOr<std::string> NewJournalPath() {
 }
 
 }  // namespace
+
+absl::StatusOr<std::filesystem::path> StateDirectory() {
+  const char* state = std::getenv("XDG_STATE_HOME");
+  if (state != nullptr && state[0] == '/') return std::filesystem::path(state) / "zkch";
+  const char* home = std::getenv("HOME");
+  if (home != nullptr && home[0] == '/') return std::filesystem::path(home) / ".local/state/zkch";
+  return BadInput("neither XDG_STATE_HOME nor HOME is set; place the journal with --journal");
+}
 
 absl::StatusOr<Journal> Journal::Prepare(std::string path, const Plan& plan,
                                          absl::Duration session_timeout) {

@@ -5,6 +5,7 @@
 // on, and is ignored. docs/file-formats.md lists the records.
 #pragma once
 
+#include <filesystem>
 #include <map>
 #include <set>
 
@@ -48,6 +49,9 @@ struct JournalContents {
 
 // InvalidArgument, with the line, if the file is not a journal or is damaged before its tail.
 absl::StatusOr<JournalContents> ReadJournal(const std::string& path, bool with_nodes);
+
+// Where journals go unless they are given a path. It may not exist yet.
+absl::StatusOr<std::filesystem::path> StateDirectory();
 
 // Records are buffered until Sync. After a failed Sync every later one fails.
 class Journal {

@@ -11,6 +11,7 @@
 #include "check/reasons_json.h"
 #include "keeper/node_json.h"
 #include "repair/action_kind.h"
+#include "repair/reencoding.h"
 #include "zkch/keeper/path.h"
 #include "zkch/sql/secrets.h"
 
@@ -76,7 +77,8 @@ void EncodeValue(const std::string& value, Secrets secrets, json::object& object
 
 absl::StatusOr<std::string> DecodeValue(JsonFields& fields) {
   if (fields.Has("value_withheld")) {
-    return BadInput("the value holds a secret, so it was not printed; save the plan with --plan");
+    return BadInput("the value holds a secret, so it was not printed; save the plan {}",
+                    FlagOr("with --plan", "to a file"));
   }
   return ParseBytes(fields, "value");
 }
@@ -325,6 +327,39 @@ absl::StatusOr<T> DecodeReason(const json::object* object) {
   return item;
 }
 
+absl::StatusOr<NextStep> DecodeNextStep(const json::object* object) {
+  JsonFields fields(*object);
+  NextStep step{fields.String("why"), fields.String("command")};
+  ZKCH_RETURN_IF_ERROR(fields.status());
+  return step;
+}
+
+absl::StatusOr<Plan> DecodePlanFields(const json::object& object) {
+  JsonFields fields(object);
+  if (fields.Int("zkch_plan") != kPlanVersion) return BadInput("this is not a zkch plan");
+  Plan plan;
+  JsonFields ensemble(fields.Object("ensemble"));
+  plan.ensemble = {ensemble.String("chroot"), ensemble.String("path"), ensemble.Int("czxid"),
+                   ensemble.Int("ctime_ms")};
+  plan.created_ms = fields.Int("created_ms");
+  plan.notes = fields.Strings("notes");
+  plan.warnings = fields.Strings("warnings");
+  ZKCH_ASSIGN_OR_RETURN(plan.request, DecodeRequest(fields.Object("request")));
+  ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Objects("actions"), plan.actions, DecodeAction));
+  ZKCH_RETURN_IF_ERROR(
+      DecodeEach(fields.Objects("refusals"), plan.refusals, DecodeReason<Refusal>));
+  ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Objects("blockers"), plan.blockers, DecodeReason<Gap>));
+  ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Objects("skipped"), plan.skipped, DecodeReason<Refusal>));
+  ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Objects("gaps"), plan.gaps, DecodeReason<Gap>));
+  if (fields.Has("next"))
+    ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Objects("next"), plan.next, DecodeNextStep));
+  if (fields.Has("sql"))
+    ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Objects("sql"), plan.sql, DecodeFollowUp));
+  ZKCH_RETURN_IF_ERROR(fields.status());
+  ZKCH_RETURN_IF_ERROR(ensemble.status());
+  return plan;
+}
+
 // Over the canonical text, so that a change of layout or line endings is not an edit.
 std::string ChecksumOf(json::object object) {
   json::object covered;
@@ -372,6 +407,7 @@ json::object EncodePlan(const Plan& plan, Secrets secrets) {
       return json::object{{"host", statement.host}, {"sql", statement.sql}};
     });
   }
+  AddExactNumbers(object);
   const std::string checksum = ChecksumOf(object);
   object["checksum"] = checksum;
   return object;
@@ -380,33 +416,21 @@ json::object EncodePlan(const Plan& plan, Secrets secrets) {
 absl::StatusOr<Plan> DecodePlan(const json::object& object) {
   JsonFields fields(object);
   if (!fields.Has("zkch_plan")) return BadInput("this is not a zkch plan");
-  const int64_t version = fields.Int("zkch_plan");
-  if (fields.status().ok() && version != kPlanVersion) {
-    return BadInput("the plan has format version {}, and this zkch reads version {}", version,
-                    kPlanVersion);
+  if (const json::value& version = object.at("zkch_plan");
+      version.is_int64() && version.get_int64() != kPlanVersion) {
+    return BadInput("the plan has format version {}, and this zkch reads version {}",
+                    version.get_int64(), kPlanVersion);
   }
-  if (fields.String("checksum") != ChecksumOf(object)) {
-    return BadInput("the plan was edited or damaged: its checksum does not match. Make a new one");
-  }
-  Plan plan;
-  JsonFields ensemble(fields.Object("ensemble"));
-  plan.ensemble = {ensemble.String("chroot"), ensemble.String("path"), ensemble.Int("czxid"),
-                   ensemble.Int("ctime_ms")};
-  plan.created_ms = fields.Int("created_ms");
-  plan.notes = fields.Strings("notes");
-  plan.warnings = fields.Strings("warnings");
-  ZKCH_ASSIGN_OR_RETURN(plan.request, DecodeRequest(fields.Object("request")));
-  ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Objects("actions"), plan.actions, DecodeAction));
-  ZKCH_RETURN_IF_ERROR(
-      DecodeEach(fields.Objects("refusals"), plan.refusals, DecodeReason<Refusal>));
-  ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Objects("blockers"), plan.blockers, DecodeReason<Gap>));
-  ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Objects("skipped"), plan.skipped, DecodeReason<Refusal>));
-  ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Objects("gaps"), plan.gaps, DecodeReason<Gap>));
-  if (fields.Has("sql"))
-    ZKCH_RETURN_IF_ERROR(DecodeEach(fields.Objects("sql"), plan.sql, DecodeFollowUp));
-  ZKCH_RETURN_IF_ERROR(fields.status());
-  ZKCH_RETURN_IF_ERROR(ensemble.status());
-  return plan;
+  const std::string checksum = fields.String("checksum");
+  if (fields.status().ok() && checksum == ChecksumOf(object)) return DecodePlanFields(object);
+
+  // Another JSON library may have written it. The checksum is over this one's form.
+  json::object restored = object;
+  RestoreIntegers(restored);
+  absl::StatusOr<Plan> plan = DecodePlanFields(restored);
+  if (plan.ok()) OrderKeysLike(EncodePlan(*plan), restored);
+  if (plan.ok() && checksum == ChecksumOf(restored)) return plan;
+  return BadInput("the plan was edited or damaged: its checksum does not match. Make a new one");
 }
 
 }  // namespace zkch

@@ -64,7 +64,9 @@ absl::Status CheckParts(const Request& request) {
       return BadInput("{} takes one path", ToString(request.repair));
     case Repair::kRemoveTasks:
     case Repair::kMarkFinished:
-      if (!select.types.empty()) return BadInput("--type picks queue entries, and needs --replica");
+      if (!select.types.empty())
+        return BadInput("--type picks queue entries, and needs {}",
+                        FlagOr("--replica", "remove-queue-entries"));
       if (request.repair == Repair::kMarkFinished) {
         return request.hosts.empty() ? BadInput("no host is given to mark") : absl::OkStatus();
       }

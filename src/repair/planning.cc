@@ -157,9 +157,10 @@ absl::Status Planning::Guard(const Targets& targets, Plan& plan) {
   std::vector<Refusal> contradictions = ownership_.Contradictions();
   for (Refusal& contradiction : contradictions) {
     if (request_.repair == Repair::kDropHost) {
-      contradiction.reason +=
-          " If it was just killed, --wait 1m waits for its session to expire. If it is back with "
-          "an empty disk, --accept owner-alive removes its inactive replicas.";
+      contradiction.reason += FormatMessage(
+          " If it was just killed, {} for its session to expire. If it is back with "
+          "an empty disk, --accept owner-alive removes its inactive replicas.",
+          FlagOr("--wait 1m waits", "wait"));
     }
     plan.refusals.push_back(std::move(contradiction));
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/status.h"
 #include "base/text.h"
 #include "check/refusals.h"
 
@@ -40,9 +41,9 @@ void ExplainOldAnswers(Plan& plan) {
   if (unasked.empty()) return;
   plan.refusals.push_back(
       MakeRefusal(refusal::kNotAnsweredAgain, "/",
-                  fmt::format("The plan was made with the answers of {}. They count only if they "
-                              "are given again: add the same --clickhouse.",
-                              JoinSome(unasked))));
+                  FormatMessage("The plan was made with the answers of {}. They count only if they "
+                                "are given again: add the same --clickhouse.",
+                                JoinSome(unasked))));
 }
 
 }  // namespace zkch

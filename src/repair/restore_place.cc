@@ -154,7 +154,7 @@ class Placer {
     refused_.insert(item.path);
     plan_.refusals.push_back(MakeRefusal(
         refusal::kNodeExists, item.path,
-        fmt::format("{} To restore the rest: --exclude {}", obstacle, ShellQuote(item.path))));
+        FormatMessage("{} To restore the rest: --exclude {}", obstacle, ShellQuote(item.path))));
   }
 
   void AddActions() {

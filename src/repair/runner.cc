@@ -119,6 +119,8 @@ absl::Status Runner::Send(std::vector<Write> writes) {
   const std::vector<CommitResult> results = tree_.Commit(transactions);
   for (size_t i = 0; i < results.size(); ++i) {
     if (results[i].applied()) outcome_.nodes_changed += writes[i].nodes;
+    may_have_written_ |=
+        results[i].applied() || results[i].outcome == CommitResult::Outcome::kUnknown;
   }
   const auto failed = std::ranges::find(results, false, &CommitResult::applied);
   if (failed == results.end()) return absl::OkStatus();

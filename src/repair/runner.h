@@ -83,6 +83,9 @@ class Runner {
 
   absl::Status Checkpoint() const;
 
+  // Whether a transaction was applied, or its reply was lost.
+  bool may_have_written() const { return may_have_written_; }
+
  private:
   absl::Status Attempt(const Plan& plan, const std::function<absl::Status()>& attempt);
 
@@ -100,6 +103,7 @@ class Runner {
   size_t max_bytes_;
   bool unanswered_ = false;  // Why the last Commit failed: no answer, or else a conflict.
   Refusal conflict_;
+  bool may_have_written_ = false;
 };
 
 // How long a dead session may keep its nodes. A server expires sessions on its tick, which is at

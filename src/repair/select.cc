@@ -75,15 +75,9 @@ absl::StatusOr<Targets> SelectHosts(const Ownership& ownership, Plan& plan) {
   const Cluster& cluster = ownership.cluster();
   std::set<const Server*> servers;
   for (const ServerName& name : plan.request.hosts) {
-    bool known = false;
+    if (plan.blockers.empty()) ZKCH_RETURN_IF_ERROR(RequireServer(ownership.servers(), name));
     for (const Server& server : ownership.servers().all()) {
-      if (!server.Matches(name)) continue;
-      known = true;
-      servers.insert(&server);
-    }
-    if (!known && plan.blockers.empty()) {
-      return Error(absl::StatusCode::kNotFound, "nothing in Keeper names the server {}. {}",
-                   ToString(name), ownership.HostsNear(name));
+      if (server.Matches(name)) servers.insert(&server);
     }
   }
 
@@ -103,9 +97,9 @@ absl::StatusOr<Targets> SelectHosts(const Ownership& ownership, Plan& plan) {
     } else {
       plan.skipped.push_back(MakeRefusal(
           refusal::kUncertainOwner, replica.path,
-          address ? fmt::format("It was last used by {}, which only shares a server UUID with "
-                                "this host. If they are one server, add --host-alias.",
-                                ToString(*address))
+          address ? FormatMessage("It was last used by {}, which only shares a server UUID with "
+                                  "this host. If they are one server, add --host-alias.",
+                                  ToString(*address))
                   : "This host may have created it, but it names no host and may have moved. If "
                     "no server has it, remove it with drop-replica."));
     }

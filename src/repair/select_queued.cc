@@ -88,9 +88,9 @@ std::optional<std::string> WhyTooYoung(const Ownership& ownership, const DdlTask
   if (!newest && task.tombstone()) return std::nullopt;
   const absl::Duration age = ownership.cluster().Age(newest.value_or(task.stat.ctime_ms));
   if (age >= ownership.options().min_age) return std::nullopt;
-  return fmt::format("{} is {} old, under --min-age {}: its client may still be waiting.",
-                     newest ? "Its newest status" : "It", FormatAge(age),
-                     FormatAge(ownership.options().min_age));
+  return FormatMessage("{} is {} old, under --min-age {}: its client may still be waiting.",
+                       newest ? "Its newest status" : "It", FormatAge(age),
+                       FormatAge(ownership.options().min_age));
 }
 
 }  // namespace
@@ -134,11 +134,12 @@ absl::StatusOr<Targets> SelectTasks(const Ownership& ownership, Plan& plan) {
     }
   }
   if (too_young > 0) {
-    plan.notes.push_back(fmt::format(
+    plan.notes.push_back(FormatMessage(
         "--min-age {} holds back {}; add --min-age 0s to take young ones too.{}",
         FormatAge(ownership.options().min_age), Count(too_young, "task"),
         request.select.abandoned
-            ? " To end a client's wait for a gone host at any age, use --mark-finished HOST."
+            ? fmt::format(" To end a client's wait for a gone host at any age, use {}.",
+                          FlagOr("--mark-finished HOST", "mark-finished"))
             : ""));
   }
   return targets;

@@ -41,9 +41,9 @@ void JudgeGaps(const Survey& survey, const RestoreSelection& selection, SourceJu
     if (tree != nullptr) touched = tree->first;
     judged.refusals.push_back(
         MakeRefusal(refusal::kUnreadable, touched,
-                    fmt::format("The source has a gap at {}: {}. Use a complete source, or "
-                                "restore the rest with --exclude {}.",
-                                path, reason, ShellQuote(touched))));
+                    FormatMessage("The source has a gap at {}: {}. Use a complete source, or "
+                                  "restore the rest with --exclude {}.",
+                                  path, reason, ShellQuote(touched))));
   }
 }
 
@@ -53,9 +53,9 @@ void JudgeCounters(const Survey& survey, const RestoreSelection& selection,
     if (sequence <= INT32_MAX || !selection.Includes(path)) continue;
     judged.refusals.push_back(MakeRefusal(
         refusal::kCounterTooHigh, path,
-        fmt::format("Its counter would have to be {}, and a server counts to {}. Leave its tree "
-                    "out with --exclude; for a table, then run SYSTEM RESTORE REPLICA.",
-                    sequence, INT32_MAX)));
+        FormatMessage("Its counter would have to be {}, and a server counts to {}. Leave its tree "
+                      "out with --exclude; for a table, then run SYSTEM RESTORE REPLICA.",
+                      sequence, INT32_MAX)));
   }
 }
 
@@ -128,7 +128,7 @@ void JudgeTasks(const Survey& survey, const RestoreSelection& selection, SourceJ
       owed[ParentPath(path)].emplace_back(BaseName(path));
   }
   for (const auto& [queue, tasks] : owed) {
-    std::string warning = fmt::format(
+    std::string warning = FormatMessage(
         "Some hosts had not finished {} in {} ({}). They will run them, even if they have done so "
         "since; --exclude {} leaves the queue out.",
         Count(tasks.size(), "DDL task"), queue, JoinSome(tasks), ShellQuote(queue));

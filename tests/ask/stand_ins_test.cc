@@ -150,7 +150,7 @@ TEST_F(StandInTest, HttpsNeedsTheAuthorityAndTheRightName) {
     return Must(AskServers({.urls = {servers.Url(host)}, .ca = ca}, Cluster())).at(0);
   };
   EXPECT_TRUE(ask(hosts_[0], files_ / "ca").answered());
-  EXPECT_THAT(ask(hosts_[0], "").problem, HasSubstr("--clickhouse-ca"));
+  EXPECT_THAT(ask(hosts_[0], "").problem, HasSubstr("option \"clickhouse_ca\""));
   EXPECT_THAT(ask(hosts_[1], files_ / "ca").problem, HasSubstr("certificate subject name"));
 }
 

@@ -326,5 +326,108 @@ TEST_F(CApiTest, ThreadsShareAClient) {
   }
 }
 
+Reply ViewOf(zkch_client* client, const char* name, const json::object& options = {}) {
+  return zkch_view(client, name, JsonLine(options).c_str(), nullptr, nullptr, nullptr);
+}
+
+int AppendPiece(void* text, const char* piece, size_t size) {
+  static_cast<std::string*>(text)->append(piece, size);
+  return 0;
+}
+
+TEST(CLibraryTest, ViewsAreThoseOfTheTools) {
+  const std::string capture = CapturePath("ch18-dead-host");
+  const ClientHandle client = OpenWith("from", capture);
+  const std::vector<std::pair<Names, json::object>> cases{
+      {{"hosts"}, {}},
+      {{"parts", "shop.orders"}, {{"table", "shop.orders"}}},
+      {{"log", "shop.orders", "--tail=2"}, {{"table", "shop.orders"}, {"tail", 2}}},
+      {{"ddl", "--all"}, {{"all", true}}},
+      {{"du", "--top=1"}, {{"top", 1}}},
+      {{"ls", "-lR", "/clickhouse/task_queue"},
+       {{"path", "/clickhouse/task_queue"}, {"with_stats", true}, {"recursive", true}}},
+      {{"schema", "shop.orders"}, {{"tables", json::array{"shop.orders"}}}},
+      {{"diff", CapturePath("ch18-healthy"), "--exact"},
+       {{"before", json::object{{"from", CapturePath("ch18-healthy")}}}, {"exact", true}}}};
+  for (auto [words, options] : cases) {
+    SCOPED_TRACE(words[0]);
+    const Names args = words + Names{"--from", capture};
+    const RunResult run = Tool("zkch", args + Names{"--format=json"});
+    const Reply reply = ViewOf(client.get(), words[0].c_str(), options);
+    Expect(reply, run.exit_code);
+    EXPECT_EQ(reply.raw, run.out);
+    options.insert({{"format", "text"}, {"from", capture}});
+    EXPECT_EQ(ViewOf(nullptr, words[0].c_str(), options).text, Tool("zkch", args).out);
+  }
+  Expect(ViewOf(client.get(), "tabels"), ZKCH_BAD_INPUT, "tables");
+  Expect(ViewOf(client.get(), "tables", {{"tail", 1}}), ZKCH_BAD_INPUT, "\"tail\" is not taken");
+  Expect(ViewOf(client.get(), "tables", {{"from", capture}}), ZKCH_BAD_INPUT, "\"from\"");
+  Expect(ViewOf(client.get(), "watch"), ZKCH_BAD_INPUT, "needs a sink");
+  Expect(ViewOf(client.get(), "ddl", {{"wait_limit", "1s"}}), ZKCH_BAD_INPUT,
+         R"(option "wait_limit" needs option "wait")");
+  EXPECT_THAT(Tool("zkch", {"ddl", "--wait-limit=1s", "--from", capture}),
+              Exits(2, "--wait-limit needs --wait"));
+  Expect(zkch_view(nullptr, nullptr, nullptr, nullptr, nullptr, nullptr), ZKCH_BAD_INPUT, "NULL");
+}
+
+TEST_F(CApiTest, EditsBytesAndUndoesAPartInMemory) {
+  const SavedTree saved(*live_);
+  zkch_client* opened = nullptr;
+  const std::string source = JsonLine({{"from", saved.path()}, {"writable", true}});
+  Expect(zkch_open(source.c_str(), nullptr, &opened), ZKCH_OK);
+  client_.reset(opened);
+  const char* create = R"({"command": "create", "targets": ["/x/y"], "parents": true,
+                           "value": "\u0000 IDENTIFIED BY 'secret'"})";
+  const Reply plan = zkch_plan(opened, create, nullptr);
+  EXPECT_THAT(plan.text, Not(HasSubstr("secret")));
+  Expect(zkch_apply(opened, plan.raw.c_str(), Option("journal", files_ / "edit").c_str(), nullptr),
+         ZKCH_OK);
+  std::string bytes;
+  Expect(zkch_view(opened, "get", R"({"path": "/x/y", "raw": true, "format": "text"})", AppendPiece,
+                   &bytes, nullptr),
+         ZKCH_OK);
+  EXPECT_EQ(bytes, std::string(1, '\0') + " IDENTIFIED BY 'secret'");
+  Expect(zkch_plan(opened, R"({"command": "set", "targets": ["/x"]})", nullptr), ZKCH_BAD_INPUT,
+         "\"value\"");
+
+  Expect(Run(zkch_plan(opened, kDropR2, nullptr)), ZKCH_OK);
+  Expect(zkch_undo_paths(opened, journal_.c_str(), R"({"paths": []})", nullptr), ZKCH_BAD_INPUT);
+  const char* only_b = R"({"paths": ["/ch/b"]})";
+  EXPECT_THAT(Reply(zkch_plan_undo_paths(opened, journal_.c_str(), only_b, nullptr)).text,
+              AllOf(HasSubstr("/ch/b/replicas/r2"), Not(HasSubstr("restore /ch/a"))));
+  Expect(zkch_undo_paths(opened, journal_.c_str(), only_b, nullptr), ZKCH_OK);
+  Expect(ViewOf(opened, "show", {{"path", "/ch/b/replicas/r2"}}), ZKCH_OK);
+  Expect(ViewOf(opened, "show", {{"path", "/ch/a/replicas/r2"}}), ZKCH_BAD_INPUT);
+  EXPECT_TRUE(Exists(*live_, "/ch/a/replicas/r2"));
+}
+
+TEST_F(CApiTest, WatchesThroughALostConnection) {
+  ZooKeeperProxy proxy(live_.server());
+  const ClientHandle client = OpenWith("server", proxy.address() + live_.chroot());
+  Names notes;
+  zkch_set_notes(
+      client.get(), [](void* all, const char* note) { static_cast<Names*>(all)->push_back(note); },
+      &notes);
+  std::vector<json::value> events;
+  std::function<int(std::string_view)> on_line = [&](std::string_view line) {
+    events.push_back(json::parse(line));
+    if (events.size() > 1) return 1;
+    proxy.CutAll();
+    Activate(*live_, "/ch/b/replicas/r2", "ch-2");
+    return 0;
+  };
+  const zkch_sink_fn sink = [](void* call, const char* piece, size_t size) {
+    return (*static_cast<decltype(on_line)*>(call))({piece, size});
+  };
+  const Reply reply =
+      zkch_view(client.get(), "watch", R"({"interval": "1ms", "max_busy_percent": 100})", sink,
+                &on_line, nullptr);
+  EXPECT_EQ(reply.status, "CANCELLED");
+  ASSERT_THAT(events, SizeIs(2));
+  EXPECT_THAT(JsonLine(events[0].at("appeared")), HasSubstr("/ch/b/replicas/r2"));
+  EXPECT_THAT(JsonLine(events[1].at("cleared")), HasSubstr("/ch/b/replicas/r2"));
+  EXPECT_THAT(notes, ElementsAre(StartsWith("lost"), StartsWith("connected again")));
+}
+
 }  // namespace
 }  // namespace zkch::test::c_api

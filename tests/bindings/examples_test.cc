@@ -29,6 +29,16 @@ TEST(ExamplesTest, RemoveOrphansRemovesOnlyWhenTold) {
   EXPECT_FALSE(Exists(*live, replica));
 }
 
+TEST(ExamplesTest, RetireHostRunsOnADump) {
+  const TempDir state;
+  const auto run = [&](const std::string& host) {
+    return Tool("examples/retire_host", {CapturePath("ch18-healthy"), host},
+                {{"XDG_STATE_HOME", state.path()}});
+  };
+  EXPECT_THAT(run("ch-2.lan"), Exits(0, "pending\ndone\n"));
+  EXPECT_THAT(run("ch-9.lan"), Exits(1, "NOT_FOUND"));
+}
+
 TEST(ExamplesTest, HealthCheckAnswersRequestsAndShutsDown) {
   const LiveTree live;
   AddTable(*live, "/t", {{"r1", "ch-1", true}});

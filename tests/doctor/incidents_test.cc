@@ -72,7 +72,7 @@ TEST(Incidents, ADelayedDropOverALiveTableIsCriticalUnlessItWasNotReplicated) {
 
 TEST(Incidents, AWipedKeeperIsNotTakenForTheWrongChroot) {
   const Client client = Must(Client::Open({.from = DataPath("incidents/keeper_wiped.jsonl.gz")}));
-  EXPECT_THAT(client.Diagnose(), FailsWith(absl::StatusCode::kUnavailable, "--inventory"));
+  EXPECT_THAT(client.Diagnose(), FailsWith(absl::StatusCode::kUnavailable, "inventories"));
   const Report report = Must(client.Diagnose(Incident("keeper_wiped", "ch-1").options)).report;
   EXPECT_THAT(report.warnings, IsEmpty());
   EXPECT_THAT(SqlIn(TheOnly(report, "missing-in-keeper").steps),

@@ -108,7 +108,7 @@ TEST_F(OfflineFilesTest, DamageToAnyByteOfARecordNamesItsOffset) {
       std::string damaged = b_;
       damaged[i] = static_cast<char>(damaged[i] ^ flip);
       Write("log.1", MadeLog(a_ + damaged + c_));
-      EXPECT_THAT(Load(), AllOf(Refused(place), Refused("--at 0x1 "))) << i;
+      EXPECT_THAT(Load(), AllOf(Refused(place), Refused("option \"at\" 0x1 "))) << i;
     }
   }
   EXPECT_THAT(Top("0x1"), ElementsAre("a"));
@@ -204,7 +204,7 @@ TEST_F(OfflineFilesTest, AtTakesTimes) {
   EXPECT_THAT(Load("4"), Refused("the log ends at 0x3, before 0x4"));
   for (const char* at : {"-1", "1a", "0x", "yesterday", "2023-11-14", "2023-13-01 00:00",
                          "2023-11-14 22:13 CET", "infinite-future"}) {
-    EXPECT_THAT(Load(at), Refused("--at takes")) << at;
+    EXPECT_THAT(Load(at), Refused("option \"at\" takes")) << at;
   }
 }
 
@@ -242,14 +242,14 @@ TEST_F(OfflineFilesTest, RefusesWhatIsBeyondTheLimitsOrUnknown) {
 
 TEST_F(OfflineFilesTest, SaysWhatElseItWasGiven) {
   EXPECT_THAT(Load(), Refused("holds no transaction log"));
-  EXPECT_THAT(load_(dir_ / "snapshot.0", {.at = "1"}), Refused("give --log-dir"));
+  EXPECT_THAT(load_(dir_ / "snapshot.0", {.at = "1"}), Refused("give option \"log_dir\""));
   Must(load_(dir_ / "snapshot.0"));
   EXPECT_THAT(load_.notes, HasSubstr("without the log"));
   EXPECT_THAT(load_(CapturePath("debris"), {.at = "1"}), Refused("need a ZooKeeper data"));
   Write("log.1", MadeLog(a_));
   EXPECT_THAT(load_(dir_ / "log.1"), Refused("is a transaction log"));
   std::filesystem::remove(dir_ / "snapshot.0");
-  EXPECT_THAT(Load(), Refused("this directory as --log-dir"));
+  EXPECT_THAT(Load(), Refused("this directory as option \"log_dir\""));
 }
 
 TEST(OfflineSampleTest, TheLogLeadsToWhatTheServerThenSaved) {

@@ -257,7 +257,7 @@ TEST_F(Edits, ASecretInAValueIsSavedAndNeverPrinted) {
                 Not(HasSubstr("-secret")));
   }
   EXPECT_THAT(PlanFromJson(RenderPlan(plan, Format::kJson)),
-              FailsWith(absl::StatusCode::kInvalidArgument, "--plan"));
+              FailsWith(absl::StatusCode::kInvalidArgument, "save the plan"));
 }
 
 TEST(EditCommands, WriteExactBytesToAServerOnlyWithApply) {

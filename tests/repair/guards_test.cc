@@ -284,7 +284,7 @@ TEST_F(Guards, AnOwedTaskNeedsEvidenceForEachHostOrAWaiver) {
   Request request = RemoveTasks({done, "query-0000000002"});
   request.check.evidence.gone_hosts = {{"ch2"}};
   EXPECT_THAT(Refused(request),
-              AllOf(Refuses(owed, "skipped-ddl"), Mentions("--gone-host ch3:9000")));
+              AllOf(Refuses(owed, "skipped-ddl"), Mentions("\"gone_hosts\" ch3:9000")));
   EXPECT_THAT(ActionsOf(PlanFor(Accepting(request, {"skipped-ddl"}))), SizeIs(2));
   request.check.evidence.gone_hosts.push_back({"ch3"});
   EXPECT_THAT(ActionsOf(PlanFor(request)), SizeIs(2));

@@ -184,6 +184,7 @@ int ParseAndRun(int argc, char** argv, const std::string& name, const std::strin
 int Main(int argc, char** argv, const std::string& name, const std::string& description,
          const std::function<void(Command&)>& declare) {
   SetProgramName(name);
+  NameOptionsAsFlags();
   std::set_terminate(ExitOnException);
   try {
     return ParseAndRun(argc, argv, name, description, declare);

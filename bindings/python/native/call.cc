@@ -10,8 +10,9 @@ namespace zkch::python {
 Connection::Connection(const std::string& options, py::handle hooks) : owner_(getpid()) {
   Call call(hooks);
   client_ = std::make_shared<Client>(Unwrap(call.Run([&]() -> absl::StatusOr<Client> {
-    ZKCH_ASSIGN_OR_RETURN(const Source source, bindings::ReadSource(options));
-    return bindings::OpenWithNotes(source, call.control(), notes_);
+    ZKCH_ASSIGN_OR_RETURN(Source source, bindings::ReadSource(options));
+    source.connection.on_note = Call::Note;
+    return Client::Open(source, call.control());
   })));
 }
 

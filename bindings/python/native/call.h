@@ -1,10 +1,12 @@
 // Runs the library without the GIL, and takes it back for each callback.
 #pragma once
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/time/clock.h>
 
 #include <memory>
 
+#include "base/text.h"
 #include "python/native/convert.h"
 
 namespace zkch::python {
@@ -46,8 +48,22 @@ class Call {
     return options;
   }
 
+  // Runs `body` with the GIL. Cancelled if it raises.
+  template <typename Body>
+  absl::Status CallBack(const Body& body) {
+    InPython(body);
+    return failed_ ? absl::CancelledError("a callback raised an exception") : absl::OkStatus();
+  }
+
+  // Gives a note to the call that is running on this thread, which is the one that it is from.
+  static void Note(const std::string& note) {
+    if (Call* call = running_)
+      call->InPython([&] { call->hooks_.attr("note")(Convert(Printable(note))); });
+  }
+
   template <typename Work>
   auto Run(const Work& work) {
+    const absl::Cleanup leave = [outer = std::exchange(running_, this)] { running_ = outer; };
     auto result = WithoutGil(work);
     // A late Ctrl-C would otherwise strike while the result is converted, and lose it.
     InPython([] {});
@@ -69,6 +85,8 @@ class Call {
     }
   }
 
+  static inline thread_local Call* running_ = nullptr;
+
   py::handle hooks_;
   Control control_;
   bool failed_ = false;
@@ -84,7 +102,6 @@ class Connection {
   ~Connection();
 
   void Close();
-  const Names& notes() const { return notes_; }
 
   // Runs `work(client, call)` without the GIL.
   template <typename Work>
@@ -100,7 +117,6 @@ class Connection {
   void AbandonIfForked();
 
   std::shared_ptr<const Client> client_;
-  Names notes_;
   pid_t owner_;
 };
 

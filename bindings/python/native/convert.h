@@ -79,6 +79,7 @@ T Unwrap(absl::StatusOr<T> result) {
 template <> py::object Describe(const Cluster& value);
 template <> py::object Describe(const Columns& value);
 template <> py::object Describe(const DdlEntry& value);
+template <> py::object Describe(const Finding& value);
 template <> py::object Describe(const Gap& value);
 template <> py::object Describe(const LogEntry& value);
 template <> py::object Describe(const Mutation& value);

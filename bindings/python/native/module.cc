@@ -3,7 +3,9 @@
 
 #include "base/status.h"
 #include "common/options.h"
+#include "keeper/patience.h"
 #include "python/native/analysis.h"
+#include "python/native/views.h"
 #include "zkch/report/plan.h"
 #include "zkch/sql/secrets.h"
 #include "zkch/view/table.h"
@@ -78,19 +80,29 @@ absl::StatusOr<Plan> PlanRequested(const Client& client, Text request, const Con
   return client.MakePlan(asked, control);
 }
 
+// A tree's own methods take no control.
+template <typename Read>
+auto ReadUnderControl(const Connection& self, py::handle hooks, const Read& read) {
+  return Unwrap(self.Run(hooks, [&](const Client& client, Call& call) {
+    return Interruptible(call.control(), [&]() -> decltype(read(client)) {
+      ZKCH_RETURN_IF_ERROR(call.control().Check());
+      return read(client);
+    });
+  }));
+}
+
 void DefineReading(py::class_<Connection>& type) {
   type.def("read", [](const Connection& self, Text path, py::handle hooks) {
-    const Node node = Unwrap(
-        self.Run(hooks, [&](const Client& client, Call&) { return client.tree().ReadOne(path); }));
-    return py::bytes(node.data);
+    const auto read = [&](const Client& client) { return client.tree().ReadOne(path); };
+    return py::bytes(ReadUnderControl(self, hooks, read).data);
   });
   type.def("children", [](const Connection& self, Text path, py::handle hooks) {
-    return Convert(Unwrap(
-        self.Run(hooks, [&](const Client& client, Call&) { return client.tree().ListOne(path); })));
+    const auto read = [&](const Client& client) { return client.tree().ListOne(path); };
+    return Convert(ReadUnderControl(self, hooks, read));
   });
   type.def("expand_path", [](const Connection& self, Text path, py::handle hooks) {
-    return Convert(Unwrap(
-        self.Run(hooks, [&](const Client& client, Call&) { return client.ExpandPath(path); })));
+    const auto read = [&](const Client& client) { return client.ExpandPath(path); };
+    return Convert(ReadUnderControl(self, hooks, read));
   });
   type.def("scan",
            [](const Connection& self, Text options, const Names& details, py::handle hooks) {
@@ -116,23 +128,28 @@ void DefineRepairs(py::class_<Connection>& type) {
       return PlanRequested(client, request, call.control());
     }));
   });
-  type.def("plan_journal", [](const Connection& self, Text journal, bool undo, py::handle hooks) {
-    return Unwrap(self.Run(hooks, [&](const Client& client, Call& call) {
-      return undo ? client.PlanUndo(journal, call.control())
-                  : client.PlanResume(journal, call.control());
-    }));
-  });
+  type.def("plan_journal",
+           [](const Connection& self, Text journal, bool undo, Text options, py::handle hooks) {
+             const UndoScope scope = Unwrap(bindings::ReadUndoScope(options));
+             return Unwrap(self.Run(hooks, [&](const Client& client, Call& call) {
+               return undo ? client.PlanUndo(journal, call.control(), scope)
+                           : client.PlanResume(journal, call.control());
+             }));
+           });
   type.def("apply", [](const Connection& self, const Plan& plan, Text options, py::handle hooks) {
     const RunOptions run = Unwrap(bindings::ReadRunOptions(options));
     return WithException(self.Run(hooks, [&](const Client& client, Call& call) {
       return client.Apply(plan, call.Watch(run));
     }));
   });
-  type.def("run_journal", [](const Connection& self, Text journal, bool undo, py::handle hooks) {
-    return WithException(self.Run(hooks, [&](const Client& client, Call& call) {
-      return undo ? client.Undo(journal, call.Watch({})) : client.Resume(journal, call.Watch({}));
-    }));
-  });
+  type.def("run_journal",
+           [](const Connection& self, Text journal, bool undo, Text options, py::handle hooks) {
+             const UndoScope scope = Unwrap(bindings::ReadUndoScope(options));
+             return WithException(self.Run(hooks, [&](const Client& client, Call& call) {
+               return undo ? client.Undo(journal, call.Watch({}), scope)
+                           : client.Resume(journal, call.Watch({}));
+             }));
+           });
 }
 
 void DefineModule(py::module_& module) {
@@ -140,11 +157,10 @@ void DefineModule(py::module_& module) {
   DefineParsers(module);
   DefinePlan(module);
   py::class_<Connection> connection(module, "Connection");
-  connection.def(py::init<Text, py::handle>())
-      .def("close", &Connection::Close)
-      .def("notes", [](const Connection& self) { return Convert(self.notes()); });
+  connection.def(py::init<Text, py::handle>()).def("close", &Connection::Close);
   DefineReading(connection);
   DefineRepairs(connection);
+  DefineViews(module, connection);
   DefineRanges(module);
   DefineLifecycle(module, connection);
 }

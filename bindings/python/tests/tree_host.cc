@@ -4,13 +4,16 @@
 
 #include <iostream>
 #include <list>
+#include <optional>
 
 #include "base/text.h"
+#include "support/proxy.h"
 #include "support/trees.h"
 
 int main() {
   namespace test = zkch::test;
   std::list<test::LiveTree> trees;
+  std::optional<test::ZooKeeperProxy> proxy;
   for (std::string line; std::getline(std::cin, line);) {
     const std::vector<std::string_view> words = zkch::Split(line, ' ');
     const auto argument = [&](size_t i) {
@@ -29,6 +32,15 @@ int main() {
     } else if (words[0] == "forbid") {
       trees.back()->CommitOne(
           zkch::Transaction().Create(argument(1), "", {{30, "world", "anyone"}}));
+    } else if (words[0] == "proxy") {
+      std::cout << proxy.emplace(trees.back().server()).address() << trees.back().chroot()
+                << std::endl;
+      continue;
+    } else if (words[0] == "silence") {
+      proxy->BlackHole();
+    } else if (words[0] == "cut") {
+      proxy->BlackHole(false);
+      proxy->CutAll();
     } else {
       return 2;
     }

@@ -9,7 +9,8 @@ Bytes that are not UTF-8 are kept: text.encode("utf-8", "surrogateescape") gives
 """
 
 from . import _native
-from ._client import Client, Command, Options
+from ._arguments import Options
+from ._client import Client, Command
 from ._cluster import (
     Cluster,
     Database,
@@ -35,7 +36,17 @@ from ._errors import (
     RefusedError,
     UnavailableError,
 )
-from ._findings import Alternative, Finding, FindingId, Refusal, Report, Severity, Step, Verdict
+from ._findings import (
+    Alternative,
+    Finding,
+    FindingChanges,
+    FindingId,
+    Refusal,
+    Report,
+    Severity,
+    Step,
+    Verdict,
+)
 from ._lifecycle import (
     AdviceWithout,
     Expiry,
@@ -65,6 +76,7 @@ from ._model import (
     parse_part_name,
     parse_table_metadata,
 )
+from ._outcome import Outcome
 from ._ranges import (
     Catalog,
     DayEncoding,
@@ -77,8 +89,9 @@ from ._ranges import (
     TableSchema,
     View,
 )
-from ._repair import Action, FollowUp, Outcome, Plan
+from ._repair import Action, FollowUp, Plan
 from ._sql import ObjectName, Statement, make_global, mask_secrets, summarize
+from ._views import ViewResult, list_views, view
 
 __version__ = _native.version()
 
@@ -103,6 +116,7 @@ __all__ = [
     "Error",
     "Expiry",
     "Finding",
+    "FindingChanges",
     "FindingId",
     "FollowUp",
     "Forward",
@@ -149,6 +163,8 @@ __all__ = [
     "UnresolvedName",
     "Verdict",
     "View",
+    "ViewResult",
+    "list_views",
     "make_global",
     "mask_secrets",
     "parse_columns",
@@ -159,4 +175,5 @@ __all__ = [
     "parse_table_metadata",
     "query_log_sql",
     "summarize",
+    "view",
 ]

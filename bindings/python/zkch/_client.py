@@ -1,17 +1,22 @@
 """The front door: connect, scan, check, plan, apply."""
 
+import base64
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
-from typing import Literal, Self, TypeAlias
+from typing import Literal, Self, TypeAlias, TypeVar
 
 from . import _native
+from ._arguments import Duration, File, Options, encode_options, encode_with, file_bytes, listed
 from ._cluster import Cluster
 from ._control import Call, Control
 from ._errors import Error, RefusedError
-from ._findings import Report
+from ._findings import FindingChanges, Report
 from ._lifecycle import Lifecycle
-from ._repair import Outcome, Plan
-from ._values import Duration, File, Text, duration, encode_options, file_bytes, listed, to_bytes
+from ._outcome import Outcome
+from ._repair import Plan
+from ._values import Text, to_bytes
+from ._views import Sink, ViewResult, run_view
+
+T = TypeVar("T")
 
 Command: TypeAlias = Literal[
     "clean",
@@ -22,34 +27,10 @@ Command: TypeAlias = Literal[
     "mark-finished",
     "remove-queue-entries",
     "fix",
+    "set",
+    "create",
+    "rm",
 ]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    """Where to look, and what the operator knows. As the tools' flags; None is their default."""
-
-    root: str | None = None
-    exclude: Collection[str] | None = None
-    paths: Collection[str] | None = None
-    """Narrows what is reported or planned. An empty list is an error, and never means all."""
-    gone_hosts: Collection[str] | None = None
-    """HOST[:TCP_PORT] of servers that will never return."""
-    gone_replicas: Collection[str] | None = None
-    host_aliases: Collection[str] | None = None
-    """Each is A=B."""
-    inventories: Collection[str] | None = None
-    """Each is HOST[:TCP_PORT]=PATH, or a directory saved by `zkch inventory`."""
-    min_age: Duration | None = None
-    tables_root: str | None = None
-
-
-def _encode(options: Options | None, **more: object) -> bytes:
-    if options is None:
-        options = Options()
-    elif not isinstance(options, Options):
-        raise TypeError(f"options must be zkch.Options, not {type(options).__name__}")
-    return encode_options({**vars(options), "min_age": duration(options.min_age), **more})
 
 
 class Client:
@@ -84,12 +65,17 @@ class Client:
         clickhouse_identity_file: File | None = None,
         clickhouse_ca: File | None = None,
         clickhouse_timeout: Duration | None = None,
+        keeper_password: str | None = None,
+        writable: bool = False,
+        on_note: Callable[[str], object] | None = None,
     ) -> None:
         """Opens `server` (HOST[:PORT][,...][/chroot]), `capture` or ClickHouse's `config`.
 
         `capture` is a dump or a ZooKeeper data directory, and `identity` is USER:PASSWORD.
         `timeout` is the longest wait for a connection, and for the next reply.
         With `clickhouse`, URLs such as http://{host}:8123, each call that judges asks the servers.
+        With `writable`, repairs change the capture's copy in memory, for tests.
+        `on_note` hears of a lost connection, a new one and the like, as a Control's callbacks do.
         """
         source = {
             "server": server,
@@ -98,7 +84,7 @@ class Client:
             "keeper": keeper,
             "log_dir": log_dir,
             "at": at,
-            "timeout": duration(timeout),
+            "timeout": timeout,
             "reader": reader,
             "max_rate": max_rate,
             "identity": identity,
@@ -113,11 +99,22 @@ class Client:
             "clickhouse_password": clickhouse_password or None,
             "clickhouse_identity_file": clickhouse_identity_file,
             "clickhouse_ca": clickhouse_ca,
-            "clickhouse_timeout": duration(clickhouse_timeout),
+            "clickhouse_timeout": clickhouse_timeout,
+            "keeper_password": keeper_password,
+            "writable": writable,
         }
-        self._connection = Call(control).run(
+        notes: list[str] = []
+
+        def keep(note: str) -> None:
+            notes.append(note)
+            if on_note is not None:
+                on_note(note)
+
+        self._connection = Call(control, keep).run(
             lambda call: _native.Connection(encode_options(source), call)
         )
+        self._notes = tuple(notes)
+        self._on_note = on_note
         self._name = str(server or capture or config)
 
     def __repr__(self) -> str:
@@ -136,18 +133,59 @@ class Client:
     @property
     def notes(self) -> tuple[str, ...]:
         """Remarks from opening, such as which snapshot was loaded."""
-        return self._connection.notes()
+        return self._notes
 
-    def read(self, path: Text) -> bytes:
+    def read(self, path: Text, *, control: Control | None = None) -> bytes:
         """A node's value as it is, secrets included."""
-        return Call().run(lambda call: self._connection.read(to_bytes(path), call))
+        return self._call(control, lambda call: self._connection.read(to_bytes(path), call))
 
-    def children(self, path: Text) -> tuple[str, ...]:
-        return Call().run(lambda call: self._connection.children(to_bytes(path), call))
+    def children(self, path: Text, *, control: Control | None = None) -> tuple[str, ...]:
+        return self._call(control, lambda call: self._connection.children(to_bytes(path), call))
 
-    def expand_path(self, path: Text) -> str:
+    def expand_path(self, path: Text, *, control: Control | None = None) -> str:
         """Expands the configuration's macros, which no other method does."""
-        return Call().run(lambda call: self._connection.expand_path(to_bytes(path), call))
+        return self._call(control, lambda call: self._connection.expand_path(to_bytes(path), call))
+
+    def view(
+        self,
+        name: str,
+        options: Options | None = None,
+        *,
+        sink: Sink | None = None,
+        control: Control | None = None,
+        **more: object,
+    ) -> ViewResult:
+        """Any view by its name: `zkch.list_views()` has them, with their keywords.
+
+        With `sink` the output goes there piece by piece, and is not kept.
+        """
+        call = Call(control, self._on_note)
+        return run_view(self._connection.view, name, options, more, sink, call)
+
+    def watch(
+        self,
+        on_change: Callable[[FindingChanges], object],
+        options: Options | None = None,
+        *,
+        interval: Duration | None = None,
+        max_busy_percent: int | None = None,
+        stuck_after: Duration | None = None,
+        max_buffer: int | None = None,
+        control: Control | None = None,
+    ) -> None:
+        """Runs the doctor again and again, and returns when `control` ends it.
+
+        `on_change` gets the first result, and then what differs. It may use the client. The pause
+        between scans is `interval` (a minute), or longer to stay within `max_busy_percent` (10).
+        """
+        asked = encode_with(
+            options,
+            interval=interval,
+            max_busy_percent=max_busy_percent,
+            stuck_after=stuck_after,
+            max_buffer=max_buffer,
+        )
+        self._call(control, lambda call: self._connection.watch(asked, on_change, call))
 
     def scan(
         self,
@@ -160,7 +198,7 @@ class Client:
         """Also loads log, queues, parts and mutations of the tables or paths in `details`."""
         scope = encode_options({"root": root, "exclude": exclude})
         tables = listed("details", details)
-        return Call(control).run(lambda call: self._connection.scan(scope, tables, call))
+        return self._call(control, lambda call: self._connection.scan(scope, tables, call))
 
     def find_orphans(
         self,
@@ -170,7 +208,7 @@ class Client:
         control: Control | None = None,
     ) -> Report:
         """The leftovers. Raises RefusedError if the tree contradicts the evidence."""
-        return self._check(_encode(options, include_owned=include_owned), False, control)
+        return self._check(encode_with(options, include_owned=include_owned), False, control)
 
     def diagnose(
         self,
@@ -182,10 +220,10 @@ class Client:
         control: Control | None = None,
     ) -> Report:
         """As find_orphans, with all else that is stuck or about to be."""
-        asked = _encode(
+        asked = encode_with(
             options,
             include_owned=include_owned,
-            stuck_after=duration(stuck_after),
+            stuck_after=stuck_after,
             max_buffer=max_buffer,
         )
         return self._check(asked, True, control)
@@ -213,9 +251,9 @@ class Client:
         asked = encode_options(
             {
                 "query_logs": query_logs,
-                "window": duration(window),
+                "window": window,
                 "timezone": timezone,
-                "margin": duration(margin),
+                "margin": margin,
                 "cut_length": cut_length,
                 "set_aside_users": set_aside_users,
                 "set_aside_queries": set_aside_queries,
@@ -224,7 +262,7 @@ class Client:
                 "exclude": exclude,
             }
         )
-        return Call(control).run(lambda call: self._connection.lifecycle(asked, call))
+        return self._call(control, lambda call: self._connection.lifecycle(asked, call))
 
     def plan(
         self,
@@ -241,13 +279,16 @@ class Client:
         older_than: Duration | None = None,
         accept: Collection[str] | None = None,
         stuck_after: Duration | None = None,
+        value: Text | None = None,
+        parents: bool | None = None,
+        recursive: bool | None = None,
         control: Control | None = None,
     ) -> Plan:
         """Only reads. A guard's objection is part of the plan: see Plan.check.
 
         An argument that the command does not use raises BadInputError.
         """
-        request = _encode(
+        request = encode_with(
             options,
             command=command,
             targets=targets,
@@ -257,11 +298,15 @@ class Client:
             abandoned=abandoned,
             tombstones=tombstones,
             types=types,
-            older_than=duration(older_than),
+            older_than=older_than,
             accept=accept,
-            stuck_after=duration(stuck_after),
+            stuck_after=stuck_after,
+            value=None if value is None or value else "",
+            value_base64=base64.b64encode(to_bytes(value)).decode() if value else None,
+            parents=parents,
+            recursive=recursive,
         )
-        return Plan(Call(control).run(lambda call: self._connection.plan(request, call)))
+        return Plan(self._call(control, lambda call: self._connection.plan(request, call)))
 
     def plan_restore(
         self,
@@ -289,15 +334,23 @@ class Client:
                 "accept": accept,
             }
         )
-        return Plan(Call(control).run(lambda call: self._connection.plan(request, call)))
+        return Plan(self._call(control, lambda call: self._connection.plan(request, call)))
 
     def plan_resume(self, journal: File, *, control: Control | None = None) -> Plan:
         """What resume would do."""
-        return self._plan_journal(journal, False, control)
+        return self._plan_journal(journal, False, b"{}", control)
 
-    def plan_undo(self, journal: File, *, control: Control | None = None) -> Plan:
+    def plan_undo(
+        self,
+        journal: File,
+        *,
+        paths: Collection[str] | None = None,
+        exclude: Collection[str] | None = None,
+        control: Control | None = None,
+    ) -> Plan:
         """What undo would do."""
-        return self._plan_journal(journal, True, control)
+        scope = encode_options({"paths": paths, "exclude": exclude})
+        return self._plan_journal(journal, True, scope, control)
 
     def apply(
         self,
@@ -313,21 +366,40 @@ class Client:
         stops the run, KeyboardInterrupt included, is raised with the attribute `outcome`.
         """
         run = encode_options({"journal": journal, "max_transaction_bytes": max_transaction_bytes})
-        return _run(lambda call: self._connection.apply(plan._plan, run, call), control)
+        return _run(
+            lambda call: self._connection.apply(plan._plan, run, call), Call(control, self._on_note)
+        )
 
     def resume(self, journal: File, *, control: Control | None = None) -> Outcome:
         """Finishes an interrupted run. Fails as apply does."""
         path = file_bytes(journal)
-        return _run(lambda call: self._connection.run_journal(path, False, call), control)
+        return _run(
+            lambda call: self._connection.run_journal(path, False, b"{}", call),
+            Call(control, self._on_note),
+        )
 
-    def undo(self, journal: File, *, control: Control | None = None) -> Outcome:
-        """Puts back what a run removed. Fails as apply does."""
+    def undo(
+        self,
+        journal: File,
+        *,
+        paths: Collection[str] | None = None,
+        exclude: Collection[str] | None = None,
+        control: Control | None = None,
+    ) -> Outcome:
+        """Puts back what a run removed, or only what is under `paths`. Fails as apply does."""
         path = file_bytes(journal)
-        return _run(lambda call: self._connection.run_journal(path, True, call), control)
+        scope = encode_options({"paths": paths, "exclude": exclude})
+        return _run(
+            lambda call: self._connection.run_journal(path, True, scope, call),
+            Call(control, self._on_note),
+        )
+
+    def _call(self, control: Control | None, work: Callable[[Call], T]) -> T:
+        return Call(control, self._on_note).run(work)
 
     def _check(self, asked: bytes, doctor: bool, control: Control | None) -> Report:
-        report, contradictions = Call(control).run(
-            lambda call: self._connection.check(asked, doctor, call)
+        report, contradictions = self._call(
+            control, lambda call: self._connection.check(asked, doctor, call)
         )
         # Raised, because such a report has no findings and would pass for a clean one.
         if contradictions:
@@ -336,12 +408,16 @@ class Client:
             raise error
         return report
 
-    def _plan_journal(self, journal: File, undo: bool, control: Control | None) -> Plan:
+    def _plan_journal(
+        self, journal: File, undo: bool, scope: bytes, control: Control | None
+    ) -> Plan:
         path = file_bytes(journal)
-        return Plan(Call(control).run(lambda call: self._connection.plan_journal(path, undo, call)))
+        return Plan(
+            self._call(control, lambda call: self._connection.plan_journal(path, undo, scope, call))
+        )
 
 
-def _run(start: Callable[[Call], tuple[Outcome, Error | None]], control: Control | None) -> Outcome:
+def _run(start: Callable[[Call], tuple[Outcome, Error | None]], call: Call) -> Outcome:
     outcome: Outcome | None = None
 
     def work(call: Call) -> Outcome:
@@ -353,7 +429,6 @@ def _run(start: Callable[[Call], tuple[Outcome, Error | None]], control: Control
             raise failure
         return outcome
 
-    call = Call(control)
     try:
         return call.run(work)
     except BaseException as error:

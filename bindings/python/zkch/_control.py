@@ -56,8 +56,11 @@ os.register_at_fork(after_in_child=_threads.reset)
 class Call:
     """One call into the extension, which reads the public members and sets `error`."""
 
-    def __init__(self, control: Control | None = None) -> None:
+    def __init__(
+        self, control: Control | None = None, on_note: Callable[[str], object] | None = None
+    ) -> None:
         self._control = control or Control()
+        self._on_note = on_note
         self._background = threading.current_thread() is not threading.main_thread()
         timeout = self._control.timeout
         if isinstance(timeout, timedelta):
@@ -72,6 +75,10 @@ class Call:
     def cancelled(self) -> bool:
         cancel = self._control.cancel
         return (self._background and _threads.exiting) or (cancel is not None and cancel.is_set())
+
+    def note(self, text: str) -> None:
+        if self._on_note is not None:
+            self._on_note(text)
 
     def journal_opened(self, path: str) -> None:
         self.journal = path

@@ -1,10 +1,9 @@
 """Exceptions. Their messages are safe on a terminal, and hold no secrets."""
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
-if TYPE_CHECKING:
-    from ._findings import Refusal
-    from ._repair import Outcome
+from ._findings import Refusal
+from ._outcome import Outcome
 
 
 class Error(Exception):
@@ -12,7 +11,7 @@ class Error(Exception):
 
     exit_code: ClassVar[int] = 4
     """What the tools exit with in the same case."""
-    outcome: "Outcome | None" = None
+    outcome: Outcome | None = None
     """How far the run came, if this is from apply, resume or undo."""
 
 
@@ -30,7 +29,7 @@ class RefusedError(Error):
     """A guard refused, or the tree contradicts the evidence. Nothing unsafe was done."""
 
     exit_code = 3
-    refusals: "tuple[Refusal, ...]" = ()
+    refusals: tuple[Refusal, ...] = ()
 
 
 class IncompleteError(Error):

@@ -106,3 +106,15 @@ class Report(Value):
 
     def __str__(self) -> str:
         return self._text
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class FindingChanges(Value):
+    """What Client.watch has seen since it last told. A finding is known by its kind and path."""
+
+    appeared: tuple[Finding, ...]
+    changed: tuple[Finding, ...]
+    """They have another severity or verdict now."""
+    cleared: tuple[Finding, ...]
+    error: str | None
+    """Why the scan failed or was partial. Findings may then appear, but none changes or clears."""

@@ -7,10 +7,11 @@ from datetime import UTC, date, datetime
 from enum import StrEnum, auto
 
 from . import _native
+from ._arguments import listed
 from ._control import Call
 from ._errors import BadInputError
 from ._sql import ObjectName
-from ._values import Text, Value, listed, to_bytes
+from ._values import Text, Value, to_bytes
 
 
 class DayEncoding(StrEnum):

@@ -1,14 +1,15 @@
-"""Plans, and how their runs ended."""
+"""Plans."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from . import _native
+from ._arguments import File, file_bytes
 from ._cluster import Gap
 from ._control import Call
 from ._errors import RefusedError
 from ._findings import Refusal
-from ._values import File, Text, Value, file_bytes, to_bytes
+from ._values import Text, Value, to_bytes
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -88,16 +89,3 @@ class Plan(Value):
 
     def __reduce__(self) -> tuple[object, ...]:
         return Plan.from_json, (self.to_json(),)
-
-
-@dataclass(frozen=True, slots=True, repr=False)
-class Outcome(Value):
-    done: bool
-    journal: str | None
-    """What resume and undo take. If None, nothing was changed."""
-    actions_done: int
-    nodes_changed: int
-    refusals: tuple[Refusal, ...]
-    unfinished: tuple[str, ...]
-    """Replicas that hinder their peers until the run is resumed or undone."""
-    notes: tuple[str, ...]

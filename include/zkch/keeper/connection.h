@@ -38,8 +38,9 @@ struct ConnectOptions {
   // Nodes read, listed or changed per second. Zero means no limit.
   double max_rate = 0;
 
-  // Told what is worth knowing but no error, such as that the reader has fallen back. It may run
-  // inside a read on any calling thread, and must not use the connection.
+  // Told what is worth knowing but no error: that the connection was lost, that there is a new one,
+  // that the reader has fallen back. It runs inside the call that finds this, on that call's
+  // thread, and must not use the connection.
   std::function<void(const std::string& note)> on_note;
 
   // USER:PASSWORD, for digest authentication. It never appears in a message. A server accepts a

@@ -20,7 +20,7 @@ enum class Risk : uint8_t {
 };
 
 struct Waiver {
-  Risk risk = Risk::kDataLoss;
+  Risk risk = Risk::kDataLoss;  // So a Waiver{} accepts the loss of data. Always name the risk.
   // Limits it to what is at or under this path. If empty, it is taken only when a single table or
   // task needs it.
   std::string path;

@@ -39,8 +39,9 @@ absl::StatusOr<std::vector<DataFile>> ChangelogsFor(const std::string& snapshot,
 
 std::string StalenessNote(const ChangelogEnd& end, uint64_t included, bool has_logs) {
   if (!has_logs) {
-    return "no changelog was found near it, so it is unknown how stale this tree is; --log-dir "
-           "names their folder";
+    return FormatMessage(
+        "no changelog was found near it, so it is unknown how stale this tree is; --log-dir "
+        "names their folder");
   }
   const std::string doubts =
       end.doubts.empty() ? "" : ". In the changelogs, " + Join(end.doubts, "; ");

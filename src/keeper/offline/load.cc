@@ -47,7 +47,7 @@ absl::StatusOr<Recovered> LoadDataDirectory(const std::string& path, const Offli
   }
   return BadInput("{} holds no ZooKeeper snapshot; give the dataDir of zoo.cfg as --from{}", path,
                   files.logs.empty() ? ", or the coordination directory of a ClickHouse Keeper"
-                                     : ", and this directory as --log-dir");
+                                     : FormatMessage(", and this directory as --log-dir"));
 }
 
 enum class TreeFile : uint8_t { kDump, kZooKeeperSnapshot, kKeeperSnapshot };
@@ -71,7 +71,8 @@ absl::StatusOr<Recovered> LoadSnapshotFile(InputStream in, TreeFile kind,
   return Recovered{std::move(tree),
                    {"read " + path +
                     " without the log, so it lacks later changes and may hold half of a "
-                    "transaction; --log-dir adds them"}};
+                    "transaction; " +
+                    FormatMessage("--log-dir adds them")}};
 }
 
 // Anything else is refused by name.

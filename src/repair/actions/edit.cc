@@ -2,6 +2,7 @@
 // of ClickHouse's protocols, so in or above a tree of ClickHouse's it needs a waiver.
 #include <algorithm>
 
+#include "base/status.h"
 #include "base/text.h"
 #include "check/obstacles.h"
 #include "check/phrases.h"
@@ -103,7 +104,7 @@ std::optional<Refusal> FindEditObstacle(const GuardContext& context, const std::
   for (const std::string& excluded : context.plan.request.scan.exclude) {
     if (repair != Repair::kRemove || !IsAtOrUnder(excluded, path)) continue;
     return MakeRefusal(refusal::kExcluded, path,
-                       fmt::format("It overlaps --exclude {}.", excluded));
+                       FormatMessage("It overlaps --exclude {}.", excluded));
   }
   if (!node) return std::nullopt;
   if (repair == Repair::kCreate) {
@@ -128,9 +129,9 @@ bool GuardSubtreeRemoval(GuardContext& context, const Node& root, Action& action
   if (root.stat.num_children > 0 && !request.recursive) {
     context.Refuse(
         refusal::kNotEmpty, action.path,
-        fmt::format("It has {}. --recursive removes them too.{}",
-                    Count(static_cast<uint64_t>(root.stat.num_children), "child", "children"),
-                    proper));
+        FormatMessage("It has {}. --recursive removes them too.{}",
+                      Count(static_cast<uint64_t>(root.stat.num_children), "child", "children"),
+                      proper));
     return false;
   }
   size_t replicas = 0;

@@ -5,6 +5,7 @@
 // It rests on the server's answers, which a run must be given anew.
 #include <algorithm>
 
+#include "base/status.h"
 #include "check/answers_index.h"
 #include "check/part_index.h"
 #include "check/phrases.h"
@@ -38,9 +39,10 @@ std::optional<std::string> CoveringRecord(const GuardContext& context, const std
 void GuardRecord(GuardContext& context, const std::string& path) {
   const std::optional<std::string> cover = CoveringRecord(context, path);
   if (!cover) {
-    return context.Refuse(refusal::kPartNotCovered, path,
-                          "Its server does not say now that another part holds its rows. That "
-                          "takes --clickhouse, with a URL at which the server answers.");
+    return context.Refuse(
+        refusal::kPartNotCovered, path,
+        FormatMessage("Its server does not say now that another part holds its rows. That "
+                      "takes --clickhouse, with a URL at which the server answers."));
   }
   const std::optional<Node>& record = context.plain.nodes.at(path);
   const std::optional<Node>& covering = context.plain.nodes.at(*cover);
@@ -82,9 +84,9 @@ class RemovePartRecord : public ActionKind {
     for (const Replica& replica : table.replicas) {
       const std::string parts = replica.path + "/parts";
       if (options.evidence.answers.empty() && std::ranges::count(options.paths, parts) > 0) {
-        plan.skipped.push_back(
-            MakeRefusal(refusal::kPartNotCovered, parts,
-                        "Only its server knows which parts it has. Add --clickhouse URL."));
+        plan.skipped.push_back(MakeRefusal(
+            refusal::kPartNotCovered, parts,
+            FormatMessage("Only its server knows which parts it has. Add --clickhouse URL.")));
       }
       const Disagreement* found = FindDisagreement(options.evidence, replica.path);
       if (found == nullptr || !replica.active) continue;

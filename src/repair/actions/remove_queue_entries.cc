@@ -1,6 +1,7 @@
 // Removes entries of an inactive replica's queue.
 #include <algorithm>
 
+#include "base/status.h"
 #include "base/text.h"
 #include "check/dead_entries.h"
 #include "check/obstacles.h"
@@ -53,10 +54,11 @@ void SelectDeadEntries(const Ownership& ownership, const Replica& replica, Entry
                       fmt::format("`{}` can never run. {} {}", EntryLabel(node.entry),
                                   verdict.reason, WhyNotStopped(cluster, replica)->reason)));
     } else if (verdict.state != EntryVerdict::State::kMayRun || is_named(path)) {
-      plan.skipped.push_back(MakeRefusal(
-          refusal::kEntryMatters, path,
-          fmt::format("`{}` stays. {} zkch-rmtask --replica removes it with --accept divergence.",
-                      EntryLabel(node.entry), verdict.reason)));
+      plan.skipped.push_back(
+          MakeRefusal(refusal::kEntryMatters, path,
+                      FormatMessage("`{}` stays. {} {} removes it with --accept divergence.",
+                                    EntryLabel(node.entry), verdict.reason,
+                                    FlagOr("zkch-rmtask --replica", "remove-queue-entries"))));
     }
   }
 }

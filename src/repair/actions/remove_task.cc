@@ -1,6 +1,7 @@
 // Removes a DDL task, or the tombstone of one whose removal was begun.
 #include <algorithm>
 
+#include "base/status.h"
 #include "base/text.h"
 #include "check/leftovers.h"
 #include "check/phrases.h"
@@ -62,7 +63,7 @@ void GuardTaskRemoval(GuardContext& context, const DdlTask& task, Action action,
       const Server* server = ownership.servers().OfTaskHost(host);
       const bool alive = server != nullptr && server->alive();
       states.push_back(DisplayHost(host) + (alive ? " (alive)" : " (no sign of life)"));
-      if (!alive) flags += " --gone-host " + ShellQuote(DisplayHost(host));
+      if (!alive) flags += FormatMessage(" --gone-host {}", ShellQuote(DisplayHost(host)));
     }
     verdicts.needs.push_back(
         {Risk::kSkippedDdl, task.path, task.path,

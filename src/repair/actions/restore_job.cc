@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/status.h"
 #include "cluster/shapes.h"
 #include "zkch/keeper/path.h"
 
@@ -157,9 +158,9 @@ absl::Status RestoreJob::CheckAccess(const NewNode& node) {
   if (status.ok()) checked_acls_.insert(std::move(key));
   if (!absl::IsPermissionDenied(status)) return status;
   return runner.Refuse(refusal::kAclDenies, node.path,
-                       fmt::format("Its ACL, or that of {}, shuts zkch out. Give ClickHouse's "
-                                   "identity with --identity-file.",
-                                   place));
+                       FormatMessage("Its ACL, or that of {}, shuts zkch out. Give ClickHouse's "
+                                     "identity with --identity-file.",
+                                     place));
 }
 
 }  // namespace zkch

@@ -19,12 +19,13 @@
  *
  * Failure. Errors are results. Any pointer may be NULL: where a value is needed, that gives
  * ZKCH_BAD_INPUT. No function prints, exits, handles signals or throws. Only zkch_apply,
- * zkch_resume and zkch_undo write to Keeper. If something was unreadable they give ZKCH_INCOMPLETE
- * even when they finish: "done" in the JSON tells. If memory runs out, the result may lack the
- * journal's path; pass one to be sure of it. */
+ * zkch_resume and the undos write to ClickHouse's nodes. If something was unreadable they give
+ * ZKCH_INCOMPLETE even when they finish: "done" in the JSON tells. If memory runs out, the result
+ * may lack the journal's path; pass one to be sure of it. */
 #ifndef ZKCH_C_H_
 #define ZKCH_C_H_
 
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -82,6 +83,22 @@ zkch_result* zkch_open(const char* options, const zkch_control* control, zkch_cl
 /* Ends the session. */
 void zkch_close(zkch_client* client);
 
+/* Told from now on of a lost connection, a new one, a change of reader, and a view's remarks. It
+ * runs inside the call that finds this, under the rules of zkch_progress_fn. NULL stops it. Set it
+ * while no call is using the client. */
+typedef void (*zkch_note_fn)(void* context, const char* note);
+void zkch_set_notes(zkch_client* client, zkch_note_fn on_note, void* context);
+
+/* Gets output piece by piece, under the rules of zkch_progress_fn. A piece does not end in NUL.
+ * Returning anything but 0 ends the call as CANCELLED. */
+typedef int (*zkch_sink_fn)(void* context, const char* piece, size_t size);
+
+/* Any view by its name, such as "queue", "preflight" or "metrics". Without a `sink` the output is
+ * the result's JSON or, with {"format": "text"}, its text. Without a `client` the options also name
+ * the source, which is opened for this call. */
+zkch_result* zkch_view(zkch_client* client, const char* name, const char* options,
+                       zkch_sink_fn sink, void* context, const zkch_control* control);
+
 /* Tables, replicas, hosts and DDL tasks. */
 zkch_result* zkch_scan(zkch_client* client, const char* options, const zkch_control* control);
 /* Findings: the leftovers; and those with all else that is stuck. */
@@ -91,9 +108,9 @@ zkch_result* zkch_doctor(zkch_client* client, const char* options, const zkch_co
 /* What a repair would do. The JSON is a plan file, and lists the refusals if there are any. */
 zkch_result* zkch_plan(zkch_client* client, const char* request, const zkch_control* control);
 
-/* Runs the guards again, and then the plan, which is the unedited JSON of zkch_plan. Once a run has
- * begun the JSON is its outcome, also after a failure. If "journal" in it is empty, nothing was
- * changed; otherwise that file is what zkch_resume and zkch_undo take. */
+/* Runs the guards again, and then the plan, which is the JSON of zkch_plan with no value changed.
+ * Once a run has begun the JSON is its outcome, also after a failure. If "journal" in it is empty,
+ * nothing was changed; otherwise that file is what zkch_resume and zkch_undo take. */
 zkch_result* zkch_apply(zkch_client* client, const char* plan, const char* options,
                         const zkch_control* control);
 
@@ -104,6 +121,11 @@ zkch_result* zkch_undo(zkch_client* client, const char* journal, const zkch_cont
 zkch_result* zkch_plan_resume(zkch_client* client, const char* journal,
                               const zkch_control* control);
 zkch_result* zkch_plan_undo(zkch_client* client, const char* journal, const zkch_control* control);
+/* The same for a part of the run: the options are "paths" and "exclude". */
+zkch_result* zkch_undo_paths(zkch_client* client, const char* journal, const char* options,
+                             const zkch_control* control);
+zkch_result* zkch_plan_undo_paths(zkch_client* client, const char* journal, const char* options,
+                                  const zkch_control* control);
 
 #ifdef __cplusplus
 }
