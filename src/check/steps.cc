@@ -58,6 +58,16 @@ RemedyStep ZkchStep(const CheckOptions& options, Effect effect, std::vector<std:
           .argv = std::move(argv)};
 }
 
+namespace {
+
+std::string DurationFlag(absl::Duration duration) {
+  const int64_t ms = absl::ToInt64Milliseconds(duration);
+  return ms % 1000 == 0 ? fmt::format("{}s", ms / 1000)
+                        : fmt::format("{}s{}ms", ms / 1000, ms % 1000);
+}
+
+}  // namespace
+
 std::vector<std::string> WithEvidence(const CheckOptions& options, std::vector<std::string> argv) {
   const auto add = [&](const char* flag, const std::string& value) {
     argv.insert(argv.end(), {flag, value});
@@ -71,10 +81,10 @@ std::vector<std::string> WithEvidence(const CheckOptions& options, std::vector<s
   }
   argv.insert(argv.end(), options.evidence.ask_flags.begin(), options.evidence.ask_flags.end());
   const CheckOptions defaults;
-  if (options.min_age != defaults.min_age) {
-    const int64_t ms = absl::ToInt64Milliseconds(options.min_age);
-    add("--min-age", ms % 1000 == 0 ? fmt::format("{}s", ms / 1000)
-                                    : fmt::format("{}s{}ms", ms / 1000, ms % 1000));
+  if (options.min_age != defaults.min_age) add("--min-age", DurationFlag(options.min_age));
+  // Of the commands that take evidence, only this one judges by it.
+  if (options.stuck_after != defaults.stuck_after && argv.size() > 1 && argv[1] == "fix") {
+    add("--stuck-after", DurationFlag(options.stuck_after));
   }
   if (options.tables_root != defaults.tables_root) add("--tables-root", options.tables_root);
   return argv;

@@ -74,6 +74,9 @@ class Inspector {
     // A subtree that lies in another one is foreign to that one, unless it is a replica.
     if (root.path == item.path && item.path != "/") CheckInOuter(item);
     const Place* place = FindPlace(*root.subtree->layout, root.path, item.path, item.node);
+    const NodeStat& stat = item.node.stat;
+    root.result->last_zxid =
+        std::max({root.result->last_zxid, stat.mzxid, root.path == item.path ? 0 : stat.pzxid});
     if (std::optional<Misfit> misfit = FindMisfit(place, item.path, item.node)) {
       Note(*root.result, *std::move(misfit));
     } else if (place->counter) {

@@ -17,6 +17,8 @@ enum class Phase : uint8_t {
   kTables,
   kDatabases,
   kLocks,
+  kTreeEntries,  // Of S3Queue, Kafka and KeeperMap.
+  kTrees,        // Those whole, and backups.
   kQueueEntries,
   kTombstones,
   kTasks,

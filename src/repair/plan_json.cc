@@ -186,7 +186,7 @@ json::object EncodeRequest(const Request& request, Secrets secrets) {
                       {"accept", EncodeAsText(request.waivers)}};
   if (!evidence.inventories.empty())
     object["inventories"] = EncodeEach(evidence.inventories, EncodeInventory);
-  if (request.repair == Repair::kFix)
+  if (request.repair == Repair::kFix || request.check.stuck_after != CheckOptions().stuck_after)
     object["stuck_after_ms"] = absl::ToInt64Milliseconds(request.check.stuck_after);
   if (IsEdit(request.repair)) {
     object["recursive"] = request.recursive;
@@ -267,6 +267,8 @@ json::object EncodeAction(const Action& action, Secrets secrets) {
                       {"premises", EncodeEach(action.premises, encode_premise)}};
   if (action.unlisted_lost_parts > 0) object["unlisted_lost_parts"] = action.unlisted_lost_parts;
   if (KindOf(action.type).phase == Phase::kFixes) object["target"] = action.target;
+  if (!action.loss.empty()) object["loss"] = action.loss;
+  if (!action.entries.empty()) object["entries"] = JsonStrings(action.entries);
   if (action.edit) {
     object["edit"] = NameOfEnum(kEditNames, action.edit->type);
     EncodeValue(action.edit->value, secrets, object);
@@ -296,6 +298,8 @@ absl::StatusOr<Action> DecodeAction(const json::object* object) {
   if (fields.Has("unlisted_lost_parts"))
     action.unlisted_lost_parts = fields.Int("unlisted_lost_parts");
   if (fields.Has("target")) action.target = fields.Int("target");
+  if (fields.Has("loss")) action.loss = fields.String("loss");
+  if (fields.Has("entries")) action.entries = fields.Strings("entries");
   if (fields.Has("edit")) {
     ZKCH_ASSIGN_OR_RETURN(action.edit.emplace().type, EnumNamed(kEditNames, fields.String("edit")));
     ZKCH_ASSIGN_OR_RETURN(action.edit->value, DecodeValue(fields));

@@ -33,8 +33,9 @@ absl::Status CheckNothingIsIgnored(const Request& request) {
   if (!request.source.path.empty()) return BadInput("{} takes no source", ToString(repair));
   if (request.recursive && repair != Repair::kCreate && repair != Repair::kRemove)
     return BadInput("{} is never recursive", ToString(repair));
-  if (!request.waivers.empty() && repair == Repair::kFix)
-    return BadInput("fix takes no waivers: it does only what is safe");
+  const auto fix_ignores = [](const Waiver& waiver) { return waiver.risk != Risk::kOwnerAlive; };
+  if (repair == Repair::kFix && std::ranges::any_of(request.waivers, fix_ignores))
+    return BadInput("fix takes no waivers but owner-alive, for the locks of an S3Queue");
   return absl::OkStatus();
 }
 

@@ -28,6 +28,11 @@ CheckOptions WithNamedHosts(const Request& request, const Cluster& cluster) {
     return options;
   }
   const Servers servers(cluster, options.evidence.aliases);
+  // Other trees may know a server by a machine's name or a UUID that no replica gives.
+  for (const ServerName& name : request.hosts) {
+    const auto is_it = [&](const Server& server) { return server.Matches(name); };
+    if (std::ranges::none_of(servers.all(), is_it)) gone.push_back(name);
+  }
   for (const Server& server : servers.all()) {
     const auto names_it = [&](const ServerName& name) { return server.Matches(name); };
     if (!server.alive() && std::ranges::any_of(request.hosts, names_it)) {

@@ -51,7 +51,7 @@ std::optional<Refusal> ChangeSince(const Action& saved, const Action* fresh) {
   const auto changed = [&](const char* reason, std::string_view code = refusal::kTreeChanged) {
     return MakeRefusal(code, saved.path, reason);
   };
-  if (fresh == nullptr || fresh->edit != saved.edit) {
+  if (fresh == nullptr || fresh->edit != saved.edit || fresh->entries != saved.entries) {
     return changed("It is no longer what the plan took it for.");
   }
   if (fresh->czxid != saved.czxid) {
@@ -66,7 +66,7 @@ std::optional<Refusal> ChangeSince(const Action& saved, const Action* fresh) {
     return changed("The nodes to remove have been created anew since the plan was made.",
                    refusal::kCreatedAnew);
   }
-  if (saved.edit && newer) {
+  if ((saved.edit || KindOf(saved.type).phase == Phase::kTrees) && newer) {
     return changed("Something in it has been written since the plan was made.",
                    refusal::kWrittenSince);
   }

@@ -3,9 +3,11 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "check/leftovers.h"
+#include "check/tree_owners.h"
 #include "repair/action_kind.h"
 #include "repair/like_hosts.h"
 #include "repair/select_fixes.h"
+#include "repair/select_trees.h"
 #include "zkch/keeper/path.h"
 
 namespace zkch {
@@ -32,6 +34,7 @@ Targets SelectOrphans(const Ownership& ownership, Plan& plan) {
     plan.skipped.push_back(MakeRefusal(refusal::kNotRecognised, finding.path,
                                        "zkch has no way to remove a " + finding.kind + "."));
   }
+  TakeTreesWithTheirLastEntries(ownership, targets);
   if (suspects > 0) {
     plan.notes.push_back(
         fmt::format("Left alone for lack of evidence: {}. zkch-orphans lists them.",
@@ -75,7 +78,8 @@ absl::StatusOr<Targets> SelectHosts(const Ownership& ownership, Plan& plan) {
   const Cluster& cluster = ownership.cluster();
   std::set<const Server*> servers;
   for (const ServerName& name : plan.request.hosts) {
-    if (plan.blockers.empty()) ZKCH_RETURN_IF_ERROR(RequireServer(ownership.servers(), name));
+    if (plan.blockers.empty() && !OtherTreesName(cluster, name))
+      ZKCH_RETURN_IF_ERROR(RequireServer(ownership.servers(), name));
     for (const Server& server : ownership.servers().all()) {
       if (server.Matches(name)) servers.insert(&server);
     }
@@ -116,6 +120,7 @@ absl::StatusOr<Targets> SelectHosts(const Ownership& ownership, Plan& plan) {
   }
 
   ReportLeftUnderLikeNames(ownership, servers, plan);
+  SelectEntriesOfHosts(ownership, servers, targets, plan);
 
   const auto removed = [&](const Replica* replica) { return !targets.Keeps(replica->path); };
   const auto gone = [&](const Replica* replica) {

@@ -7,6 +7,7 @@
 #include "check/schema_versions.h"
 #include "cluster/narrowing.h"
 #include "repair/action_kind.h"
+#include "repair/select_trees.h"
 #include "zkch/keeper/path.h"
 
 namespace zkch {
@@ -97,6 +98,7 @@ absl::StatusOr<Targets> SelectFixes(const Ownership& ownership, Plan& plan) {
       KindOf(type).SelectFixes(ownership, table, targets, plan);
     }
   }
+  SelectOldFileLocks(ownership, targets);
   for (const Gap* gap : gaps) plan.gaps.push_back(*gap);
   return targets;
 }

@@ -102,6 +102,10 @@ void AddFoldedActions(Lines& lines, Action::Type type, const ActionList& actions
   if (losing > 0) {
     lines.Add(6, "{} of them would lose data: {} in all.", losing, Count(parts, "part"));
   }
+  const auto holds_only_copy = [](const Action* action) { return !action->loss.empty(); };
+  if (const auto count = std::ranges::count_if(actions, holds_only_copy); count > 0) {
+    lines.Add(6, "{} of them would lose the only copy of rows, offsets or the files read.", count);
+  }
   if (skipping > 0) {
     lines.Add(6, "{} of them would never run on: {}.", skipping,
               JoinSome(DisplayHosts({hosts.begin(), hosts.end()}), kActionsInFull));

@@ -8,10 +8,11 @@
 namespace zkch::test {
 namespace {
 
-// The ephemeral nodes with which a run numbers an entry of a database's log, or reads a counter.
+// The ephemeral nodes with which a run numbers an entry of a database's log, reads a counter, or
+// holds a tree.
 bool IsRunsOwnLock(const std::string& path) {
   return path.ends_with("/counter_lock") || ParentPath(path).ends_with("/counter") ||
-         BaseName(path).starts_with("zkch-");
+         BaseName(path).starts_with("zkch-") || path.ends_with("/drop");
 }
 
 // A tree, its plan, and runs that check each removal against the journal on disk.

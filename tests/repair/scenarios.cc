@@ -1,5 +1,7 @@
 #include "repair/scenarios.h"
 
+#include "repair/shared_trees.h"
+
 namespace zkch::test {
 namespace {
 
@@ -89,7 +91,7 @@ Request RemoveOwedTask() { return Accepting(RemoveTasks({kTask}), {"skipped-ddl"
 
 std::vector<Scenario> Scenarios() {
   const Intrusion rejoins = Rejoins(kOrders, kOrders);
-  return {
+  std::vector<Scenario> all = {
       {"Replica",
        [](MemoryTree& tree) {
          AddPair(tree, kOrders, 12);
@@ -342,6 +344,8 @@ std::vector<Scenario> Scenarios() {
        },
        rejoins},
   };
+  std::ranges::move(SharedTreeScenarios(), std::back_inserter(all));
+  return all;
 }
 
 }  // namespace zkch::test

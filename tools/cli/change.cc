@@ -28,10 +28,10 @@ void Change::DeclareJournal(Command& command) {
 void Change::DeclareSaveAndAccept(Command& command, const std::string& risks) {
   command.Option("--plan", "FILE", Times::kOptional, Text(plan_file),
                  "Save the plan, for zkch apply");
-  if (request.repair != Repair::kFix) {
-    command.Option("--accept", "RISK[=PATH]", Times::kAny, Parsed(request.waivers, ParseWaiver),
-                   risks);
-  }
+  command.Option("--accept", "RISK[=PATH]", Times::kAny, Parsed(request.waivers, ParseWaiver),
+                 request.repair == Repair::kFix
+                     ? "owner-alive: also remove S3Queue locks that may still be held"
+                     : risks);
 }
 
 void Change::DeclarePlan(Command& command, const std::string& risks) {

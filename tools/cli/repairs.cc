@@ -78,9 +78,10 @@ void DeclareRepairs(Command& program) {
               [](Command& command, Change& change) {
                 command.Option("PATH", "", Times::kAny, Path(change.common.check.paths),
                                "Only this table, replica, log, counter or entry, or what is below");
-                command.Option("--stuck-after", "DURATION", Times::kOptional,
-                               Parsed(change.common.check.stuck_after, ParseDuration),
-                               "Leave younger logs to ClickHouse unless named; default 10m");
+                command.Option(
+                    "--stuck-after", "DURATION", Times::kOptional,
+                    Parsed(change.common.check.stuck_after, ParseDuration),
+                    "Leave younger S3Queue locks, and younger logs unless named; default 10m");
               });
   AddPlanning(program, Repair::kClean, "Remove all that the evidence shows to be orphaned",
               narrowing);

@@ -57,6 +57,7 @@ struct Misfit {
 struct Inspection {
   std::optional<Misfit> misfit;  // The first that was met.
   int64_t counter_steps = 0;     // The sum of the sequence counters that ClickHouse relies on.
+  int64_t last_zxid = 0;         // Of the last change to a value, or to a list below the root.
 };
 
 // Every list is sorted by path.

@@ -45,6 +45,13 @@ struct Action {
     kRestoreTree,
     kRemoveRestored,  // Only in the plan of an undo.
     kRemovePartRecord,
+    kRemoveFileLocks,
+    kUnregisterTables,
+    kRemoveTableEntry,
+    kDropS3Queue,
+    kDropKafkaTree,
+    kDropKeeperMap,
+    kRemoveBackup,
   };
 
   Type type = Type::kDropReplica;
@@ -72,6 +79,13 @@ struct Action {
   // The schema version to set, the lowest block number that a counter may give next, or the number
   // of the first log entry that stays.
   int64_t target = 0;
+
+  // Entries of an S3Queue's registry, as it has them: those to remove, or, for its locks, the
+  // tables that must not have begun to read again.
+  std::vector<std::string> entries;
+
+  // Of a whole S3Queue, Kafka or KeeperMap tree: what would be lost or read again, as a sentence.
+  std::string loss;
 };
 
 // "drop-replica", "remove-task", ...

@@ -21,6 +21,13 @@ const ActionKind& TrimLogKind();
 const ActionKind& RestoreTreeKind();
 const ActionKind& RemoveRestoredKind();
 const ActionKind& RemovePartRecordKind();
+const ActionKind& RemoveFileLocksKind();
+const ActionKind& UnregisterTablesKind();
+const ActionKind& RemoveTableEntryKind();
+const ActionKind& DropS3QueueKind();
+const ActionKind& DropKafkaTreeKind();
+const ActionKind& DropKeeperMapKind();
+const ActionKind& RemoveBackupKind();
 
 namespace {
 
@@ -48,6 +55,13 @@ const ActionKind* FindKind(Action::Type type) {
     case kRestoreTree:         return &RestoreTreeKind();
     case kRemoveRestored:      return &RemoveRestoredKind();
     case kRemovePartRecord:    return &RemovePartRecordKind();
+    case kRemoveFileLocks:     return &RemoveFileLocksKind();
+    case kUnregisterTables:    return &UnregisterTablesKind();
+    case kRemoveTableEntry:    return &RemoveTableEntryKind();
+    case kDropS3Queue:         return &DropS3QueueKind();
+    case kDropKafkaTree:       return &DropKafkaTreeKind();
+    case kDropKeeperMap:       return &DropKeeperMapKind();
+    case kRemoveBackup:        return &RemoveBackupKind();
   }
     // clang-format on
 #pragma GCC diagnostic pop
