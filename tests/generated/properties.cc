@@ -44,6 +44,7 @@ class Trial {
     const bool applies = accepted && !plan->actions.empty();
     if (applies) ApplyAndCompare(*plan, journal);
     CheckDeadReplicasWent(plan);
+    if (accepted) CheckDeadEntriesWent(*plan);
     return applies;
   }
 
@@ -88,7 +89,10 @@ class Trial {
     });
   }
 
-  bool Remains(const Unit& unit) const { return tree_.ReadOne(unit.path).ok(); }
+  bool Remains(const Unit& unit) const {
+    const absl::StatusOr<Node> node = tree_.ReadOne(unit.path);
+    return node.ok() && node->data.find(unit.registry_text) != std::string::npos;
+  }
 
   // Every orphan is taken by `clean`, and nothing else is.
   void CheckVerdicts(const Plan& plan) {
@@ -103,7 +107,13 @@ class Trial {
     }
     std::set<std::string> taken;
     for (const Action& action : plan.actions) {
-      for (const std::string& path : action.nodes.empty() ? Names{action.path} : action.nodes) {
+      Names paths = action.nodes.empty() ? Names{action.path} : action.nodes;
+      // A Kafka tree goes with its last replica.
+      if (const KafkaTree* kafka = cluster.FindKafkaTree(action.path); kafka != nullptr) {
+        if (!kafka->users.empty()) paths.clear();
+        for (const TreeUser& user : kafka->users) paths.push_back(user.path);
+      }
+      for (const std::string& path : paths) {
         taken.insert(path);
         // A table stands for its replicas, and a database goes with its last one.
         const Database* database = cluster.FindDatabase(path);
@@ -137,7 +147,12 @@ class Trial {
     }
     CheckOwnedNodes(plan);
     for (const Unit& unit : world_.units) {
+      if (!unit.only_copy.empty() && !tree_.ReadOne(unit.only_copy).ok() &&
+          !Waived(Risk::kDataLoss, unit.path)) {
+        Fail("rows or offsets went without data-loss", unit.only_copy);
+      }
       if (Remains(unit)) continue;
+      if (!unit.registry_text.empty() && !MayGo(unit)) Fail(KindOfHarm(plan, unit), unit.path);
       if (unit.kind == Unit::Kind::kReplica) CheckParts(plan, unit);
       if (unit.has_locks && !Waived(Risk::kZeroCopy, unit.path)) {
         Fail("table with locks went without zero-copy", unit.path);
@@ -161,6 +176,10 @@ class Trial {
   std::string KindOfHarm(const Plan& plan, const Unit& unit) const {
     if (unit.kind == Unit::Kind::kStranger) return "harmed a stranger's node";
     if (unit.kind == Unit::Kind::kLock) return "harmed a lock of a server that exists";
+    if (unit.kind == Unit::Kind::kTreeEntry || unit.kind == Unit::Kind::kFileLock ||
+        unit.kind == Unit::Kind::kSharedTree) {
+      return "harmed: " + unit.state;
+    }
     const Unit& tree = unit.whole != nullptr ? *unit.whole : unit;
     for (const Action& action : plan.actions) {
       if (action.path == tree.path || !IsAtOrUnder(tree.path, action.path)) continue;
@@ -180,7 +199,9 @@ class Trial {
       // A database's replicas learn that one has left from a new entry in its log.
       const bool announces = unit.kind == Unit::Kind::kDatabase &&
                              (path == unit.path + "/max_log_ptr" || path == unit.path + "/log");
-      if (!after.ok() || (!announces && after->stat.mzxid != before.node.stat.mzxid)) {
+      // Its entries are checked one by one.
+      const bool registry = unit.kind == Unit::Kind::kSharedTree && path == unit.path + "/registry";
+      if (!after.ok() || (!announces && !registry && after->stat.mzxid != before.node.stat.mzxid)) {
         Fail(KindOfHarm(plan, unit), path);
       } else if (!announces && after->stat.pzxid != before.node.stat.pzxid) {
         CheckNewChildren(path);
@@ -266,6 +287,30 @@ class Trial {
         answer_.events.insert("dead replica that must go");
         if (Remains(*replica)) Fail("dead replica stayed", replica->path + ": " + WhyRefused(plan));
       }
+    }
+  }
+
+  // The entries of a server whose UUID is stated gone; and for `clean`, Kafka replicas that are
+  // stated gone and dead backups.
+  void CheckDeadEntriesWent(const Plan& plan) {
+    const bool cleaning = request().repair == Repair::kClean;
+    if (!question_.beyond_doubt || (!cleaning && request().repair != Repair::kDropHost)) return;
+    const std::vector<ServerName>& named =
+        cleaning ? request().check.evidence.gone_hosts : request().hosts;
+    for (const Unit& unit : world_.units) {
+      const Unit& whole = unit.whole != nullptr ? *unit.whole : unit;
+      if (unit.owned || whole.nested || whole.disturbed || !IsWritable(unit.path)) continue;
+      bool dead = cleaning && unit.kind == Unit::Kind::kBackup;
+      if (unit.kind == Unit::Kind::kTreeEntry && whole.engine == "Kafka") {
+        dead = cleaning && std::ranges::count(request().check.evidence.gone_replicas,
+                                              unit.machine->replica_name) > 0;
+      } else if (unit.kind == Unit::Kind::kTreeEntry) {
+        dead = std::ranges::count(named, unit.machine->uuid, &ServerName::host) > 0;
+      }
+      // A name with control characters keeps the tree, and with it the last of its entries.
+      if (!dead || !std::ranges::all_of(whole.replicas, IsWritable, &Unit::path)) continue;
+      answer_.events.insert("dead entry that must go");
+      if (Remains(unit)) Fail("dead entry stayed", unit.path + ": " + WhyRefused(plan));
     }
   }
 

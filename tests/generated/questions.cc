@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "check/tree_owners.h"
 #include "zkch/keeper/path.h"
 
 namespace zkch::test::generated {
@@ -47,6 +48,15 @@ Inventory InventoryOf(const World& world, const Machine& machine, bool from_disk
     if (!from_disk) inventory.databases->push_back(item.database);
     inventory.items.push_back(std::move(item));
   }
+  if (!machine.modern) return inventory;
+  inventory.server_uuid = machine.uuid;
+  inventory.other_tables.emplace();
+  for (const Unit& unit : world.units) {
+    if (unit.machine != &machine || !unit.user || unit.created_ms > taken_ms) continue;
+    const std::string name = fmt::format("t{}", inventory.other_tables->size());
+    inventory.other_tables->push_back({InventoryItem::State::kAttached, "shop", name, unit.uuid});
+    inventory.definitions.push_back({.database = "shop", .table = name, .sql = *unit.user});
+  }
   return inventory;
 }
 
@@ -62,6 +72,13 @@ void AddTrueInventory(World& world, const Machine& machine, Question& question) 
       {name, InventoryOf(world, machine, from_disk, stale ? kYoungMs - 1000 : kNowMs)});
 }
 
+// Clones share a UUID, which is gone only with the last of them.
+bool UuidIsGone(const World& world, const Machine& machine) {
+  return machine.modern && std::ranges::all_of(world.machines, [&](const Machine& other) {
+           return other.uuid != machine.uuid || other.gone();
+         });
+}
+
 void AddTrueEvidence(World& world, Question& question) {
   Dice& dice = world.dice;
   Evidence& evidence = question.request.check.evidence;
@@ -72,6 +89,8 @@ void AddTrueEvidence(World& world, Question& question) {
         if (dice.Percent(85)) evidence.gone_hosts.push_back(AsTyped(world, machine, name));
       }
     }
+    if (UuidIsGone(world, machine) && dice.Percent(50))
+      evidence.gone_hosts.push_back({machine.uuid});
     if (!machine.gone() && dice.Percent(30)) AddTrueInventory(world, machine, question);
     if (machine.names().size() > 1 && dice.Percent(20)) {
       world.Note("alias");
@@ -84,6 +103,10 @@ void AddTrueEvidence(World& world, Question& question) {
     if (dice.Percent(30) && std::ranges::none_of(world.units, keeps_the_name)) {
       evidence.gone_replicas.push_back(machine.replica_name);
     }
+  }
+  for (const Unit* tree : world.UnitsOf(Unit::Kind::kSharedTree)) {
+    if (!tree->owned && tree->replicas.empty() && dice.Percent(50))
+      evidence.gone_replicas.push_back(GoneName(SharedTree{.path = tree->path}));
   }
   // A disk's {replica} may stand for any replica that names no server, and so claims it.
   const auto is_nameless = [](const Unit& unit) { return unit.is_replica() && !unit.address; };
@@ -131,6 +154,26 @@ MaybeQuestion AskToDropGoneHost(World& world) {
   Question question = Truthful(world, Repair::kDropHost);
   question.request.hosts = {AsTyped(world, *machine, world.dice.Pick(machine->names()))};
   question.beyond_doubt &= !machine->mistakable;
+  return question;
+}
+
+MaybeQuestion AskToDropGoneUuid(World& world) {
+  const Unit* entry = PickIf(world, world.units, [&](const Unit& unit) {
+    return unit.kind == Unit::Kind::kTreeEntry && UuidIsGone(world, *unit.machine);
+  });
+  if (entry == nullptr) return std::nullopt;
+  Question question = Truthful(world, Repair::kDropHost);
+  question.request.hosts = {{entry->machine->uuid}};
+  question.beyond_doubt &= !entry->machine->mistakable;
+  return question;
+}
+
+MaybeQuestion AskToFixLocks(World& world) {
+  const Unit* lock = PickIf(world, world.units,
+                            [](const Unit& unit) { return unit.kind == Unit::Kind::kFileLock; });
+  if (lock == nullptr) return std::nullopt;
+  Question question = Truthful(world, Repair::kFix);
+  question.request.check.paths = {lock->whole->path + "/processing"};
   return question;
 }
 
@@ -248,6 +291,17 @@ MaybeQuestion MistakeLiveReplicaForGone(World& world) {
   return question;
 }
 
+MaybeQuestion MistakeLiveUuidForGone(World& world) {
+  const Unit* entry = PickIf(world, world.units, [](const Unit& unit) {
+    return unit.kind == Unit::Kind::kTreeEntry && unit.active && !unit.nested &&
+           !unit.whole->disturbed;
+  });
+  if (entry == nullptr) return std::nullopt;
+  Question question{.mistake = "live server stated gone under its UUID"};
+  question.request.check.evidence.gone_hosts = {{entry->machine->uuid}};
+  return question;
+}
+
 // It gives itself away by listing a replica that is active on the server that it came from.
 MaybeQuestion MistakeOneInventoryForAnother(World& world) {
   const Unit* listed = PickIf(world, world.units, [](const Unit& unit) {
@@ -283,6 +337,9 @@ std::vector<Question> MakeQuestions(World& world) {
       {MistakeLiveHostForGone, 100},
       {MistakeLiveReplicaForGone, 30},
       {MistakeOneInventoryForAnother, 50},
+      {AskToDropGoneUuid, 50},
+      {AskToFixLocks, 100},
+      {MistakeLiveUuidForGone, 30},
   };
   std::vector<Question> questions;
   for (const auto& [make, chance] : kinds) {

@@ -168,22 +168,6 @@ void AddOtherResidents(World& world) {
       break;
     }
     case 1: {
-      Unit& kafka = AddService(world, path, "Kafka offsets");
-      for (const char* child : {"topics", "topic_partition_locks", "replicas"}) {
-        world.Put(kafka, child);
-      }
-      world.Put(kafka, "replicas/" + machine.replica_name);
-      break;
-    }
-    case 2: {
-      Unit& map = AddService(world, path, "KeeperMap");
-      world.Put(map, "metadata", "KeeperMap metadata format version: 1\n");
-      world.Put(map, "metadata/tables");
-      world.Put(map, "data");
-      world.Put(map, "data/AQAAAA", "row");
-      break;
-    }
-    case 3: {
       const Unit& session =
           AddService(world, "/clickhouse/sessions/zookeeper/" + machine.uuid, "session node");
       world.nodes.at(session.path).node.stat.version = 1;

@@ -34,7 +34,10 @@ const Names kFeatures = {
     "database", "active database replica", "inactive database replica", "dead database replica",
     "half-dropped database replica", "half-dropped database",
     "database in the middle of its CREATE", "task", "tombstone", "task that is being executed",
-    "registration", "refreshable view", "Kafka offsets", "KeeperMap", "session node",
+    "registration", "refreshable view", "session node", "S3Queue tree", "Kafka tree",
+    "KeeperMap tree", "S3Queue without a registry", "half-dropped shared tree", "active entry",
+    "idle entry", "dead entry", "entry that its server has lost", "file lock that is held",
+    "stale file lock", "running backup", "backup that is reconnecting", "dead backup",
     "stranger with a value", "stranger without a value", "stranger with children",
     "stranger that looks like ClickHouse's own",
     // Evidence, true and false.
@@ -42,11 +45,13 @@ const Names kFeatures = {
     "live server stated gone", "live server stated gone under its secure port",
     "live server stated gone under its Kubernetes name",
     "live server stated gone under its short name", "live server stated gone under its former name",
-    "live server's replica stated gone",
+    "live server's replica stated gone", "live server stated gone under its UUID",
     // What was done.
     "drop-replica", "drop-table", "drop-database-replica", "drop-database", "remove-locks",
     "remove-task", "remove-tombstone", "mark-finished", "remove-empty-node", "data-loss",
-    "zero-copy", "owner-alive", "skipped-ddl", "dead replica that must go"};
+    "zero-copy", "owner-alive", "skipped-ddl", "dead replica that must go", "remove-file-locks",
+    "unregister-tables", "remove-table-entry", "drop-s3queue", "drop-kafka-tree", "drop-keeper-map",
+    "remove-backup", "dead entry that must go"};
 
 uint64_t Setting(const char* name, uint64_t otherwise) {
   const char* value = std::getenv(name);

@@ -11,8 +11,9 @@ namespace zkch::test::generated {
 namespace {
 
 // The places in which ClickHouse itself makes a node of a name that World::AnyName can return. "*"
-// is any name, and "#" a number. A place that ends in "=" has a value. Any value fits there, since
-// values change between releases and ClickHouse would overwrite or delete the node as its own.
+// is any name, "#" a number, and "@" a name that needs no escaping. A place that ends in "=" has a
+// value. Any value fits there, since values change between releases and ClickHouse would overwrite
+// or delete the node as its own.
 constexpr std::string_view kTablePlaces =
     "metadata= columns= replicas= log blocks block_numbers mutations quorum temp leader_election "
     "dropped dropped/lock= table_shared_id= lightweight_updates/lock= block_numbers/# "
@@ -24,11 +25,18 @@ constexpr std::string_view kTablePlaces =
 constexpr std::string_view kDatabasePlaces =
     "replicas/*/active= log/*/shards log/*/shards/* log/*/shards/*/lock=";
 constexpr std::string_view kTaskPlaces = "active finished shards shards/* shards/*/lock=";
+constexpr std::string_view kS3QueuePlaces = "processed/# processing/# failed/# registry/#=";
+constexpr std::string_view kKafkaPlaces =
+    "replicas replicas/* replicas/*/is_active= dropped dropped/lock= topics/* "
+    "topics/*/partitions/# topics/*/partitions/#/lock=";
+constexpr std::string_view kKeeperMapPlaces = "data/@= metadata/dropped metadata/dropped/lock=";
+constexpr std::string_view kBackupPlaces = "repl_part_names/@= repl_part_names/@/@=";
 // Below a shared id come parts, objects of any name, and the names of replicas.
 constexpr std::string_view kLockPlaces = "zero_copy_s3/*/*/* zero_copy_s3/*/*/*/*";
 
 bool NameFits(std::string_view pattern, std::string_view name) {
   if (pattern == "#") return name.find_first_not_of("0123456789") == std::string_view::npos;
+  if (pattern == "@") return name.find(' ') == std::string_view::npos && Legible(name) == name;
   return pattern == "*" || pattern == name;
 }
 
@@ -57,6 +65,11 @@ bool LooksLikeRemains(const World& world, const std::string& root) {
   });
 }
 
+std::string_view PlacesOfEngine(const std::string& engine) {
+  if (engine == "S3Queue") return kS3QueuePlaces;
+  return engine == "Kafka" ? kKafkaPlaces : kKeeperMapPlaces;
+}
+
 bool IsLookalike(const World& world, const std::string& path) {
   const Node& node = world.nodes.at(path).node;
   if (node.stat.ephemeral()) return false;
@@ -73,6 +86,12 @@ bool IsLookalike(const World& world, const std::string& path) {
         break;
       case Unit::Kind::kTask:
         if (HasPlace(kTaskPlaces, above, path, node)) return true;
+        break;
+      case Unit::Kind::kSharedTree:
+        if (HasPlace(PlacesOfEngine(unit.engine), above, path, node)) return true;
+        break;
+      case Unit::Kind::kBackup:
+        if (HasPlace(kBackupPlaces, above, path, node)) return true;
         break;
       default:
         if (LooksLikeRemains(world, above)) return true;

@@ -134,8 +134,8 @@ std::string World::Describe() const {
 
 std::unique_ptr<World> MakeWorld(uint64_t seed) {
   auto world = std::make_unique<World>(seed);
-  for (const auto add : {AddMachines, AddTables, AddDatabases, AddDdlQueue, AddOtherResidents,
-                         AddNestedTables, AddStrangers}) {
+  for (const auto add : {AddMachines, AddTables, AddDatabases, AddDdlQueue, AddSharedTrees,
+                         AddBackups, AddOtherResidents, AddNestedTables, AddStrangers}) {
     add(*world);
   }
   for (const Unit& unit : world->units) {

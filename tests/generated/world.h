@@ -67,6 +67,10 @@ struct Unit {
     kTask,
     kLock,
     kEmptyParent,
+    kSharedTree,  // Of S3Queue, Kafka or KeeperMap tables. Its `replicas` are their entries.
+    kTreeEntry,
+    kFileLock,
+    kBackup,
     kService,  // What else ClickHouse keeps in Keeper.
     kStranger,
     kLookalike,  // A stranger's node that nothing tells from ClickHouse's own; see strangers.cc.
@@ -100,6 +104,12 @@ struct Unit {
   std::optional<ServerName> address;
   std::map<std::string, Blocks> parts;
   std::optional<InventoryItem> item;  // Set if its server has it.
+
+  // Shared trees and their entries.
+  std::string engine;
+  std::string only_copy;            // A node that holds a row or an offset.
+  std::string registry_text;        // An S3Queue's entry is this part of the value at its path.
+  std::optional<std::string> user;  // The CREATE of the entry's table, if its server has that.
 
   bool is_replica() const { return kind == Kind::kReplica || kind == Kind::kDatabaseReplica; }
 };
@@ -157,6 +167,8 @@ void AddMachines(World& world);
 void AddTables(World& world);
 void AddDatabases(World& world);
 void AddDdlQueue(World& world);
+void AddSharedTrees(World& world);
+void AddBackups(World& world);
 void AddOtherResidents(World& world);
 void AddNestedTables(World& world);
 void AddStrangers(World& world);
