@@ -12,7 +12,8 @@ int main(int argc, char** argv) try {
       {"counters", zkch::bench::BenchCounters}, {"dump", zkch::bench::BenchDump},
       {"host", zkch::bench::BenchHost},         {"lifecycle", zkch::bench::BenchLifecycle},
       {"removal", zkch::bench::BenchRemoval},   {"restore", zkch::bench::BenchRestore},
-      {"sick", zkch::bench::BenchSick},         {"tables", zkch::bench::BenchTables}};
+      {"s3queue", zkch::bench::BenchS3Queue},   {"sick", zkch::bench::BenchSick},
+      {"tables", zkch::bench::BenchTables}};
   std::vector<std::string> chosen(argv + 1, argv + argc);
   double scale = 1;
   if (chosen.size() >= 2 && chosen[0] == "--scale") {

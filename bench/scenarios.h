@@ -13,5 +13,6 @@ void BenchRemoval(double scale);
 void BenchRestore(double scale);
 void BenchSick(double scale);
 void BenchCounters(double scale);
+void BenchS3Queue(double scale);
 
 }  // namespace zkch::bench

@@ -54,9 +54,10 @@ foreach(suite IN LISTS suites)
   endif()
 endforeach()
 
-# The drills take longest, so they run as three tests, and start first.
+# The drills take longest, so they run as three tests, and start first. Those of S3Queue need an
+# object store, and are left to scripts/release-check.
 foreach(shard RANGE 2)
-  add_test(NAME drills-${shard} COMMAND drills_test --gtest_brief=1)
+  add_test(NAME drills-${shard} COMMAND drills_test --gtest_brief=1 --gtest_filter=-S3QueueDrill.*)
   set_tests_properties(drills-${shard} PROPERTIES TIMEOUT 1200 COST 1000
     ENVIRONMENT "GTEST_TOTAL_SHARDS=3;GTEST_SHARD_INDEX=${shard}")
 endforeach()

@@ -16,6 +16,9 @@ const std::map<std::string_view, std::string_view> kKindsWithoutDrill = {
     {"ddl-names-gone-host",
      "It needs a worker older than about 23.12 and a name that stops resolving, and the tests send "
      "no DNS query. Its step is run on 18.16's queue in ddl_test.cc."},
+    {"abandoned-backup",
+     "These 26.7 servers run no ON CLUSTER, so a backup fails and removes its own nodes. Nothing "
+     "waits for them: tests/repair removes them."},
     {"refresh-failed", "A refreshable view of a Replicated database needs ClickHouse Keeper."},
     {"refresh-paused", "The same."},
     {"shared-identity",

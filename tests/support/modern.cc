@@ -28,6 +28,7 @@ constexpr std::string_view kModernConfig = R"(<clickhouse>
   <users_config>users.xml</users_config>
   <send_crash_reports><enabled>false</enabled></send_crash_reports>
   <s3><use_environment_credentials>false</use_environment_credentials></s3>
+  <keeper_map_path_prefix>/keeper_map</keeper_map_path_prefix>
   <remote_servers><main>{shards}</main></remote_servers>
   <storage_configuration>
     <disks><blobs>
