@@ -5,6 +5,7 @@
 #include "base/status.h"
 #include "check/ownership.h"
 #include "check/refusals.h"
+#include "check/tree_owners.h"
 #include "client/confirming.h"
 #include "cluster/narrowing.h"
 #include "keeper/patience.h"
@@ -26,7 +27,7 @@ absl::Status RequireServers(const Cluster& cluster, const Servers& servers,
                             const std::vector<ServerName>& names) {
   for (const ServerName& name : names) {
     absl::Status known = RequireServer(servers, name);
-    if (known.ok()) continue;
+    if (known.ok() || OtherTreesName(cluster, name)) continue;
     if (cluster.gaps.empty()) return known;
     return Error(absl::StatusCode::kUnavailable,
                  "nothing that could be read names the server {}, and {} could not be read: {}",

@@ -5,6 +5,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "check/ownership.h"
+#include "check/tree_owners.h"
 #include "keeper/patience.h"
 #include "repair/journal.h"
 #include "repair/runner.h"
@@ -97,7 +98,8 @@ absl::StatusOr<HostRemoval> CheckHostRemoval(const Client& client, const Request
       return HostRemoval{RemovalState::kAlive};
     }
     ZKCH_RETURN_IF_ERROR(Report{.gaps = cluster.gaps}.status());
-    const absl::Status known = RequireServer(servers, host);
+    const absl::Status known =
+        OtherTreesName(cluster, host) ? absl::OkStatus() : RequireServer(servers, host);
     bool passed_over = false;
     if (known.ok()) {
       ZKCH_ASSIGN_OR_RETURN(const Plan plan, client.MakePlan(request, control));
