@@ -1,14 +1,14 @@
 #include "keeper/net/relay.h"
 
 #include <sys/socket.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <array>
-#include <filesystem>
 #include <mutex>
 #include <thread>
 
 #include "base/status.h"
-#include "base/text.h"
 #include "keeper/net/stream.h"
 
 namespace zkch {
@@ -32,12 +32,11 @@ std::optional<Tcp::endpoint> AddressOf(int fd, int (*query)(int, sockaddr*, sock
 bool ComesFromThisProcess(int accepted) {
   const auto peer = AddressOf(accepted, getpeername);
   const auto local = AddressOf(accepted, getsockname);
-  std::error_code error;
-  for (std::filesystem::directory_iterator item("/proc/self/fd", error), end; !error && item != end;
-       item.increment(error)) {
-    const int fd = ParseInt<int>(item->path().filename().string()).value_or(-1);
-    if (peer && local && AddressOf(fd, getsockname) == peer && AddressOf(fd, getpeername) == local)
-      return true;
+  if (!peer || !local) return false;
+  // Descriptors are tried in turn, because a bare root has no /proc to list them.
+  const long limit = std::min(sysconf(_SC_OPEN_MAX), 1L << 20);
+  for (int fd = 0; fd < limit; ++fd) {
+    if (AddressOf(fd, getsockname) == peer && AddressOf(fd, getpeername) == local) return true;
   }
   return false;
 }
