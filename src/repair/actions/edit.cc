@@ -242,8 +242,8 @@ absl::Status WriteValue(Runner& runner, const Step& step) {
     ZKCH_ASSIGN_OR_RETURN(node, runner.tree().Find(action.path));
   }
   // Its czxid tells an undo this node from a successor.
-  return creates && ShowsEdit(action, node) ? runner.Record(step, {{action.path, *node}})
-                                            : absl::OkStatus();
+  if (!creates || !ShowsEdit(action, node)) return absl::OkStatus();
+  return runner.Record(step, {{action.path, *node}});
 }
 
 // Without its `host` a replica cannot activate while the rest goes.
