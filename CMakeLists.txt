@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(zkch VERSION 0.1.0 LANGUAGES C CXX
+project(zkch VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Checks and repairs ClickHouse's state in ZooKeeper or Keeper")
 
 option(ZKCH_BUILD_TOOLS "Build the command-line tools" ${PROJECT_IS_TOP_LEVEL})
@@ -8,7 +8,8 @@ option(ZKCH_BUILD_C "Build the C library" ${PROJECT_IS_TOP_LEVEL})
 option(ZKCH_BUILD_PYTHON "Build the Python package" OFF)
 option(ZKCH_BUILD_FUZZER "Build the libFuzzer targets; needs clang" OFF)
 option(ZKCH_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
-option(ZKCH_STATIC_DEPENDENCIES "Link all but glibc into the tools" OFF)
+option(ZKCH_STATIC_DEPENDENCIES "Build the tools as one static program; see scripts/make-tarball" OFF)
+option(ZKCH_REQUIRE_NOTICES "Fail if the notice of a linked library is not found" OFF)
 option(ZKCH_WERROR "Treat compiler warnings as errors" OFF)
 option(ZKCH_PCH "Precompile third-party headers" OFF)
 
@@ -23,6 +24,7 @@ endif()
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)
 include(ZkchDependencies)
+include(ZkchNotices)
 include(ZkchTargets)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

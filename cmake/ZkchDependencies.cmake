@@ -1,4 +1,9 @@
 if(ZKCH_STATIC_DEPENDENCIES)
+  if(NOT CMAKE_SYSROOT)
+    message(FATAL_ERROR "A static build needs a libcurl without Kerberos. Run scripts/make-tarball, "
+                        "which builds one and then this preset.")
+  endif()
+  set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
   set(Boost_USE_STATIC_LIBS ON)
   set(OPENSSL_USE_STATIC_LIBS ON)
   set(ZLIB_USE_STATIC_LIBS ON)
@@ -19,16 +24,11 @@ find_package(ZLIB REQUIRED)
 find_package(ZooKeeper REQUIRED)
 find_package(Zstd REQUIRED)
 
-set(ZKCH_CURL CURL::libcurl)
 set(ZKCH_FMT fmt::fmt)
 
 if(ZKCH_STATIC_DEPENDENCIES)
   set(ZKCH_FMT fmt::fmt-header-only)  # Debian has no libfmt.a.
-  # Debian's libcurl.a needs Kerberos, of which there is no archive. So that the tools still start
-  # with glibc alone, they load the system's libcurl when they first ask a server.
-  set(ZKCH_CURL ${CMAKE_DL_LIBS})
-  include_directories(SYSTEM ${CURL_INCLUDE_DIRS})
-  add_compile_definitions(ZKCH_LOAD_CURL)
+  set_property(TARGET CURL::libcurl APPEND PROPERTY INTERFACE_LINK_LIBRARIES OpenSSL::SSL)
   # The other packages ship an archive, but describe only the shared library beside it.
   get_directory_property(imported IMPORTED_TARGETS)
   foreach(target IN LISTS imported)
@@ -42,5 +42,10 @@ if(ZKCH_STATIC_DEPENDENCIES)
       endif()
     endforeach()
   endforeach()
-  add_link_options(-static-libstdc++ -static-libgcc)
+endif()
+
+# yaml-cpp 0.8 gave its target a namespace.
+set(ZKCH_YAML yaml-cpp)
+if(TARGET yaml-cpp::yaml-cpp)
+  set(ZKCH_YAML yaml-cpp::yaml-cpp)
 endif()

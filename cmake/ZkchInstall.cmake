@@ -27,7 +27,7 @@ function(zkch_install_library targets component headers)
 endfunction()
 
 zkch_install_library("zkch;zkch_core" library ${PROJECT_SOURCE_DIR}/include)
-set(public_modules "absl_status absl_statusor absl_span absl_time")
+set(public_modules "absl_status = ${absl_VERSION} absl_statusor absl_span absl_time")
 if(zkch_type STREQUAL "STATIC_LIBRARY")
   zkch_install_pkg_config(zkch
     "${public_modules} absl_cord absl_flat_hash_map absl_flat_hash_set absl_strings fmt libcurl liblz4 libzstd openssl pugixml re2 snappy yaml-cpp zlib"
@@ -50,11 +50,14 @@ endif()
 
 set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/zkch)
 install(EXPORT zkchTargets NAMESPACE zkch:: DESTINATION ${config_dir} COMPONENT development)
+include(ZkchAbseil)
+zkch_describe_abseil(zkch_abseil)
 configure_package_config_file(cmake/zkchConfig.cmake.in zkchConfig.cmake
                               INSTALL_DESTINATION ${config_dir} NO_SET_AND_CHECK_MACRO)
 # What a release offered keeps compiling in every later one.
 write_basic_package_version_file(zkchConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/zkchConfig.cmake ${PROJECT_BINARY_DIR}/zkchConfigVersion.cmake
+              ${PROJECT_SOURCE_DIR}/cmake/ZkchAbseil.cmake
         DESTINATION ${config_dir} COMPONENT development)
 
 if(NOT ZKCH_BUILD_TOOLS)
@@ -68,18 +71,24 @@ file(MAKE_DIRECTORY ${described})
 set(descriptions)
 foreach(program IN ITEMS zkch zkch-orphans zkch-rmtask)
   string(REPLACE "-" "_" target ${program}_program)
-  if(zkch_type STREQUAL "SHARED_LIBRARY")
-    set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH $ORIGIN/${bin_to_lib})
+  if(TARGET ${target})
+    if(zkch_type STREQUAL "SHARED_LIBRARY")
+      set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH $ORIGIN/${bin_to_lib})
+    endif()
+    install(TARGETS ${target} COMPONENT tools)
+  else()  # A link to the one static program.
+    set(target zkch_program)
+    install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${program} TYPE BIN COMPONENT tools)
   endif()
-  install(TARGETS ${target} COMPONENT tools)
 
   # Each program describes itself, so these cannot fall behind its flags.
+  set(run ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE_DIR:${target}>/${program})
   set(files ${described}/${program}.1.gz ${described}/${program} ${described}/_${program})
   add_custom_command(OUTPUT ${files} DEPENDS ${target} WORKING_DIRECTORY ${described}
-    COMMAND ${target} --manual > ${program}.1
+    COMMAND ${run} --manual > ${program}.1
     COMMAND gzip -9nf ${program}.1
-    COMMAND ${target} --completion bash > ${program}
-    COMMAND ${target} --completion zsh > _${program})
+    COMMAND ${run} --completion bash > ${program}
+    COMMAND ${run} --completion zsh > _${program})
   list(APPEND descriptions ${files})
   install(FILES ${described}/${program}.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT tools)
   install(FILES ${described}/${program}
@@ -91,3 +100,4 @@ add_custom_target(zkch_descriptions ALL DEPENDS ${descriptions})
 install(FILES README.md CONTRIBUTING.md TYPE DOC COMPONENT tools)
 install(DIRECTORY docs TYPE DOC COMPONENT tools)
 install(FILES monitoring/alerts.yml DESTINATION ${CMAKE_INSTALL_DOCDIR}/monitoring COMPONENT tools)
+zkch_install_notices(COMPONENT tools DESTINATION ${CMAKE_INSTALL_DOCDIR} ALSO CLI11)

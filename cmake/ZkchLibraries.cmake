@@ -37,5 +37,5 @@ foreach(target IN ITEMS zkch zkch_core zkch_core_objects zkch_analysis_objects)
     PUBLIC absl::status absl::statusor absl::span absl::time
     PRIVATE absl::cleanup absl::cord absl::flat_hash_map absl::flat_hash_set absl::strings
             Boost::json CURL::libcurl ${ZKCH_FMT} OpenSSL::SSL Snappy::snappy Threads::Threads
-            ZLIB::ZLIB ZooKeeper::mt pugixml::pugixml RE2::RE2 yaml-cpp LZ4::LZ4 Zstd::Zstd)
+            ZLIB::ZLIB ZooKeeper::mt pugixml::pugixml RE2::RE2 ${ZKCH_YAML} LZ4::LZ4 Zstd::Zstd)
 endforeach()

@@ -7,7 +7,7 @@ function(zkch_add_lint_unit name)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
   list(TRANSFORM ARGN APPEND /*.cc)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
-  list(FILTER sources EXCLUDE REGEX "/chdb_host/")
+  list(FILTER sources EXCLUDE REGEX "/(chdb_host|release-0.1)/")
   # Each file goes to the first unit that names it, and its main() gets a name of its own.
   list(REMOVE_ITEM sources ${zkch_linted})
   set(zkch_linted ${zkch_linted} ${sources} PARENT_SCOPE)

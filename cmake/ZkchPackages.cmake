@@ -1,5 +1,5 @@
 # What `cpack` makes: a tarball of the tools if their dependencies are linked statically, and
-# otherwise Debian packages. The presets `tarball` and `deb` build for each.
+# otherwise Debian packages. scripts/make-tarball and the preset `deb` build for each.
 set(CPACK_PACKAGE_CONTACT "The zkch maintainers" CACHE STRING "The packages' Maintainer field")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "checks and repairs ClickHouse's state in ZooKeeper or Keeper")
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
@@ -12,15 +12,6 @@ if(ZKCH_STATIC_DEPENDENCIES)
   set(CPACK_ARCHIVE_COMPONENT_INSTALL ON)
   set(CPACK_COMPONENTS_GROUPING ALL_COMPONENTS_IN_ONE)
   set(CPACK_COMPONENT_INCLUDE_TOPLEVEL_DIRECTORY ON)
-  # Their code is inside the programs, so their terms go with them.
-  foreach(package IN ITEMS libabsl-dev libboost1.81-dev libcli11-dev libfmt-dev libpugixml-dev
-                           libre2-dev libsnappy-dev libssl-dev libyaml-cpp-dev libzookeeper-mt-dev
-                           liblz4-dev libzstd-dev zlib1g-dev)
-    install(FILES /usr/share/doc/${package}/copyright RENAME ${package}
-            DESTINATION ${CMAKE_INSTALL_DOCDIR}/third-party COMPONENT tools)
-  endforeach()
-  install(FILES /usr/share/common-licenses/Apache-2.0
-          DESTINATION ${CMAKE_INSTALL_DOCDIR}/third-party COMPONENT tools)
 else()
   set(CPACK_GENERATOR DEB)
   set(CPACK_COMPONENTS_ALL tools library c development)
@@ -29,6 +20,11 @@ else()
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${PROJECT_BINARY_DIR})
   set(library_package libzkch${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+  if(BUILD_SHARED_LIBS)
+    zkch_install_notices(COMPONENT library DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/${library_package})
+    zkch_install_notices(COMPONENT c DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/libzkch-c1)
+  endif()
 
   set(CPACK_DEBIAN_TOOLS_PACKAGE_NAME zkch)
   set(CPACK_DEBIAN_TOOLS_PACKAGE_SECTION database)

@@ -27,6 +27,12 @@ endforeach()
 # Only on request, since the prefix is then a site-packages: cmake --install --component python.
 install(TARGETS zkch_python LIBRARY DESTINATION zkch COMPONENT python EXCLUDE_FROM_ALL)
 install(FILES ${files} DESTINATION zkch COMPONENT python EXCLUDE_FROM_ALL)
+zkch_install_notices(COMPONENT python EXCLUDE_FROM_ALL DESTINATION zkch ALSO pybind11)
+# No path leads from a site-packages to the library's prefix, so the package gets its own copy.
+if(BUILD_SHARED_LIBS)
+  set_property(TARGET zkch_python APPEND PROPERTY INSTALL_RPATH $ORIGIN)
+  install(TARGETS zkch LIBRARY DESTINATION zkch COMPONENT python EXCLUDE_FROM_ALL NAMELINK_SKIP)
+endif()
 
 if(ZKCH_BUILD_TESTS)
   add_executable(tree-host tests/tree_host.cc)

@@ -38,12 +38,13 @@ check_examples() {
   finds_orphan 1 "$1/list_orphans" "{\"from\": \"$capture\"}" "{\"gone_hosts\": [\"$gone\"]}"
 }
 
+# A second argument is the emulator that runs them.
 check_tools() {
-  finds_orphan 1 "$1/bin/zkch-orphans" --from "$capture" --gone-host "$gone"
-  finds_orphan 1 "$1/bin/zkch" doctor --from "$capture" --gone-host "$gone"
+  finds_orphan 1 "${@:2}" "$1/bin/zkch-orphans" --from "$capture" --gone-host "$gone"
+  finds_orphan 1 "${@:2}" "$1/bin/zkch" doctor --from "$capture" --gone-host "$gone"
   local program
   for program in zkch zkch-orphans zkch-rmtask; do
-    quietly "$1/bin/$program" --version
+    quietly grep "^$program [0-9]" <("${@:2}" "$1/bin/$program" --version)
     quietly zgrep '^\.SH SYNOPSIS' "$1/share/man/man1/$program.1.gz"
     quietly grep "^complete .* $program$" "$1/share/bash-completion/completions/$program"
     quietly grep "^#compdef $program$" "$1"/share/zsh/*/"_$program"
@@ -70,6 +71,27 @@ check_pkg_config() {
   read -ra flags < <(pkg-config --cflags --libs zkch-c)
   quietly "${CC:-cc}" -std=c99 "$work/examples/list_orphans.c" "${flags[@]}" -o "$built/list_orphans"
   check_examples "$built"
+}
+
+# usage: check_notices FOLDER [PACKAGE]...
+check_notices() {
+  local notice
+  for notice in libzookeeper-mt-dev libssl-dev libcurl4-openssl-dev libzstd-dev Apache-2.0 "${@:2}"; do
+    [[ -s $1/third-party/$notice ]] || die "$1 lacks the notice $notice"
+  done
+}
+
+# usage: compile_headers PREFIX together|alone
+compile_headers() {
+  local units header unit=all
+  units=$(mktemp -d "$work/headers-XXX")
+  while read -r header; do
+    [[ $2 == together ]] || unit=${header//\//-}
+    echo "#include <$header>" >>"$units/$unit.cc"
+  done < <(find "$1/include" -name '*.h' -printf '%P\n')
+  quietly xargs -0 -n 1 -P "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "${CXX:-c++}" -std=c++20 -fsyntax-only \
+    -Wall -Wextra -Wpedantic -Werror -I"$1/include" < <(find "$units" -type f -print0)
+  echo "$(cat "$units"/*.cc | wc -l) headers compile $2"
 }
 
 # usage: check_moved_install BUILD_DIRECTORY
