@@ -45,7 +45,12 @@ struct ViewRequest {
   bool exact = false;
   AclReading acls = AclReading::kSample;
   LifecycleOptions lifecycle;
-  Request restore{.repair = Repair::kRestore};
+  // A designated initialiser would draw warnings in the user's build.
+  Request restore = [] {
+    Request request;
+    request.repair = Repair::kRestore;
+    return request;
+  }();
   std::string output;  // A file or a directory to write.
   bool apply = false;
   std::string journal_dir;
