@@ -35,6 +35,16 @@ absl::Status MergeElement(ConfigElement& base, ConfigElement with) {
   return MergeChildren(base, std::move(with.children));
 }
 
+// In an override that matches nothing, there is nothing to remove or replace at any depth.
+void DropMergeOrders(ConfigElement& element) {
+  std::erase_if(element.children, [](const ConfigElement& child) { return child.Has("remove"); });
+  for (ConfigElement& child : element.children) {
+    // Beside `from_env` it also says that the content is a default.
+    if (!child.Has("from_env")) child.attributes.erase("replace");
+    DropMergeOrders(child);
+  }
+}
+
 absl::StatusOr<std::set<std::string>> OverridesOf(const std::filesystem::path& file) {
   namespace fs = std::filesystem;
   std::set<std::string> found;
@@ -81,7 +91,7 @@ absl::Status MergeChildren(ConfigElement& base, std::vector<ConfigElement> overr
     const MergeKey key = MergeKeyOf(with);
     const auto match = unpaired.lower_bound(key);
     if (match == unpaired.end() || match->first != key) {
-      if (!remove) base.children.push_back(std::move(with));
+      if (!remove) DropMergeOrders(base.children.emplace_back(std::move(with)));
       continue;
     }
     ConfigElement& old = base.children[match->second];

@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "base/text.h"
+#include "config/element_path.h"
 #include "config/merge.h"
 #include "config/parse.h"
 
@@ -40,18 +41,12 @@ class Substituter {
     if (!includes_ && includes_problem_.empty() && !includes_file_.empty()) {
       absl::StatusOr<ConfigElement> read = ReadConfigFile(includes_file_, budget_);
       includes_problem_ = Message(read.status());
-      includes_.emplace();
-      if (read.ok()) {
-        for (ConfigElement& child : read->children) {
-          const std::string key = child.name;
-          includes_->try_emplace(key, std::move(child));
-        }
-      }
+      if (read.ok()) includes_ = *std::move(read);
     }
     if (!includes_problem_.empty()) return BadInput("{}", includes_problem_);
     if (!includes_) return absl::NotFoundError("there is no <include_from> file");
-    const auto found = includes_->find(name);
-    if (found != includes_->end()) return found->second;
+    ZKCH_ASSIGN_OR_RETURN(const ConfigElement* found, FindElement(*includes_, name, steps_left_));
+    if (found != nullptr) return *found;
     return absl::NotFoundError(includes_file_ + " has no such element");
   }
 
@@ -173,8 +168,9 @@ class Substituter {
   ConfigBudget& budget_;
   std::string includes_file_;
   std::string includes_problem_;
-  std::optional<std::map<std::string, ConfigElement>> includes_;  // Read on first use.
-  std::vector<std::string> open_;                                 // Substitutions under way.
+  std::optional<ConfigElement> includes_;  // Read on first use.
+  size_t steps_left_ = kMaxIncludeSearch;
+  std::vector<std::string> open_;  // Substitutions under way.
 };
 
 }  // namespace
