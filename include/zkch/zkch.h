@@ -32,6 +32,7 @@
 #include "zkch/repair/executor.h"
 #include "zkch/repair/planner.h"
 #include "zkch/repair/selftest.h"
+#include "zkch/report/ensemble.h"
 #include "zkch/report/findings.h"
 #include "zkch/report/plan.h"
 #include "zkch/report/selftest.h"
@@ -64,14 +65,19 @@ struct Source {
 
 struct Diagnosis {
   Report report;
-  Cluster cluster;       // What the report rests on, with the details that the checks needed.
-  CheckOptions options;  // Those that were given, with the servers' answers.
+  Cluster cluster;         // What the report rests on, with the details that the checks needed.
+  CheckOptions options;    // Those that were given, with the servers' answers.
+  EnsembleState ensemble;  // No members, if the source is a file.
 };
 
 // The request of a restore, with the parts that the ClickHouse servers have now. Its plan then says
 // whether the source is behind them. Client::MakePlan does this itself.
 absl::StatusOr<Request> WithServersParts(const AskOptions& clickhouse, Request request,
                                          const Control& control = {});
+
+// Asks the members that the source's `server` or `config` names, as AskEnsemble does, and judges
+// their answers. It needs no quorum. InvalidArgument for a source that is a file.
+absl::StatusOr<EnsembleView> ViewEnsemble(const Source& source, const Control& control = {});
 
 // Owns one connection, or one loaded dump. Thread-safe; calls on one client share its connection.
 // Only Apply, Resume, Undo and Selftest write; `const` says only that threads may share it. After
@@ -125,6 +131,9 @@ class Client {
   // The leftovers, and all else that is stuck or about to be.
   absl::StatusOr<Diagnosis> Diagnose(const CheckOptions& check = {}, const ScanOptions& scan = {},
                                      const Control& control = {}) const;
+
+  // As the function of the same name.
+  absl::StatusOr<EnsembleView> ViewEnsemble(const Control& control = {}) const;
 
   // Scans until none of the hosts shows a sign of life, or `patience` is over, and says which.
   // Fails as MakePlan does for a host that the tree does not name.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "check/part_index.h"
+#include "keeper/counter_bounds.h"
 #include "zkch/keeper/path.h"
 #include "zkch/model/sequence.h"
 
@@ -100,6 +101,18 @@ std::map<std::string, HighestBlock> HighestBlocks(const Table& table) {
   return tally.Take();
 }
 
+std::map<std::string, int64_t> BlocksNamedBy(std::string_view value, bool is_mutation,
+                                             PartNameFormat format) {
+  if (is_mutation) return ParseMutation(value).value_or(Mutation()).block_numbers;
+  absl::StatusOr<LogEntry> entry = ParseLogEntry(value);
+  if (!entry.ok()) return {};
+  BlockTally tally(format);
+  tally.Add(LogNode{.entry = *std::move(entry)}, "", /*in_use=*/false);
+  std::map<std::string, int64_t> blocks;
+  for (const auto& [partition, highest] : tally.Take()) blocks[partition] = highest.number;
+  return blocks;
+}
+
 std::vector<CounterBehind> CountersBehind(const Table& table) {
   std::vector<CounterBehind> behind;
   for (auto& [partition, highest] : HighestBlocks(table)) {
@@ -107,8 +120,8 @@ std::vector<CounterBehind> CountersBehind(const Table& table) {
     const bool missing = counter == table.block_numbers->end();
     const int64_t next = missing ? 0 : counter->second.next_sequence();
     if (next > highest.number || (missing && !highest.in_use)) continue;
-    const bool certain = missing || !table.on_keeper ||
-                         static_cast<uint32_t>(counter->second.cversion) <= highest.number;
+    const bool certain =
+        missing || CounterIsNotPast(counter->second, !table.on_keeper, highest.number);
     behind.push_back({ChildPath(table.path, "block_numbers/" + partition), missing, next,
                       std::move(highest), certain});
   }

@@ -24,6 +24,11 @@ struct HighestBlock {
 // parts, queues and mutations, and the log's names; reads the log if it is loaded.
 std::map<std::string, HighestBlock> HighestBlocks(const Table& table);
 
+// The same for the value of one mutation, or of one entry of a log or queue. Empty if it does not
+// parse.
+std::map<std::string, int64_t> BlocksNamedBy(std::string_view value, bool is_mutation,
+                                             PartNameFormat format);
+
 struct CounterBehind {
   std::string path;
   bool missing = false;

@@ -6,6 +6,7 @@
 #include "check/block_counters.h"
 #include "check/doctor_checks.h"
 #include "check/doctor_ddl.h"
+#include "check/ensemble_health.h"
 #include "check/leftovers.h"
 #include "check/like_names.h"
 #include "check/phrases.h"
@@ -31,16 +32,10 @@ void CheckTable(DoctorFindings& findings, const Table& table) {
 }
 
 void CheckMembers(DoctorFindings& findings, const MemberComparison& members) {
-  if (members.differences.empty()) return;
-  Finding& finding =
-      findings.Add("members-disagree", "/", Severity::kCritical, "The ensemble",
-                   "The given servers do not hold the same tree, even after a sync.");
-  finding.evidence = members.differences;
-  finding.steps = {ManualStep(
-      Effect::kChanges,
-      "Check that the list names one ensemble, and that `srvr` shows one leader. ClickHouse "
-      "servers "
-      "that use different members see different states. zkch changes nothing until they agree.")};
+  for (Finding& finding : EnsembleFindings(members)) {
+    Finding& added = findings.Add(finding.kind, finding.path, finding.severity, finding.group, "");
+    added = std::move(finding);
+  }
 }
 
 // Only the findings asked about, with the causes that explain them.
@@ -65,7 +60,8 @@ std::optional<NextStep> LookCloser(const Cluster& cluster, const CheckOptions& o
                                    const std::vector<Finding>& findings) {
   const auto worst = std::ranges::max_element(findings, {}, &Finding::severity);
   if (worst == findings.end() || worst->severity == Severity::kInfo) return std::nullopt;
-  if (worst->kind == "missing-in-keeper") return std::nullopt;
+  if (worst->kind == "missing-in-keeper" || worst->kind == "ensemble-unhealthy")
+    return std::nullopt;
   for (const Table& table : cluster.tables) {
     if (worst->path != table.path && !worst->path.starts_with(table.path + "/")) continue;
     const char* view = worst->kind == "mutation-stuck" ? "mutations" : "replicas";
@@ -173,6 +169,7 @@ Report Diagnose(const Cluster& cluster, const CheckOptions& options,
   KeepAskedAbout(options, report.findings);
   WriteRemedies(report.findings);
   std::ranges::move(WhatWasNotSeen(findings), std::back_inserter(report.unseen));
+  std::ranges::move(UnseenOfMembers(members.ensemble), std::back_inserter(report.unseen));
   std::ranges::move(DescribeLikeNames(ownership.servers().all()),
                     std::back_inserter(report.unseen));
   // The next commands are about leftovers, and other findings may have explained them all.

@@ -46,12 +46,17 @@ class DoctorFindings {
   // Whether SQL may be sent to the replica's server.
   bool Reachable(const Replica& replica) const;
 
+  // Counters that a converted Keeper makes seem behind, and that may be.
+  Names& doubtful_counters() { return doubtful_counters_; }
+  const Names& doubtful_counters() const { return doubtful_counters_; }
+
   std::vector<Finding> Take();
 
  private:
   const Ownership& ownership_;
   std::deque<Finding> findings_;
   std::map<FindingId, Finding*> by_id_;
+  Names doubtful_counters_;
 };
 
 inline constexpr std::string_view kDdlHeading = "ON CLUSTER queries";

@@ -6,6 +6,7 @@
 #include "check/block_counters.h"
 #include "check/restoring.h"
 #include "check/table_sql.h"
+#include "keeper/counter_bounds.h"
 #include "zkch/keeper/path.h"
 
 namespace zkch {
@@ -13,6 +14,11 @@ namespace {
 
 // A counter that is further behind takes long enough for inserts to come in between.
 constexpr int64_t kStepsInAMoment = 1000;
+
+std::string NextNumberText(const Table& table, const NodeStat& stat) {
+  const int64_t most = CounterAtMost(stat, !table.on_keeper);
+  return fmt::format("{}{}", most, most == stat.next_sequence() ? "" : " at most");
+}
 
 RemedyStep MoveToNewPath() {
   return ManualStep(
@@ -53,16 +59,13 @@ void CheckLogCounter(DoctorFindings& findings, const Table& table) {
   int64_t pointer = 0;
   for (const Replica& replica : table.replicas)
     pointer = std::max(pointer, replica.log_pointer.value_or(0));
-  // On a converted Keeper the counter may be as high as cversion.
-  const int64_t next = table.on_keeper ? static_cast<uint32_t>(table.log_stat->cversion)
-                                       : table.log_stat->next_sequence();
-  if (next >= pointer) return;
+  if (!CounterIsNotPast(*table.log_stat, !table.on_keeper, pointer - 1)) return;
   Finding& finding = findings.Add(
       "counter-behind", path, Severity::kCritical, kLimitsHeading,
       fmt::format(
           "The next entry in the log of {} gets number {}, but replicas look only from {} on. "
           "Inserts and ALTERs fail, or do not replicate.",
-          TableLabel(table), table.log_stat->next_sequence(), pointer));
+          TableLabel(table), NextNumberText(table, *table.log_stat), pointer));
   finding.evidence = {"The node was created anew, as by copying the tree node by node."};
   AdviseRebuilding(findings, table, {"inserts are stopped, and the table may be offline briefly"},
                    finding);
@@ -77,12 +80,18 @@ void CheckBlockCounters(DoctorFindings& findings, const Table& table) {
   std::string path;
   int64_t distance = 0;
   for (const CounterBehind& counter : CountersBehind(table)) {
-    if (!counter.certain) continue;
+    if (!counter.certain) {
+      findings.doubtful_counters().push_back(counter.path);
+      continue;
+    }
     Finding& finding = findings.Add(
         "counter-behind", counter.path, Severity::kCritical, kLimitsHeading,
         fmt::format("The next insert into partition {} of {} gets block {}, but {} names block {}. "
                     "New rows may vanish, or parts may collide.",
-                    BaseName(counter.path), TableLabel(table), counter.next,
+                    BaseName(counter.path), TableLabel(table),
+                    counter.missing ? "0"
+                                    : NextNumberText(table, table.block_numbers->at(std::string(
+                                                                BaseName(counter.path)))),
                     counter.highest.named_by, counter.highest.number));
     finding.evidence = {
         counter.missing

@@ -8,6 +8,7 @@
 #include "check/block_counters.h"
 #include "check/doctor_checks.h"
 #include "check/restoring.h"
+#include "keeper/counter_bounds.h"
 #include "zkch/keeper/path.h"
 #include "zkch/model/sequence.h"
 #include "zkch/sql/secrets.h"
@@ -26,7 +27,7 @@ const Table* TableAbove(const Cluster& cluster, std::string_view path) {
 
 void CheckNearLimit(DoctorFindings& findings, const std::string& path, int64_t next,
                     std::string_view effect) {
-  // Only Keeper's 64-bit counter gets well past the limit, and then there is none.
+  // Only Keeper's 64-bit counter gets well past the limit.
   if (next < kCounterLimit / 10 * 9 || next > kCounterLimit + 1) return;
   const bool exhausted = next >= kCounterLimit;
   const Table* table = TableAbove(findings.cluster(), path);
@@ -40,8 +41,8 @@ void CheckNearLimit(DoctorFindings& findings, const std::string& path, int64_t n
           : fmt::format("Its sequence counter is at {}. ZooKeeper's ends at {}, and then {}.", next,
                         kCounterLimit, effect));
   finding.evidence = {
-      "A counter starts anew only with its node. Recent releases of ClickHouse Keeper count "
-      "further."};
+      "A counter starts anew only with its node. ClickHouse Keeper counts further only with "
+      "write_snapshot_version 7 or later."};
   if (table == nullptr) {
     finding.steps = {ManualStep(Effect::kChanges,
                                 "Once all tasks have finished, give distributed_ddl a new path in "
@@ -134,9 +135,13 @@ void CheckCounters(DoctorFindings& findings, const Table& table) {
   const auto highest = HighestBlocks(table);
   std::vector<std::string> stale;
   for (const auto& [partition, stat] : *table.block_numbers) {
-    CheckNearLimit(findings, ChildPath(directory, partition), stat.next_sequence(),
-                   "inserts into the partition fail");
     const auto named = highest.find(partition);
+    int64_t next = stat.next_sequence();
+    // A converted Keeper's Stat hides up to half of the counter.
+    if (named != highest.end() && !CounterIsNotPast(stat, !table.on_keeper, named->second.number))
+      next = std::max(next, named->second.number + 1);
+    CheckNearLimit(findings, ChildPath(directory, partition), next,
+                   "inserts into the partition fail");
     if ((named == highest.end() || !named->second.in_use) && stat.num_children == 0)
       stale.push_back(partition);
   }

@@ -70,6 +70,12 @@ std::vector<std::string> WhatWasNotSeen(const DoctorFindings& findings) {
   std::vector<std::string> unseen;
   AddYoungWork(findings, unseen);
   AddServersNotAsked(findings, unseen);
+  if (const Names& counters = findings.doubtful_counters(); !counters.empty()) {
+    unseen.push_back(
+        fmt::format("The true value of {}, such as {}. Each seems low, as a healthy one does after "
+                    "clickhouse-keeper-converter. To make sure of one, name it to zkch fix.",
+                    Count(counters.size(), "block counter"), counters.front()));
+  }
   if (std::ranges::any_of(findings.options().evidence.answers, [](const ServerAnswers& answers) {
         return answers.answered() && !answers.disagreements;
       })) {

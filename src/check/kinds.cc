@@ -23,7 +23,8 @@ absl::Span<const std::string_view> FindingKinds() {
       "part-not-registered",
       // Logs, counters and sizes
       "log-pinned", "log-untrimmed", "log-too-heavy", "counter-near-limit", "counter-behind",
-      "oversized-node", "stale-block-numbers", "too-many-partitions", "members-disagree"};
+      "oversized-node", "stale-block-numbers", "too-many-partitions", "members-disagree",
+      "ensemble-unhealthy"};
   return kKinds;
 }
 

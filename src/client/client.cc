@@ -8,6 +8,7 @@
 #include "check/tree_owners.h"
 #include "client/confirming.h"
 #include "cluster/narrowing.h"
+#include "keeper/member_words.h"
 #include "keeper/patience.h"
 #include "repair/journal.h"
 #include "zkch/cluster/servers.h"
@@ -111,12 +112,20 @@ absl::StatusOr<Diagnosis> Client::Diagnose(const CheckOptions& check, const Scan
       for (const Table& table : cluster.tables) sample.push_back(ChildPath(table.path, "log"));
       ZKCH_ASSIGN_OR_RETURN(members,
                             CompareMembers(live_->address, live_->options, sample, control));
+      if (members.ensemble.members.empty()) {
+        ZKCH_ASSIGN_OR_RETURN(members.ensemble,
+                              AskEnsemble(live_->address, live_->options, control));
+        ExcuseSilence(members.ensemble.members.front());
+      }
     }
     Report report = zkch::Diagnose(cluster, Configured(answered), members);
-    // An inventory can show that an empty tree is a wiped one, and not the wrong one.
-    if (std::ranges::count(report.findings, "missing-in-keeper", &Finding::kind) == 0)
+    // An inventory can show that an empty tree is a wiped one, and not the wrong one. So can
+    // the other members.
+    if (std::ranges::count(report.findings, "missing-in-keeper", &Finding::kind) == 0 &&
+        members.differences.empty())
       ZKCH_RETURN_IF_ERROR(RequireClickHouse(cluster, scan));
-    return Diagnosis{std::move(report), std::move(cluster), std::move(answered)};
+    return Diagnosis{std::move(report), std::move(cluster), std::move(answered),
+                     std::move(members.ensemble)};
   });
 }
 

@@ -5,6 +5,7 @@
 #include "cluster/inspect.h"
 #include "cluster/loaders.h"
 #include "cluster/shapes.h"
+#include "keeper/counter_bounds.h"
 #include "keeper/patience.h"
 #include "zkch/cluster/scan.h"
 #include "zkch/keeper/path.h"
@@ -31,6 +32,20 @@ void LoadNames(Fetcher& fetcher, const std::string& directory, Names& names) {
   fetcher.List(directory, [&names](Names& found) { names = std::move(found); });
 }
 
+// The first number from `from` on that has no entry. A log has no holes, and on Keeper its Stat
+// does not show where it ends.
+int64_t FindEndOfLog(TreeReader& tree, const Table& table, int64_t from) {
+  for (int64_t to = from + table.log_stat->num_children; from < to;) {
+    const int64_t middle = from + (to - from) / 2;
+    if (tree.ReadOne(ChildPath(table.path, SequenceName("log/log-", middle))).ok()) {
+      from = middle + 1;
+    } else {
+      to = middle;
+    }
+  }
+  return from;
+}
+
 // Reads, by number, the end of the log and the entries that each replica is to copy next. Listing
 // millions of names stalls the server, or ends the session.
 void SampleLongLog(Fetcher& fetcher, Table& table) {
@@ -47,8 +62,8 @@ void SampleLongLog(Fetcher& fetcher, Table& table) {
     if (!replica.lost) add(pointer, pointer + kReach);
     furthest = std::max(furthest, pointer);
   }
-  // On Keeper the Stat may not show where the log ends.
-  for (const int64_t end : {furthest, table.log_stat->next_sequence()}) {
+  const int64_t found = table.on_keeper ? FindEndOfLog(fetcher.tree(), table, furthest) : furthest;
+  for (const int64_t end : {furthest, found, table.log_stat->next_sequence()}) {
     add(end - kReach, end + kReach);
   }
   table.log_is_partial = true;
@@ -163,12 +178,6 @@ void LoadTableDetails(Fetcher& fetcher, const DetailRequest& request, Table& tab
   }
 }
 
-// No transaction made Keeper's own node. Under a chroot it cannot be seen.
-bool IsKeeper(TreeReader& tree) {
-  const absl::StatusOr<Node> node = tree.ReadOne("/keeper");
-  return node.ok() && node->stat.czxid == 0;
-}
-
 absl::StatusOr<Subtree> SubtreeAt(const Cluster& cluster, const std::string& path) {
   if (cluster.FindReplica(path) != nullptr) return Subtree{&ReplicaLayout()};
   if (cluster.FindTable(path) != nullptr) return Subtree{&TableLayout(), /*with_replicas=*/false};
@@ -195,8 +204,8 @@ absl::Status LoadDetails(TreeReader& tree, const std::vector<DetailRequest>& req
   return Interruptible(control, [&]() -> absl::Status {
     Fetcher fetcher(tree, cluster, control);
     Subtrees subtrees;
-    const bool on_keeper =
-        std::ranges::count(requests, true, &DetailRequest::block_numbers) > 0 && IsKeeper(tree);
+    const bool on_keeper = std::ranges::count(requests, true, &DetailRequest::block_numbers) > 0 &&
+                           !ShowsExactCounters(tree);
     for (const DetailRequest& request : requests) {
       for (const std::string& path : request.inspect) {
         if (cluster.inspections.contains(path)) continue;

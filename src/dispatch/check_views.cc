@@ -68,8 +68,20 @@ Viewed RunMetricsView(ViewCall& call) {
   if (found.ok()) {
     text += RenderMetrics(found->report, found->cluster, call.request.check,
                           call.request.top.value_or(20));
+    text += RenderEnsembleMetrics(found->ensemble);
+  } else if (absl::IsUnavailable(status)) {
+    const absl::StatusOr<EnsembleView> view = call.client().ViewEnsemble(call.control);
+    if (view.ok()) text += RenderEnsembleMetrics(view->state);
   }
   return call.FinishAsText(text, {status});
+}
+
+Viewed RunEnsembleView(ViewCall& call) {
+  ZKCH_ASSIGN_OR_RETURN(const EnsembleView view, call.source() != nullptr
+                                                     ? ViewEnsemble(*call.source(), call.control)
+                                                     : call.client().ViewEnsemble(call.control));
+  return call.Finish(RenderEnsemble(view, call.request.format),
+                     {view.report.status(), view.report.alarming()});
 }
 
 Viewed RunPageView(ViewCall& call) {

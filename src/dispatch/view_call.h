@@ -69,6 +69,7 @@ Viewed RunDoctorView(ViewCall& call);
 Viewed RunOrphansView(ViewCall& call);
 Viewed RunScriptView(ViewCall& call);
 Viewed RunMetricsView(ViewCall& call);
+Viewed RunEnsembleView(ViewCall& call);
 Viewed RunPageView(ViewCall& call);
 Viewed RunPreflightView(ViewCall& call);
 Viewed RunSchemaView(ViewCall& call);

@@ -28,6 +28,7 @@ constexpr ViewDefinition kViewDefinitions[] = {
     {"script", RunScriptView, "SCOPE CHECK host"},
     {"metrics", RunMetricsView, "SCOPE CHECK top"},
     {"report", RunPageView, "SCOPE CHECK LIFECYCLE"},
+    {"ensemble", RunEnsembleView, "", Opens::kItself},
     {"hosts", RunHostsView, "SCOPE host_aliases"},
     {"tables", RunTablesView, "SCOPE"},
     {"replicas", RunReplicasView, "SCOPE table"},
@@ -69,6 +70,7 @@ std::string_view KeysOfGroup(std::string_view word) {
 ViewInfo InfoOfView(const ViewDefinition& view) {
   ViewInfo info{view.name, {"format"}};
   for (const std::string_view word : Split(view.options, ' ')) {
+    if (word.empty()) continue;
     for (const std::string_view key : Split(KeysOfGroup(word), ' ')) info.options.push_back(key);
   }
   return info;

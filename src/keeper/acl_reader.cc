@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/status.h"
+#include "base/text.h"
 #include "zkch/keeper/memory_tree.h"
 #include "zkch/keeper/path.h"
 
@@ -36,6 +37,27 @@ NodeAcl AclFromAnswer(absl::StatusOr<Acl> answer) {
     return entry.scheme == "digest" && entry.id.ends_with(":x");
   });
   return {*std::move(answer), masked ? kHidden : kRead};
+}
+
+std::string DescribeAcl(const Acl& acl) {
+  constexpr std::string_view kRights = "rwcda";  // By bit.
+  std::vector<std::string> entries;
+  for (const AclEntry& entry : acl) {
+    std::string text = entry.scheme;
+    // What the id of any other scheme holds is not known.
+    if (text == "world" || text == "ip" || text == "sasl" || text == "x509") {
+      text += ":" + entry.id;
+    } else if (const size_t colon = entry.id.find(':');
+               text == "digest" && colon != std::string::npos) {
+      text += ":" + entry.id.substr(0, colon);
+    }
+    std::string rights;
+    for (size_t bit = 0; bit < kRights.size(); ++bit) {
+      if ((entry.permissions >> bit & 1) != 0) rights += kRights[bit];
+    }
+    entries.push_back(text + " " + (rights.empty() ? "none" : rights));
+  }
+  return acl.empty() ? "open" : JoinSome(entries);
 }
 
 absl::StatusOr<std::vector<NodeAcl>> AclReader::Read(const std::vector<WalkedNode>& batch) {

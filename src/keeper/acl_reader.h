@@ -14,6 +14,9 @@ namespace zkch {
 // What a server's answer says of a node's ACL.
 NodeAcl AclFromAnswer(absl::StatusOr<Acl> answer);
 
+// "digest:alice rwcda, ip:10.0.0.0/8 r". It never holds a password's hash.
+std::string DescribeAcl(const Acl& acl);
+
 class AclReader {
  public:
   // `tree` is null if it has no ACLs to give.

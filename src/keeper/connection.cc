@@ -6,6 +6,7 @@
 
 #include "base/host_port.h"
 #include "base/status.h"
+#include "keeper/acl_reader.h"
 #include "keeper/bulk_reader.h"
 #include "keeper/dial.h"
 #include "keeper/patience.h"
@@ -17,6 +18,8 @@ namespace {
 
 // Sessions that may fail in a row, with no request answered, before a call gives up.
 constexpr int kFruitlessSessions = 3;
+// Of nodes that cannot be read. Each takes a request of its own.
+constexpr size_t kAclsShownPerBatch = 100;
 
 class LiveTree final : public TreeWriter {
  public:
@@ -82,11 +85,14 @@ class LiveTree final : public TreeWriter {
     // The server's own nodes are outside the chroot, so it takes another session to see them.
     const Turn turn(turns_);
     ZKCH_RETURN_IF_ERROR(turn.status());
+    if (origin_) return *origin_;
     Destination whole = options_;
     whole.address.chroot.clear();
     whole.reader = Reader::kClassic;
     ZKCH_ASSIGN_OR_RETURN(std::unique_ptr<Session> session, Dial(whole, /*patient=*/true));
-    return LiveTree(std::move(whole), std::move(session)).TreeWriter::Origin();
+    ZKCH_ASSIGN_OR_RETURN(origin_,
+                          LiveTree(std::move(whole), std::move(session)).TreeWriter::Origin());
+    return *origin_;
   } catch (...) {
     return CaughtException();
   }
@@ -102,6 +108,7 @@ class LiveTree final : public TreeWriter {
     if (session_) {
       const std::string lost = NameOfMember();
       session_.reset();
+      origin_.reset();
       Note("lost the connection to " + lost);
     }
     // The member that failed goes last.
@@ -125,6 +132,32 @@ class LiveTree final : public TreeWriter {
                                        bool may_stop_early) try {
     const Turn turn(turns_);
     if (!turn.status().ok()) return {paths.size(), turn.status()};
+    std::vector<absl::StatusOr<T>> results = FetchInTurn<T>(paths, forecast, may_stop_early);
+    Names denied;
+    for (size_t i = 0; !std::is_same_v<T, Acl> && i < results.size(); ++i) {
+      if (absl::IsPermissionDenied(results[i].status()) && denied.size() < kAclsShownPerBatch)
+        denied.push_back(paths[i]);
+    }
+    std::vector<absl::StatusOr<Acl>> acls;
+    if (!denied.empty()) acls = FetchInTurn<Acl>(denied, acl_sizes_, /*may_stop_early=*/false);
+    size_t next = 0;
+    for (absl::StatusOr<T>& result : results) {
+      if (!absl::IsPermissionDenied(result.status())) continue;
+      std::string why = options_.identity.empty()
+                            ? " (no identity was given)"
+                            : " (the password is wrong, or the user lacks the right)";
+      if (next < acls.size() && acls[next].ok()) why += "; its ACL is " + DescribeAcl(*acls[next]);
+      ++next;
+      result = absl::PermissionDeniedError(Message(result.status()) + why);
+    }
+    return results;
+  } catch (...) {
+    return {paths.size(), CaughtException()};
+  }
+
+  template <typename T>
+  std::vector<absl::StatusOr<T>> FetchInTurn(Paths paths, SizeForecast& forecast,
+                                             bool may_stop_early) {
     Batches<T> batches(paths, pacer_, forecast, chroot_.size(), may_stop_early);
     for (int fruitless = 0; batches.more();) {
       absl::Status status = fruitless < kFruitlessSessions ? EnsureSession() : KeepsFailing();
@@ -138,17 +171,7 @@ class LiveTree final : public TreeWriter {
         ++fruitless;
       }
     }
-    std::vector<absl::StatusOr<T>> results = batches.Take();
-    for (absl::StatusOr<T>& result : results) {
-      if (!absl::IsPermissionDenied(result.status())) continue;
-      result = absl::PermissionDeniedError(
-          Message(result.status()) +
-          (options_.identity.empty() ? " (no identity was given)"
-                                     : " (the password is wrong, or the user lacks the right)"));
-    }
-    return results;
-  } catch (...) {
-    return {paths.size(), CaughtException()};
+    return batches.Take();
   }
 
   template <typename T>
@@ -181,6 +204,7 @@ class LiveTree final : public TreeWriter {
   Destination options_;
   const std::string chroot_;
   std::unique_ptr<Session> session_;
+  std::optional<TreeOrigin> origin_;  // Kept for one session: a migration can keep the address.
   std::optional<BulkReader> bulk_;
   WriteRights rights_;
   Pacer pacer_;

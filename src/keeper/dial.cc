@@ -111,6 +111,14 @@ absl::StatusOr<std::unique_ptr<Session>> DialMember(const Destination& options,
 
 }  // namespace
 
+absl::StatusOr<std::vector<Route>> RoutesTo(const Endpoint& member, absl::Time deadline) {
+  ZKCH_ASSIGN_OR_RETURN(const std::vector<SocketAddress> addresses, Resolve(member, deadline));
+  std::vector<Route> routes;
+  routes.reserve(addresses.size());
+  for (const SocketAddress& address : addresses) routes.push_back({address.numeric, member.host});
+  return routes;
+}
+
 absl::StatusOr<std::unique_ptr<Session>> Dial(const Destination& options, bool patient) {
   const std::vector<Endpoint>& members = options.address.members;
   // The rest is kept for closing, so that the caller hears of a failure within the timeout.

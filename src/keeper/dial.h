@@ -9,4 +9,7 @@ namespace zkch {
 // connection get another try only if `patient`: they may be restarting.
 absl::StatusOr<std::unique_ptr<Session>> Dial(const Destination& options, bool patient);
 
+// Each address that the member's name has.
+absl::StatusOr<std::vector<Route>> RoutesTo(const Endpoint& member, absl::Time deadline);
+
 }  // namespace zkch

@@ -5,6 +5,7 @@
 #include <future>
 
 #include "base/status.h"
+#include "keeper/member_words.h"
 #include "keeper/patience.h"
 #include "zkch/keeper/path.h"
 
@@ -78,6 +79,10 @@ absl::StatusOr<MemberComparison> CompareMembers(const EnsembleAddress& address,
       dialling.push_back(
           std::async(std::launch::async, [&] { return Connect({{member}}, quiet, helpers); }));
     }
+    absl::StatusOr<EnsembleState> ensemble = AskEnsemble(address, options, control);
+    abandoned = !ensemble.ok();
+    ZKCH_ASSIGN_OR_RETURN(comparison.ensemble, std::move(ensemble));
+    comparison.differences = comparison.ensemble.differences;
     std::vector<std::pair<std::string, std::unique_ptr<TreeWriter>>> trees;
     for (size_t i = 0; i < members.size(); ++i) {
       abandoned = !AwaitFuture(dialling[i], absl::InfiniteDuration());
@@ -85,6 +90,7 @@ absl::StatusOr<MemberComparison> CompareMembers(const EnsembleAddress& address,
       auto tree = dialling[i].get();
       if (tree.ok()) {
         trees.emplace_back(ToString(members[i]), *std::move(tree));
+        ExcuseSilence(comparison.ensemble.members[i]);
       } else if (absl::IsResourceExhausted(tree.status()) || absl::IsInternal(tree.status())) {
         return tree.status();  // This process failed, and not the member.
       } else {

@@ -120,8 +120,9 @@ CommitResult MemoryTree::Apply(const Transaction& transaction) {
   for (const Operation& given : transaction.operations()) {
     const Entry* counter = given.sequential ? Lookup(ParentPath(given.path)) : nullptr;
     if (counter != nullptr) {
-      numbered.emplace_back(given).path +=
-          fmt::format("{:010}", counter->node.stat.next_sequence());
+      NodeStat stat = counter->node.stat;
+      stat.num_children = static_cast<int32_t>(counter->children.size());
+      numbered.emplace_back(given).path += fmt::format("{:010}", stat.next_sequence());
     }
     const Operation& operation = counter != nullptr ? numbered.back() : given;
     const CommitResult::Outcome outcome = Apply(operation, changes);

@@ -68,7 +68,16 @@ Metrics Exporter::Collect(const Control& control) try {
   const absl::StatusOr<Diagnosis> diagnosis = Diagnose(control);
   const absl::Status status = diagnosis.ok() ? diagnosis->report.status() : diagnosis.status();
   std::string text = RenderScanMetrics(status.ok(), start, absl::Now());
-  if (diagnosis.ok()) text += RenderMetrics(diagnosis->report, diagnosis->cluster, check_, top_);
+  if (diagnosis.ok()) {
+    text += RenderMetrics(diagnosis->report, diagnosis->cluster, check_, top_);
+    text += RenderEnsembleMetrics(diagnosis->ensemble);
+  } else if (absl::IsUnavailable(status)) {
+    // Without a quorum there is no scan, and the members still answer.
+    Source quiet = source_;
+    quiet.connection.on_note = nullptr;
+    const absl::StatusOr<EnsembleView> view = ViewEnsemble(quiet, control);
+    if (view.ok()) text += RenderEnsembleMetrics(view->state);
+  }
   return {std::move(text), status};
 } catch (...) {
   return {.status = CaughtException()};

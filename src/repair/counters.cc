@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "keeper/counter_bounds.h"
 #include "repair/batch.h"
 #include "zkch/keeper/path.h"
 #include "zkch/model/duration.h"
@@ -10,6 +11,8 @@
 
 namespace zkch {
 namespace {
+
+constexpr int64_t kStepsAtOnce = 4000;
 
 std::vector<absl::StatusOr<Node>> ReadCounters(TreeReader& tree,
                                                const std::vector<Counter>& counters) {
@@ -20,7 +23,6 @@ std::vector<absl::StatusOr<Node>> ReadCounters(TreeReader& tree,
 
 // Some of the steps that are left; none if it is there.
 Transaction NextSteps(const Counter& counter, const Node& node) {
-  constexpr int64_t kStepsAtOnce = 4000;
   constexpr size_t kBytesAtOnce = size_t{4} << 20;
   const bool version = counter.kind == Counter::Kind::kVersion;
   const int64_t now = version ? node.stat.version : node.stat.next_sequence();
@@ -58,14 +60,24 @@ int64_t SavedNumber(const SavedNodes& nodes, const std::string& path, int64_t pl
   return number ? std::min(*number, INT64_MAX - 1) + plus : 0;
 }
 
-void AddSequence(const SavedNodes& nodes, const std::string& path, int64_t at_least,
+void AddSequence(const SavedNodes& nodes, const std::string& path, int64_t at_least, bool exact,
                  std::vector<Counter>& counters) {
   const auto found = nodes.find(path);
   if (found == nodes.end()) return;
   const NodeStat& stat = found->second.node.stat;
-  counters.push_back({Counter::Kind::kSequence, path,
-                      std::max({at_least, stat.next_sequence(), PastSavedChildren(nodes, path)}),
-                      stat.czxid});
+  const std::string_view name = BaseName(path);
+  int64_t named = std::max(at_least, PastSavedChildren(nodes, path));
+  if (name == "counter") {
+    const std::string_view database = ParentPath(path);
+    named = std::max({named, SavedNumber(nodes, ChildPath(database, "max_log_ptr"), 1),
+                      PastSavedChildren(nodes, ChildPath(database, "log"))});
+  }
+  // Servers trim a log by the distance between numbers, so a gap does harm there. Its newest entry
+  // shows where the counter is.
+  const bool gapless = named > 0 && (name == "log" || name == "ddl" || name == "counter");
+  int64_t next = CounterAtMost(stat, exact || gapless);
+  if (next > INT32_MAX) next = stat.next_sequence();  // No step takes a counter that far.
+  counters.push_back({Counter::Kind::kSequence, path, std::max(named, next), stat.czxid});
 }
 
 std::optional<Counter> CounterByName(const std::string& path, const Node& node) {
@@ -123,6 +135,16 @@ absl::Status Advance(Runner& runner, std::vector<Counter> counters) {
     }
     ZKCH_RETURN_IF_ERROR(batch.Commit());
     counters = std::move(behind);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status SpendNumbers(Runner& runner, const Transaction& guard, const std::string& path,
+                          int64_t count) {
+  for (; count > 0; count -= kStepsAtOnce) {
+    Transaction steps;
+    AddSteps({Counter::Kind::kSequence, path}, "", 0, std::min(count, kStepsAtOnce), steps);
+    ZKCH_RETURN_IF_ERROR(CommitAll(runner, guard, steps.operations(), 2));
   }
   return absl::OkStatus();
 }

@@ -32,8 +32,9 @@ int64_t PastSavedChildren(const SavedNodes& nodes, const std::string& directory)
 // The saved value plus `plus`. Zero if the node was not saved or holds no number.
 int64_t SavedNumber(const SavedNodes& nodes, const std::string& path, int64_t plus);
 
-// Adds the sequence counter of the node, if it was saved.
-void AddSequence(const SavedNodes& nodes, const std::string& path, int64_t at_least,
+// Adds the sequence counter of the node, if it was saved. It is past the node's children, and at
+// least `at_least`. Unless the Stat is `exact`, it may skip numbers, where that does no harm.
+void AddSequence(const SavedNodes& nodes, const std::string& path, int64_t at_least, bool exact,
                  std::vector<Counter>& counters);
 
 // The count that ClickHouse would rely on in a node of this name, in a tree of unknown shape.
@@ -48,6 +49,11 @@ void AddSteps(const Counter& counter, const std::string& value, int64_t from, in
               Transaction& steps);
 
 absl::Status Advance(Runner& runner, std::vector<Counter> counters);
+
+// Spends `count` numbers of the node's sequence, without reading it: for a caller that has drawn a
+// number, and so knows where the counter is.
+absl::Status SpendNumbers(Runner& runner, const Transaction& guard, const std::string& path,
+                          int64_t count);
 
 // For a plan, if an undo of the removal of `path` would take long for its counters.
 void WarnOfCounters(const std::string& path, int64_t steps, Plan& plan);

@@ -55,14 +55,9 @@ class LogWriter {
 
   absl::Status Write(Transaction change, uint64_t nodes,
                      const std::function<absl::StatusOr<bool>()>& outdated) {
-    ZKCH_RETURN_IF_ERROR(CatchUp());
-    ZKCH_RETURN_IF_ERROR(
-        runner_.Commit(Locked().CreateEphemeralSequential(counter_ + "/cnt-", acl_)));
+    ZKCH_ASSIGN_OR_RETURN(const int64_t number, DrawUnusedNumber());
     ZKCH_ASSIGN_OR_RETURN(const Names drawn, OwnNumbers());
-    const std::optional<int64_t> number =
-        drawn.empty() ? std::nullopt : SequenceNumber(BaseName(drawn.back()));
-    if (!number) return TryAgain(counter_);
-    const std::string entry = ChildPath(log_, SequenceName("query-", *number));
+    const std::string entry = ChildPath(log_, SequenceName("query-", number));
     change.Append(Release(drawn))
         .Create(entry, kEmptyEntry, acl_)
         .Create(entry + "/committed", name_, acl_);
@@ -90,18 +85,31 @@ class LogWriter {
     return release.Remove(lock_, kAnyVersion);
   }
 
+  absl::StatusOr<int64_t> DrawNumber() {
+    ZKCH_RETURN_IF_ERROR(
+        runner_.Commit(Locked().CreateEphemeralSequential(counter_ + "/cnt-", acl_)));
+    ZKCH_ASSIGN_OR_RETURN(const Names drawn, OwnNumbers());
+    const std::optional<int64_t> number =
+        drawn.empty() ? std::nullopt : SequenceNumber(BaseName(drawn.back()));
+    if (!number) return TryAgain(counter_);
+    return *number;
+  }
+
   // A tree that was copied node by node counts from zero, and the workers are past such a number.
-  absl::Status CatchUp() {
+  // Only a drawn number shows that: a converted Keeper's Stat looks the same, and a jump in the
+  // numbers would have the replicas trim entries that they have not run.
+  absl::StatusOr<int64_t> DrawUnusedNumber() {
     ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> last,
                           tree_.Find(ChildPath(database_, "max_log_ptr")));
-    ZKCH_ASSIGN_OR_RETURN(const std::optional<Node> counter, tree_.Find(counter_));
-    if (!counter) return TryAgain(counter_);
     if (last) highest_ = std::max<int64_t>(highest_, ParseInt<uint32_t>(last->data).value_or(0));
-    if (highest_ - counter->stat.next_sequence() >= kMaxCounterSteps) {
+    ZKCH_ASSIGN_OR_RETURN(const int64_t number, DrawNumber());
+    if (number > highest_) return number;
+    if (highest_ - number >= kMaxCounterSteps) {
       return runner_.Refuse(refusal::kCounterTooHigh, counter_,
                             "It is too far behind the database's log to number a new entry.");
     }
-    return Advance(runner_, {{Counter::Kind::kSequence, counter_, highest_ + 1, -1, Locked()}});
+    ZKCH_RETURN_IF_ERROR(SpendNumbers(runner_, Locked(), counter_, highest_ - number));
+    return DrawNumber();
   }
 
   // The paths of this session's children of the counter, in order.

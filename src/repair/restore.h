@@ -12,7 +12,8 @@ namespace zkch {
 struct Restoration {
   const Action* action;
   SavedNodes* nodes;
-  bool done = false;  // The journal says that the action was finished.
+  bool done = false;            // The journal says that the action was finished.
+  bool exact_counters = false;  // The Stats of the nodes give their counters, as on ZooKeeper.
 
   // Set by the action's PlanUndo.
   bool is_replica = false;  // It goes back only into the table or database that it came from.

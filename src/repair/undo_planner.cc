@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "check/phrases.h"
+#include "keeper/counter_bounds.h"
 #include "keeper/path_cover.h"
 #include "repair/action_kind.h"
 #include "zkch/keeper/path.h"
@@ -25,7 +26,10 @@ std::string UnitOf(const Restoration& item) {
 }  // namespace
 
 UndoPlanner::UndoPlanner(TreeReader& tree, JournalContents& journal, UndoScope scope)
-    : reads_(tree), journal_(journal), scope_(std::move(scope)) {
+    : reads_(tree),
+      journal_(journal),
+      scope_(std::move(scope)),
+      exact_counters_(ShowsExactCounters(tree)) {
   work_.plan = {.request = journal.plan.request, .ensemble = journal.plan.ensemble};
   for (const size_t index : journal.begun) {
     const std::string& path = journal.plan.actions[index].path;
@@ -94,9 +98,9 @@ absl::Status UndoPlanner::Run() {
       }
       continue;
     }
-    ZKCH_RETURN_IF_ERROR(
-        KindOf(action.type)
-            .PlanUndo(*this, {&action, &journal_.nodes[index], journal_.done.contains(index)}));
+    ZKCH_RETURN_IF_ERROR(KindOf(action.type)
+                             .PlanUndo(*this, {&action, &journal_.nodes[index],
+                                               journal_.done.contains(index), exact_counters_}));
   }
   ZKCH_RETURN_IF_ERROR(ListUnrecorded());
   std::ranges::stable_sort(plan.actions, {}, &Action::path);

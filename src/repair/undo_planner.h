@@ -61,6 +61,7 @@ class UndoPlanner {
   ReadAhead reads_;
   JournalContents& journal_;
   UndoScope scope_;
+  const bool exact_counters_;
   UndoWork work_;
   std::multimap<std::string, size_t> begun_replicas_;  // Indexes of actions, by their owner's path.
   std::map<std::string, size_t> accepted_;             // Indexes of items, by path.

@@ -6,6 +6,7 @@
 #include "check/reasons_json.h"
 #include "check/steps.h"
 #include "report/cause_tree.h"
+#include "report/findings_parts.h"
 #include "report/lines.h"
 
 namespace zkch {
@@ -14,26 +15,6 @@ namespace {
 // Without --verbose.
 constexpr size_t kEvidenceInView = 8;
 constexpr size_t kStatementsInView = 5;
-
-json::object EncodeFinding(const Finding& finding) {
-  json::object object{
-      {"kind", finding.kind}, {"path", finding.path}, {"severity", ToString(finding.severity)}};
-  if (finding.verdict) object["verdict"] = ToString(*finding.verdict);
-  object["summary"] = finding.summary;
-  object["evidence"] = JsonStrings(finding.evidence);
-  object["remedy"] = JsonStrings(finding.remedy);
-  object["cause"] = nullptr;
-  if (finding.cause)
-    object["cause"] = {{"kind", finding.cause->kind}, {"path", finding.cause->path}};
-  object["steps"] = EncodeSteps(finding.steps);
-  json::array& otherwise = object["otherwise"].emplace_array();
-  for (const Alternative& alternative : finding.otherwise) {
-    otherwise.emplace_back(
-        json::object{{"when", alternative.when}, {"steps", EncodeSteps(alternative.steps)}});
-  }
-  if (finding.unlisted > 0) object["unlisted"] = finding.unlisted;
-  return object;
-}
 
 absl::Status WriteReportJson(const Report& report, const TextSink& sink) {
   JsonWriter out(sink);
@@ -155,11 +136,7 @@ absl::Status WriteReportText(const Report& report, bool every_finding, const Tex
     lines.AddReasons("Refused: the tree contradicts the evidence.", report.contradictions);
     return lines.Finish();
   }
-  for (const StoryGroup& group : CauseTree(report)) {
-    lines.Break();
-    lines.Add(0, "{}", group.heading);
-    StoryTeller(every_finding, lines).Tell(group.causes, 2);
-  }
+  AddFindings(report, every_finding, lines);
   lines.AddReasons("Incomplete: these could not be read, so findings may be missing.", report.gaps,
                    every_finding ? SIZE_MAX : 10);
   lines.Break();
@@ -180,6 +157,34 @@ absl::Status WriteReportAs(const Report& report, Format format, bool every_findi
 }
 
 }  // namespace
+
+json::object EncodeFinding(const Finding& finding) {
+  json::object object{
+      {"kind", finding.kind}, {"path", finding.path}, {"severity", ToString(finding.severity)}};
+  if (finding.verdict) object["verdict"] = ToString(*finding.verdict);
+  object["summary"] = finding.summary;
+  object["evidence"] = JsonStrings(finding.evidence);
+  object["remedy"] = JsonStrings(finding.remedy);
+  object["cause"] = nullptr;
+  if (finding.cause)
+    object["cause"] = {{"kind", finding.cause->kind}, {"path", finding.cause->path}};
+  object["steps"] = EncodeSteps(finding.steps);
+  json::array& otherwise = object["otherwise"].emplace_array();
+  for (const Alternative& alternative : finding.otherwise) {
+    otherwise.emplace_back(
+        json::object{{"when", alternative.when}, {"steps", EncodeSteps(alternative.steps)}});
+  }
+  if (finding.unlisted > 0) object["unlisted"] = finding.unlisted;
+  return object;
+}
+
+void AddFindings(const Report& report, bool every_finding, Lines& lines) {
+  for (const StoryGroup& group : CauseTree(report)) {
+    lines.Break();
+    lines.Add(0, "{}", group.heading);
+    StoryTeller(every_finding, lines).Tell(group.causes, 2);
+  }
+}
 
 std::string RenderReport(const Report& report, Format format, bool every_finding) {
   return Collected(

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "base/text.h"
 #include "report/replica_host.h"
@@ -36,6 +37,11 @@ class Gauge {
     }
     series_[pairs.empty() ? "" : "{" + Join(pairs, ",") + "}"] += static_cast<double>(value);
     return *this;
+  }
+
+  template <typename Number>
+  Gauge& AddIfKnown(const std::optional<Number>& value, const MetricLabels& labels = {}) {
+    return value ? Add(*value, labels) : *this;
   }
 
   std::string text() const {
@@ -199,6 +205,43 @@ std::string RenderScanMetrics(bool success, absl::Time start, absl::Time end) {
          Gauge("scan_duration_seconds", "How long the last scan took.")
              .Add(static_cast<double>(absl::ToInt64Milliseconds(took)) / 1000)
              .text();
+}
+
+std::string RenderEnsembleMetrics(const EnsembleState& ensemble) {
+  const auto whole = [](std::string_view name, std::string_view help, const auto& value) {
+    return Gauge(name, help).AddIfKnown(value).text();
+  };
+  const auto each = [&](std::string_view name, std::string_view help, const auto& figure) {
+    Gauge gauge(name, help);
+    for (const MemberState& member : ensemble.members)
+      gauge.AddIfKnown(std::invoke(figure, member), {{"member", ToString(member.address)}});
+    return gauge.text();
+  };
+  const auto serving = [](const MemberState& member) {
+    return member.role == MemberRole::kUnknown ? std::nullopt : std::optional(member.serving());
+  };
+  const auto latency = [](const MemberState& member) {
+    return member.average_latency_ms ? std::optional(*member.average_latency_ms / 1000)
+                                     : std::nullopt;
+  };
+  Gauge roles("member_role", "1 for the role that a member has.");
+  for (const MemberState& member : ensemble.members) {
+    roles.Add(1,
+              {{"member", ToString(member.address)}, {"role", std::string(ToString(member.role))}});
+  }
+  return whole("ensemble_has_quorum", "1 if a given member serves clients.",
+               ensemble.has_quorum()) +
+         whole("ensemble_voters", "Voting members, given or not.", ensemble.voters) +
+         whole("ensemble_spare_voters", "How many more voters may fail.", ensemble.spare_voters()) +
+         roles.text() + each("member_serving", "1 if a member serves clients.", serving) +
+         each("member_lag_transactions", "How far it is behind the leader, at least.",
+              &MemberState::lag) +
+         each("member_nodes", "Nodes that it holds.", &MemberState::nodes) +
+         each("member_data_bytes", "The approximate size of its tree.", &MemberState::data_bytes) +
+         each("member_connections", "Its clients.", &MemberState::connections) +
+         each("member_outstanding_requests", "Requests that wait.",
+              &MemberState::outstanding_requests) +
+         each("member_average_latency_seconds", "Of its requests since its start.", latency);
 }
 
 std::string RenderMetrics(const Report& report, const Cluster& cluster, const CheckOptions& check,

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "check/block_counters.h"
 #include "cluster/layout.h"
 #include "zkch/keeper/path.h"
 #include "zkch/model/database.h"
@@ -84,6 +85,7 @@ void Survey::Add(const std::string& path, const Node& node) {
   }
   NoteShape(path, node);
   NoteNumbers(path, node);
+  if (!keeper_) NoteNamedBlocks(path, node);
   NoteTask(path, node);
 }
 
@@ -166,6 +168,23 @@ void Survey::NoteNumbers(std::string_view path, const Node& node) {
   if (!part.ok() || part->IsPatch()) return;
   Raise(ChildPath(table, "block_numbers/" + part->partition_id),
         NumberAfter(std::max(part->max_block, part->mutation)));
+}
+
+// A source that does not say which server it is from may be a converted Keeper's.
+void Survey::NoteNamedBlocks(std::string_view path, const Node& node) {
+  const std::string_view directory = ParentPath(path);
+  const std::string_view kind = BaseName(directory);
+  const bool queued = kind == "queue" && IsChildOfReplica(directory);
+  if (!queued && kind != "log" && kind != "mutations") return;
+  const std::string_view table = ParentPath(queued ? GrandparentOf(directory) : directory);
+  const auto known = trees_.find(table);
+  if (known != trees_.end() && !known->second.part_format) return;
+  const PartNameFormat format =
+      known == trees_.end() ? PartNameFormat::kV1 : *known->second.part_format;
+  for (const auto& [partition, number] : BlocksNamedBy(node.data, kind == "mutations", format)) {
+    int64_t& next = named_blocks_[ChildPath(table, "block_numbers/" + partition)];
+    next = std::max(next, NumberAfter(number));
+  }
 }
 
 void Survey::NoteTask(const std::string& path, const Node& node) {
@@ -280,8 +299,10 @@ std::optional<int64_t> Survey::SequenceOf(const std::string& path,
   // Whatever its history, Keeper has raised cversion for each child that it created.
   const int64_t bound = hidden ? std::max<int64_t>(directory.cversion, estimate) : estimate;
   const auto floor = floors_.find(path);
+  const auto named = named_blocks_.find(path);
   const int64_t in_use =
-      std::max(directory.past_children, floor == floors_.end() ? 0 : floor->second);
+      std::max({directory.past_children, floor == floors_.end() ? 0 : floor->second,
+                named == named_blocks_.end() ? 0 : named->second});
   // Servers trim a log or a DDL queue by the distance between numbers, so a gap does harm there.
   // Its newest entry shows where the counter is.
   const int64_t gapless = std::max(directory.past_children > 0 ? estimate : bound, in_use);
@@ -334,6 +355,7 @@ void Survey::Finish() {
     next = directories_.erase(next);
   }
   floors_.clear();
+  named_blocks_.clear();
 }
 
 const SourceTrees::value_type* Survey::TreeOf(std::string_view path) const {

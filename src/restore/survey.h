@@ -106,6 +106,7 @@ class Survey {
   void CountChild(std::string_view path, const Node& node);
   void NoteShape(const std::string& path, const Node& node);
   void NoteNumbers(std::string_view path, const Node& node);
+  void NoteNamedBlocks(std::string_view path, const Node& node);
   void NoteTask(const std::string& path, const Node& node);
   void Raise(std::string path, int64_t floor);
   void FinishTrees();
@@ -126,6 +127,8 @@ class Survey {
   // By name only, since a node may come before the one that shows what its tree is.
   std::unordered_map<std::string, Directory> directories_;
   std::map<std::string, int64_t> floors_;  // Of counters, from parts and pointers.
+  // The same from logs, queues and mutations, which may name a partition that has been forgotten.
+  std::unordered_map<std::string, int64_t> named_blocks_;
   std::map<std::string, std::string> shared_ids_;
   std::set<std::string, std::less<>> with_lock_directory_;
   std::set<std::string, std::less<>> with_json_metadata_;

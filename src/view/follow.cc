@@ -6,6 +6,7 @@
 
 #include "base/status.h"
 #include "cluster/fetcher.h"
+#include "keeper/counter_bounds.h"
 #include "keeper/patience.h"
 #include "zkch/keeper/path.h"
 #include "zkch/model/sequence.h"
@@ -56,7 +57,8 @@ class LogFollower::Round {
       if (--left < cursor_.tail || cursor_.started) Fetch(name);
     }
     if (!cursor_.started) news_.missed = 0;
-    if (!cursor_.next) cursor_.next = stat.next_sequence();
+    // The upper bound, so that no entry counts as missed that never was.
+    if (!cursor_.next) cursor_.next = CounterAtMost(stat, /*exact=*/false);
     cursor_.stat = stat;
     cursor_.seen = std::move(names);
     cursor_.started = true;

@@ -47,7 +47,10 @@ inline std::string CauseOf(const Finding& finding) {
 
 class Patient : public ::testing::Test {
  protected:
-  Patient() { tree_.SetNow(absl::FromUnixSeconds(1'700'000'000)); }
+  Patient() {
+    tree_.SetNow(absl::FromUnixSeconds(1'700'000'000));
+    tree_.SetOrigin({ServerKind::kZooKeeper});
+  }
 
   void Wait(absl::Duration time) { tree_.SetNow(tree_.Now() + time); }
   std::vector<Finding> All(std::string_view kind) { return OfKind(Examine(tree_), kind); }

@@ -11,8 +11,11 @@ namespace {
 
 const std::map<std::string_view, std::string_view> kKindsWithoutDrill = {
     {"members-disagree",
-     "The members of a real ensemble cannot be made to differ. Two ensembles in one list raise it "
-     "(tests/doctor), and the remedy is to correct the list."},
+     "tests/doctor raises it with a member that has lost nodes, and with two ensembles in one "
+     "list. "
+     "Its step only says where to look."},
+    {"ensemble-unhealthy",
+     "It needs no ClickHouse. tests/doctor stops members of a real ensemble, and takes the step."},
     {"ddl-names-gone-host",
      "It needs a worker older than about 23.12 and a name that stops resolving, and the tests send "
      "no DNS query. Its step is run on 18.16's queue in ddl_test.cc."},

@@ -48,7 +48,7 @@ TEST_F(DatabaseLog, NumbersAreDrawnAndUsedOnlyUnderTheLock) {
     return Fault::kNone;
   });
   Must(Apply(watched, PlanFor(DropReplicas({idle_})), Options()).status);
-  EXPECT_EQ(checked, 2U);
+  EXPECT_EQ(checked, 3U);  // The first number shows that the counter is behind.
 }
 
 TEST_F(DatabaseLog, TheReplicaAndTheEntryCommitTogetherWhereverARunCrashes) {

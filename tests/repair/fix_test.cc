@@ -178,7 +178,7 @@ TEST_F(FixTest, ACounterPastTheLimitIsSkipped) {
 
 TEST_F(FixTest, OnKeeperACounterThatMayOnlySeemLowIsTakenIfNamed) {
   AddTable(tree_, kOrders, {{"r1", "ch1", true, {"1_0_99_1"}}});
-  Must(tree_.Insert("/keeper", {}));
+  tree_.SetOrigin({ServerKind::kKeeper});
   SetChildVersion(100);
   EXPECT_THAT(OfKind(Examine(tree_), "counter-behind"), IsEmpty());
   EXPECT_THAT(ActionsOf(PlanFor(Fix())), IsEmpty());

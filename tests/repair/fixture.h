@@ -64,6 +64,8 @@ MATCHER_P(Mentions, text, "") {
 
 class RepairTest : public ::testing::Test {
  protected:
+  RepairTest() { tree_.SetOrigin({ServerKind::kZooKeeper}); }
+
   Plan PlanFor(const Request& request) { return Must(MakePlan(tree_, request)); }
 
   // With a new journal each time.

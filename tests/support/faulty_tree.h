@@ -31,6 +31,7 @@ class FaultyTree : public TreeWriter {
   std::vector<absl::StatusOr<Acl>> ReadAcl(Paths paths) override;
   std::vector<CommitResult> Commit(absl::Span<const Transaction> transactions) override;
   absl::StatusOr<SessionInfo> Sync() override;
+  absl::StatusOr<TreeOrigin> Origin() override { return tree_.Origin(); }
   absl::Time Now() const override { return tree_.Now(); }
   std::string chroot() const override { return tree_.chroot(); }
 

@@ -37,6 +37,8 @@ inline FaultyTree::Hook FaultAt(size_t at, Fault fault) {
 }
 
 struct UndoScene {
+  UndoScene() { tree.SetOrigin({ServerKind::kZooKeeper}); }
+
   MemoryTree tree;
   TempDir directory;
   std::string journal = directory / "journal";

@@ -18,6 +18,16 @@ void DeclareDoctor(Command& program) {
   script.view->DeclareDiagnosis(script.command);
   script.view->DeclareFormat(script.command);
 
+  ViewCommand ensemble(program, "ensemble", "Each member's role, lag, latency and size");
+  ensemble.view->DeclareSource(ensemble.command);
+  ensemble.view->DeclareFormat(ensemble.command);
+  ensemble.command.Footer(kExitCodeHelp);
+  // It opens no session, since there may be no quorum.
+  ensemble.command.Action([view = ensemble.view] {
+    const absl::StatusOr<Source> source = view->ResolveSource();
+    return source.ok() ? view->Show(*source) : Fail(source.status());
+  });
+
   program.Subcommand("inventory-sql", "Print the query whose output --inventory takes").Action([] {
     return Finish(InventoryQuery(), kClean);
   });

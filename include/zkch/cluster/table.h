@@ -117,7 +117,7 @@ struct Table {
   // Loaded with `log_names`, if there are more than ClickHouse 18 always keeps.
   static constexpr int32_t kOrdinaryLogEntries = 100;
   std::optional<NodeStat> oldest_log_entry;
-  // Set with `block_numbers`: the server is ClickHouse Keeper, whose Stat only bounds a counter.
+  // Set with `block_numbers`: the server is, or may be, a Keeper, whose Stat only bounds a counter.
   bool on_keeper = false;
 
   size_t active_replicas() const;

@@ -3,6 +3,7 @@
 
 #include "zkch/check/finding.h"
 #include "zkch/check/options.h"
+#include "zkch/keeper/ensemble.h"
 
 namespace zkch {
 
@@ -14,5 +15,8 @@ std::string RenderScanMetrics(bool success, absl::Time start, absl::Time end);
 // become thousands of series.
 std::string RenderMetrics(const Report& report, const Cluster& cluster,
                           const CheckOptions& check = {}, size_t top = 20);
+
+// Empty if there are no members. A figure that a member did not give has no series.
+std::string RenderEnsembleMetrics(const EnsembleState& ensemble);
 
 }  // namespace zkch

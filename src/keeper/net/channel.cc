@@ -24,12 +24,15 @@ class StreamChannel final : public Channel {
   }
 
   absl::Status Read(char* buffer, size_t size) override {
-    for (asio::mutable_buffer rest(buffer, size); rest.size() > 0;) {
-      const auto start = [&](const NetDone& done) { stream_.StartRead(rest, done); };
-      ZKCH_ASSIGN_OR_RETURN(const size_t received, stream_.Await(start));
-      rest += received;
+    for (size_t filled = 0; filled < size;) {
+      ZKCH_ASSIGN_OR_RETURN(const size_t received, ReadSome(buffer + filled, size - filled));
+      filled += received;
     }
     return absl::OkStatus();
+  }
+
+  absl::StatusOr<size_t> ReadSome(char* buffer, size_t size) override {
+    return stream_.Await([&](const NetDone& done) { stream_.StartRead({buffer, size}, done); });
   }
 
  private:

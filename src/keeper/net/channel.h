@@ -28,6 +28,8 @@ class Channel {
   virtual absl::Status Write(std::string_view bytes) = 0;
   // Fills the whole buffer. The timeout starts anew whenever something arrives.
   virtual absl::Status Read(char* buffer, size_t size) = 0;
+  // Waits for at least one byte, and returns how many came.
+  virtual absl::StatusOr<size_t> ReadSome(char* buffer, size_t size) = 0;
 };
 
 // InvalidArgument, naming the file, if a certificate or key cannot be used.

@@ -20,7 +20,6 @@ namespace zkch {
 namespace {
 
 constexpr std::string_view kProofPrefix = "zkch-";
-constexpr int64_t kCounterStepsPerRound = 4000;
 
 std::string TableOfCounter(const std::string& path) {
   return std::string(ParentPath(ParentPath(path)));
@@ -50,7 +49,7 @@ class CounterAdvance {
                               fmt::format("It is really at {}, more than {} steps from {}.", drawn,
                                           kMaxCounterAdvance, target_));
       }
-      ZKCH_RETURN_IF_ERROR(Spend(target_ - drawn - 1));
+      ZKCH_RETURN_IF_ERROR(SpendNumbers(runner_, guard_, path_, target_ - drawn - 1));
     }
   }
 
@@ -67,26 +66,13 @@ class CounterAdvance {
     Transaction create = guard_;
     if (!directory) create.Create(parent, "", acl);
     create.Create(path_, "", acl).Set(parent, directory ? directory->data : "", kAnyVersion);
-    const Transaction one = StepsOf(1);
+    Transaction one;
+    AddSteps({Counter::Kind::kSequence, path_}, "", 0, 1, one);
     int64_t steps = 0;
     for (; steps < target_ && runner_.HasRoom(create, 2, one.WireSize(0)); ++steps) {
       create.Append(one);
     }
     return runner_.Commit(std::move(create), static_cast<uint64_t>(steps) + 1);
-  }
-
-  Transaction StepsOf(int64_t count) const {
-    Transaction steps;
-    AddSteps({Counter::Kind::kSequence, path_}, "", 0, count, steps);
-    return steps;
-  }
-
-  absl::Status Spend(int64_t count) {
-    for (; count > 0; count -= kCounterStepsPerRound) {
-      const Transaction steps = StepsOf(std::min(count, kCounterStepsPerRound));
-      ZKCH_RETURN_IF_ERROR(CommitAll(runner_, guard_, steps.operations(), 2));
-    }
-    return absl::OkStatus();
   }
 
   // The number that a sequential node gets now.

@@ -19,8 +19,7 @@ bool TakesDatabase(const GuardContext& context, const Database& database) {
 
 std::vector<Counter> DatabaseCounters(const Restoration& item) {
   std::vector<Counter> counters;
-  AddSequence(*item.nodes, item.root() + "/counter",
-              SavedNumber(*item.nodes, item.root() + "/max_log_ptr", 1), counters);
+  AddSequence(*item.nodes, item.root() + "/counter", 0, item.exact_counters, counters);
   return counters;
 }
 

@@ -9,6 +9,7 @@
 #include "repair/action_kind.h"
 #include "repair/actions/drop_lock.h"
 #include "repair/actions/owner.h"
+#include "repair/actions/table_counters.h"
 #include "repair/purge.h"
 #include "repair/undo_planner.h"
 #include "zkch/keeper/path.h"
@@ -123,55 +124,6 @@ absl::Status RemoveTables(Runner& runner, Steps steps, bool small) {
 }
 
 // Undoing.
-
-// For each partition, the number after the highest block that a part names.
-std::map<std::string, int64_t> NextBlocks(const Restoration& table,
-                                          const std::vector<Restoration>& replicas) {
-  std::map<std::string, int64_t> next;
-  const auto saved = table.nodes->find(ChildPath(table.action->path, "metadata"));
-  if (saved == table.nodes->end()) return next;
-  const absl::StatusOr<TableMetadata> metadata = ParseTableMetadata(saved->second.node.data);
-  if (!metadata.ok()) return next;
-  for (const Restoration& replica : replicas) {
-    for (const auto name : SavedChildren(*replica.nodes, replica.action->path + "/parts")) {
-      const absl::StatusOr<PartName> part = ParsePartName(name, metadata->part_name_format());
-      if (!part.ok() || part->IsPatch()) continue;
-      int64_t& block = next[part->partition_id];
-      block =
-          std::max(block, std::min(std::max(part->max_block, part->mutation), INT64_MAX - 1) + 1);
-    }
-  }
-  return next;
-}
-
-std::vector<Counter> TableCounters(const Restoration& table,
-                                   const std::vector<Restoration>& replicas) {
-  const SavedNodes& nodes = *table.nodes;
-  const std::string& root = table.root();
-  int64_t log = 0;
-  int64_t mutations = 0;
-  for (const Restoration& replica : replicas) {
-    log = std::max(log, SavedNumber(*replica.nodes, replica.root() + "/log_pointer", 0));
-    mutations =
-        std::max(mutations, SavedNumber(*replica.nodes, replica.root() + "/mutation_pointer", 1));
-  }
-  std::vector<Counter> counters;
-  AddSequence(nodes, root + "/log", log, counters);
-  AddSequence(nodes, root + "/mutations", mutations, counters);
-  std::map<std::string, int64_t> blocks = NextBlocks(table, replicas);
-  for (const std::string_view partition : SavedChildren(nodes, root + "/block_numbers")) {
-    AddSequence(nodes, ChildPath(root + "/block_numbers", partition),
-                blocks[std::string(partition)], counters);
-  }
-  // The schema's version is the data version of these.
-  for (const char* name : {"/metadata", "/columns"}) {
-    const auto found = nodes.find(root + name);
-    if (found == nodes.end()) continue;
-    const NodeStat& stat = found->second.node.stat;
-    counters.push_back({Counter::Kind::kVersion, found->first, stat.version, stat.czxid});
-  }
-  return counters;
-}
 
 // Returns the locks of those that are not whole yet, and leaves only those in `tables`.
 absl::StatusOr<std::vector<DropLock>> CreateTableRoots(Runner& runner,

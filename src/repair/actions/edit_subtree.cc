@@ -11,24 +11,24 @@
 namespace zkch {
 namespace {
 
-std::vector<Counter> CountersByName(const SavedNodes& nodes) {
-  std::map<std::string, Counter> counters;
+std::vector<Counter> CountersByName(const Restoration& item) {
+  const SavedNodes& nodes = *item.nodes;
+  std::vector<Counter> counters;
+  PathSet sequences;
   for (const auto& [path, saved] : nodes) {
-    std::optional<Counter> counter = CounterByName(path, saved.node);
     // Any directory of sequential nodes would hand out their numbers again.
-    const std::string above(ParentPath(path));
-    const bool numbered = SequenceNumber(BaseName(path)) && nodes.contains(above);
-    if (numbered) {
-      const NodeStat& stat = nodes.at(above).node.stat;
-      counters.try_emplace(
-          above, Counter{Counter::Kind::kSequence, above, stat.next_sequence(), stat.czxid});
+    if (SequenceNumber(BaseName(path))) sequences.emplace(ParentPath(path));
+    std::optional<Counter> counter = CounterByName(path, saved.node);
+    if (!counter) continue;
+    if (counter->kind == Counter::Kind::kSequence) {
+      sequences.insert(path);
+    } else {
+      counters.push_back(*std::move(counter));
     }
-    if (counter) counters.try_emplace(path, *std::move(counter));
   }
-  std::vector<Counter> list;
-  list.reserve(counters.size());
-  for (auto& [path, counter] : counters) list.push_back(std::move(counter));
-  return list;
+  for (const std::string& path : sequences)
+    AddSequence(nodes, path, 0, item.exact_counters, counters);
+  return counters;
 }
 
 void LeaveOutTasks(UndoPlanner& planner, SavedNodes& nodes) {
@@ -79,7 +79,7 @@ absl::StatusOr<std::variant<Transaction, Refusal>> GuardCounters(TreeReader& tre
     return counter.target > 0 && !hosts.contains(ChildPath(ParentPath(counter.path), "host"));
   };
   Transaction guard;
-  if (item.at_once || std::ranges::none_of(CountersByName(*item.nodes), exposed)) return guard;
+  if (item.at_once || std::ranges::none_of(CountersByName(item), exposed)) return guard;
   ZKCH_ASSIGN_OR_RETURN(const Cluster cluster, ScanAround(tree, item.root(), {}));
   if (const Gap* gap = cluster.FindGapHidingLife()) {
     return MakeRefusal(refusal::kUnreadable, gap->path, gap->reason);
@@ -127,8 +127,7 @@ absl::Status PlanSubtreeRestore(UndoPlanner& planner, Restoration item) {
   }
   ZKCH_ASSIGN_OR_RETURN(const bool gone, IsGone(planner.tree(), *item.action));
   const bool has_replicas = !SavedHosts(*item.nodes).empty();
-  item.at_once =
-      gone && !has_replicas && FitsOneTransaction(*item.nodes, CountersByName(*item.nodes));
+  item.at_once = gone && !has_replicas && FitsOneTransaction(*item.nodes, CountersByName(item));
   ZKCH_ASSIGN_OR_RETURN(const bool restorable, planner.IsRestorable(item, nullptr));
   if (!restorable) return absl::OkStatus();
   LeaveOutTasks(planner, *item.nodes);
@@ -140,7 +139,7 @@ absl::Status PlanSubtreeRestore(UndoPlanner& planner, Restoration item) {
   }
   if (has_replicas)
     planner.Note("Afterwards, start or restart the servers whose replicas are back.");
-  const std::vector<Counter> counters = CountersByName(*item.nodes);
+  const std::vector<Counter> counters = CountersByName(item);
   return planner.AcceptWithCounters(std::move(item), "what was removed", counters,
                                     "The journal still holds every value.");
 }
@@ -148,7 +147,7 @@ absl::Status PlanSubtreeRestore(UndoPlanner& planner, Restoration item) {
 // Replicas get their `host` last, and one beside a healthy peer comes back marked lost.
 absl::Status RestoreSubtree(Runner& runner, JournalContents& journal, const Restoration& item) {
   SavedNodes& nodes = *item.nodes;
-  std::vector<Counter> counters = CountersByName(nodes);
+  std::vector<Counter> counters = CountersByName(item);
   Restorer subtree(runner, journal, item);
   if (item.at_once) {
     const auto advance = [&](Transaction& create, const Acl&) {
