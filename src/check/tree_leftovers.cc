@@ -120,6 +120,11 @@ class TreeReporter {
       finding.evidence.emplace_back("No replica is active, so nothing reads its topics.");
       if (!loss_.empty() && staying_ <= 1) finding.evidence.push_back(loss_);
     }
+    if (verdict == Verdict::kOwned) {
+      finding.steps = {ManualStep(Effect::kReads,
+                                  "If the table should be in use, check that it is attached, and "
+                                  "that its server runs and can reach Keeper.")};
+    }
     OfferStatements(entries, finding);
     if (verdict == Verdict::kOrphan) OfferRemoval(entries, finding);
     Add(std::move(finding), verdict_.verdict == Verdict::kOrphan ? tree_.path : first.path);
@@ -130,10 +135,11 @@ class TreeReporter {
       return fmt::format("Kafka replica {} is not active.", first.name);
     }
     const char* state = verdict == Verdict::kOwned ? "not attached" : "gone";
-    return fmt::format("This {} tree lists {} that {} {}, and cannot be dropped while it does.",
-                       ToString(tree_.engine), Count(count, "table"),
-                       verdict == Verdict::kSuspect ? "may be" : (count == 1 ? "is" : "are"),
-                       state);
+    return fmt::format(
+        "This {} tree lists {} that {} {}. Such an entry keeps the tree after all other tables are "
+        "dropped.",
+        ToString(tree_.engine), Count(count, "table"),
+        verdict == Verdict::kSuspect ? "may be" : (count == 1 ? "is" : "are"), state);
   }
 
   void Explain(const std::vector<size_t>& entries, Finding& finding) const {

@@ -32,7 +32,8 @@ std::string GoneName(const SharedTree& tree, const TreeUser& user) {
   const auto alike = [&](const TreeUser& other) {
     return other.table_uuid == user.table_uuid && other.server_uuid == user.server_uuid;
   };
-  return std::ranges::count_if(tree.users, alike) > 1 ? names.back() : names.front();
+  return names.size() > 1 && std::ranges::count_if(tree.users, alike) > 1 ? names.back()
+                                                                          : names.front();
 }
 
 std::string GoneName(const SharedTree& tree) { return tree.path; }

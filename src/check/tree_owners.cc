@@ -122,6 +122,11 @@ class TreeOwners::Judge {
                           fmt::format("{} {} is stated gone, but this shows that it is alive.",
                                       host ? "The server" : "The", stated)));
         } else if (const TreeClaims::Claim* claim = claims_.OnUser(*tree, user, at_path)) {
+          // Another server's table of the same UUID protects the entry, but disproves nothing.
+          if (host && claim->server_uuid != user.server_uuid &&
+              !NamesServer(*host, claim->owner->server, options_.evidence.aliases)) {
+            continue;
+          }
           by_statement.try_emplace(
               stated, MakeRefusal(refusal::kClaimed, user.path,
                                   fmt::format("The {} is stated gone, but: {}",
@@ -139,7 +144,7 @@ class TreeOwners::Judge {
   static void HoldAll(TreeVerdict& tree, const std::string& why) {
     for (UserVerdict& user : tree.users) {
       if (user.verdict != Verdict::kOrphan) continue;
-      user = {.reason = user.reason + " " + why, .server_life = user.server_life};
+      user = {.reason = fmt::format("{} {}", user.reason, why), .server_life = user.server_life};
     }
   }
 

@@ -92,7 +92,10 @@ absl::StatusOr<Inventory> LoadInventoryExport(const std::string& path) {
     if (const auto flag = ParseInt((*row)["read_only"])) item.read_only = *flag != 0;
     if (const auto due = ParseInt<uint32_t>((*row)["drop_at"]))
       item.drop_at_ms = *due * int64_t{1000};
-    inventory.server_uuid = RealUuid((*row)["server_uuid"]);
+    if (const auto uuid = row->find("server_uuid"); uuid != row->end()) {
+      if (!IsUuid(uuid->second)) return rows.Problem("`server_uuid` is not a UUID");
+      inventory.server_uuid = RealUuid(uuid->second);
+    }
     // Without this column, the query did not list the tables that are not replicated.
     if (count == 0 && row->contains("definition")) inventory.other_tables.emplace();
     const auto add_other = [&] {

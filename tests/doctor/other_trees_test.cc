@@ -242,6 +242,29 @@ TEST_F(OtherTrees, AnInventorySpeaksForItsOwnServer) {
   EXPECT_EQ(Examine(tree_, options_).contradictions.at(0).code, refusal::kClaimed);
 }
 
+TEST_F(OtherTrees, AnExportWithoutDefinitionsShowsNoAbsence) {
+  const TempDir files;
+  const auto verdicts_with = [&](const std::string& more) {
+    WriteText(files / "export",
+              fmt::format(R"({{"kind":"end","database":"","table":"","uuid":"","path":"",)"
+                          R"("replica":"","taken":{},"total":1,"server_uuid":"{}"{}}})"
+                          "\n",
+                          absl::ToUnixSeconds(tree_.Now()), Id('2'), more));
+    options_.evidence.inventories = {Must(LoadServerInventory("ch-2=" + files / "export"))};
+    options_.evidence.inventories[0].inventory.no_detached_database = true;
+    return Verdicts("/m");
+  };
+  EXPECT_EQ(verdicts_with(""), "ssS");
+  EXPECT_EQ(verdicts_with(R"(,"definition":"")"), "soS");
+}
+
+TEST_F(OtherTrees, AnInventoryOfUnknownUuidProtectsButDisprovesNothing) {
+  Give("ch-1", '1', "ab").server_uuid.clear();
+  options_.evidence.gone_hosts = {{"ch-2"}};
+  EXPECT_EQ(Verdicts("/q"), "kkK");
+  EXPECT_THAT(Examine(tree_, options_).contradictions, IsEmpty());
+}
+
 TEST_F(OtherTrees, ADataDirectoryClaimsByUuidAndByPath) {
   Put(tree_, "/k/topics");
   Put(tree_, "/k/replicas/r1");
