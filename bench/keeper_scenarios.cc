@@ -151,7 +151,7 @@ void BenchRemoval(double scale) {
           10, " times");
   const Run large = drop("/only", 1, 4 * parts);
   Rate("a last replica, all of whose parts are given up", 4 * parts, large.seconds);
-  AtMost("its memory", large.peak_mib, 512, " MiB");
+  AtMost("its memory", large.peak_mib, 256, " MiB");
 }
 
 }  // namespace zkch::bench

@@ -12,6 +12,7 @@ int main(int argc, char** argv) try {
       {"counters", zkch::bench::BenchCounters}, {"dump", zkch::bench::BenchDump},
       {"host", zkch::bench::BenchHost},         {"lifecycle", zkch::bench::BenchLifecycle},
       {"removal", zkch::bench::BenchRemoval},   {"restore", zkch::bench::BenchRestore},
+      {"huge", zkch::bench::BenchHuge},         {"long", zkch::bench::BenchLong},
       {"s3queue", zkch::bench::BenchS3Queue},   {"sick", zkch::bench::BenchSick},
       {"tables", zkch::bench::BenchTables}};
   std::vector<std::string> chosen(argv + 1, argv + argc);

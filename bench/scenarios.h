@@ -7,6 +7,8 @@ void BenchCopy(double scale);
 void BenchAsking(double scale);
 void BenchDump(double scale);
 void BenchHost(double scale);
+void BenchHuge(double scale);
+void BenchLong(double scale);
 void BenchTables(double scale);
 void BenchLifecycle(double scale);
 void BenchRemoval(double scale);

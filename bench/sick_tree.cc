@@ -20,13 +20,6 @@ constexpr char kSickMetadata[] =
     "granularity bytes: 10485760\n";
 constexpr char kSickColumns[] = "columns format version: 1\n2 columns:\n`id` UInt32\n`ym` UInt32\n";
 
-struct SickNode {
-  std::string path;
-  std::string data;
-  size_t cversion = 0;
-  size_t session = 0;
-};
-
 std::string SickUuid(size_t table) {
   return fmt::format("{:08x}-0000-4000-8000-000000000000", table + 1);
 }
@@ -67,6 +60,10 @@ class SickGenerator {
         created_, source, SickPart(part));
   }
 
+  size_t LogLength(size_t table) const {
+    return table == 0 && tree_.big_log > 0 ? tree_.big_log : tree_.log;
+  }
+
   void AddTable(size_t table) {
     const std::string path = SickTablePath(tree_, table);
     const size_t first_host = 3 * (table % Shards(tree_)) + 1;
@@ -82,8 +79,12 @@ class SickGenerator {
     for (size_t i = 0; i < std::min(parts, kPartitions); ++i) {
       Add(fmt::format("{}/block_numbers/{}", path, 200001 + i), "", 20'000'000);
     }
-    Add(path + "/log", "", tree_.log);
-    for (size_t i = 0; i < tree_.log; ++i) {
+    for (size_t i = 0; table == 0 && i < tree_.blocks; ++i) {
+      Add(fmt::format("{}/blocks/{}_{:020}_{:020}", path, 200001 + i % kPartitions, i * i, i),
+          SickPart(i));
+    }
+    Add(path + "/log", "", LogLength(table));
+    for (size_t i = 0; i < LogLength(table); ++i) {
       Add(fmt::format("{}/log/log-{:010}", path, i),
           Fetch(i % std::max<size_t>(parts, 1), first_host));
     }
@@ -113,7 +114,7 @@ class SickGenerator {
                                     "table: t{}\nscheme: http\n",
                                     host, table / Shards(tree_)));
     if (host != 3) emit_({.path = path + "/is_active", .data = "x", .session = 0x1000 + host});
-    Add(path + "/log_pointer", std::to_string(tree_.log));
+    Add(path + "/log_pointer", std::to_string(LogLength(table)));
     Add(path + "/metadata", kSickMetadata);
     Add(path + "/columns", kSickColumns);
     for (const char* name : {"/is_lost", "/metadata_version"}) Add(path + name, "0");
@@ -210,6 +211,10 @@ size_t WriteSickDump(const SickTree& tree, const std::string& file) {
             nodes);
   WriteSickInventory(tree, file + ".inv");
   return nodes;
+}
+
+void ForEachSickNode(const SickTree& tree, const std::function<void(const SickNode&)>& visit) {
+  SickGenerator(tree, visit).Run();
 }
 
 size_t FillSickTree(const SickTree& tree, Filler& filler) {

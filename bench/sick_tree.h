@@ -1,6 +1,7 @@
 // Clusters in which one thing has grown out of hand, as a dump or on a server.
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "fill.h"
@@ -22,7 +23,19 @@ struct SickTree {
   size_t live_queue = 0;  // Fetches that ch-2 waits for, of parts that no replica has.
   size_t dead_queue = 0;  // Fetches queued for ch-3.
   size_t unique = 0;      // Parts that only ch-3 has.
+  size_t big_log = 0;     // Replaces `log`.
+  size_t blocks = 0;      // Deduplication hashes.
 };
+
+struct SickNode {
+  std::string path;
+  std::string data;
+  size_t cversion = 0;
+  size_t session = 0;
+};
+
+// All below the root, parents first.
+void ForEachSickNode(const SickTree& tree, const std::function<void(const SickNode&)>& visit);
 
 inline constexpr char kFirstSickTable[] = "/clickhouse/tables/01/db/t0";
 

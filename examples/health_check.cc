@@ -30,7 +30,7 @@ class HealthCheck {
 
     absl::StatusOr<zkch::Client> client = zkch::Client::Open(source_, control);
     if (!client.ok()) return "unknown: " + client.status().ToString();
-    absl::StatusOr<zkch::Diagnosis> diagnosis = client->Diagnose({}, {}, control);
+    absl::StatusOr<zkch::Diagnosis> diagnosis = client->DiagnoseByTable({}, {}, control);
     if (!diagnosis.ok()) return "unknown: " + diagnosis.status().ToString();
 
     const zkch::Report& report = diagnosis->report;

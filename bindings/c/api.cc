@@ -92,7 +92,8 @@ Answer AnswerOrphans(const Client& client, const char* options, const Control& c
 
 Answer AnswerDoctor(const Client& client, const char* options, const Control& control) {
   ZKCH_ASSIGN_OR_RETURN(const Request asked, ReadCheckOptions(OrEmptyObject(options)));
-  ZKCH_ASSIGN_OR_RETURN(const Diagnosis found, client.Diagnose(asked.check, asked.scan, control));
+  ZKCH_ASSIGN_OR_RETURN(const Diagnosis found,
+                        client.DiagnoseByTable(asked.check, asked.scan, control));
   return ResultOf(found.report, found.report.alarming());
 }
 

@@ -152,6 +152,7 @@ void TakeCheck(Keys& keys, Request& request) {
   keys.Flag("include_owned", request.check.include_owned);
   keys.One("stuck_after", request.check.stuck_after, ParseDuration);
   keys.Positive("max_buffer", request.check.max_buffer);
+  keys.Positive("max_entries", request.check.max_entries);
 }
 
 void TakeLifecycle(Keys& keys, LifecycleOptions& options) {

@@ -132,6 +132,13 @@ class Client {
   absl::StatusOr<Diagnosis> Diagnose(const CheckOptions& check = {}, const ScanOptions& scan = {},
                                      const Control& control = {}) const;
 
+  // The same in memory that follows the largest table, as the tools do it. The details of each
+  // table are dropped once it is checked, so do not count on them in the result's cluster. Of a
+  // queue longer than CheckOptions::max_entries it checks a part, and says so in Report::unseen.
+  absl::StatusOr<Diagnosis> DiagnoseByTable(const CheckOptions& check = {},
+                                            const ScanOptions& scan = {},
+                                            const Control& control = {}) const;
+
   // As the function of the same name.
   absl::StatusOr<EnsembleView> ViewEnsemble(const Control& control = {}) const;
 
@@ -167,6 +174,9 @@ class Client {
         live_(std::move(live)),
         config_(std::move(config)),
         clickhouse_(std::move(clickhouse)) {}
+
+  absl::StatusOr<Diagnosis> Examine(const CheckOptions& check, const ScanOptions& scan,
+                                    bool keep_details, const Control& control) const;
 
   // In asking.cc.
   absl::StatusOr<CheckOptions> WithAnswersForDoctor(const Cluster& cluster, CheckOptions check,

@@ -228,15 +228,15 @@ void ExplainTasks(DoctorFindings& findings, const AnswerIndex& index) {
   }
 }
 
-void CheckWaitingAlters(DoctorFindings& findings, const AnswerIndex& index) {
-  // The oldest on each server and table. FREEZE, FETCH and MOVE copy data, and may take hours.
+SlowAlters FindSlowAlters(const CheckOptions& options) {
+  // FREEZE, FETCH and MOVE copy data, and may take hours.
   static const RE2 copies(R"((?i)\b(FREEZE|UNFREEZE|(FETCH|MOVE|ATTACH|REPLACE)\s+PART))",
                           RE2::Latin1);
-  std::map<std::pair<const ServerAnswers*, ObjectName>, const RunningQuery*> alters;
-  for (const ServerAnswers& server : findings.options().evidence.answers) {
+  SlowAlters alters;
+  for (const ServerAnswers& server : options.evidence.answers) {
     if (!server.running() || !server.processes) continue;
     for (const RunningQuery& query : *server.processes) {
-      if (absl::Milliseconds(query.elapsed_ms) < findings.options().stuck_after) continue;
+      if (absl::Milliseconds(query.elapsed_ms) < options.stuck_after) continue;
       const Statement statement = Summarize(query.query);
       if (statement.verb != "ALTER" || statement.names.empty() || !statement.cluster.empty() ||
           query.query.find("ddl_entry=") != std::string::npos ||
@@ -248,6 +248,11 @@ void CheckWaitingAlters(DoctorFindings& findings, const AnswerIndex& index) {
       alters.try_emplace({&server, std::move(name)}, &query);
     }
   }
+  return alters;
+}
+
+void CheckWaitingAlters(DoctorFindings& findings, const AnswerIndex& index) {
+  const SlowAlters alters = FindSlowAlters(findings.options());
   if (alters.empty()) return;
   for (const Table& table : findings.cluster().tables) {
     if (!table.block_numbers || findings.cluster().FindGapIn(table.path) != nullptr) continue;

@@ -112,7 +112,8 @@ Disagreement CompareWithServer(const Table& table, const Replica& replica,
   if (!format || !replica.active || replica.lost || answers.state->read_only) return found;
   if (answers.parts != nullptr && answers.server->sees_every_table())
     ComparePartLists(replica, *answers.parts, *format, found);
-  if (replica.queue && table.mutations) CompareWork(table, replica, answers, *format, found);
+  if (replica.queue && !replica.omitted && table.mutations)
+    CompareWork(table, replica, answers, *format, found);
   return found;
 }
 

@@ -38,7 +38,7 @@ class AnswerIndex {
 };
 
 // What one reading of each side shows. Parts and entries come and go, so it proves nothing alone.
-// Needs the replica's parts; its queue and the mutations are compared if they are loaded.
+// Needs the replica's parts; its queue and the mutations are compared if they are loaded whole.
 Disagreement CompareWithServer(const Table& table, const Replica& replica,
                                const ReplicaAnswers& answers);
 // What two readings have in common.

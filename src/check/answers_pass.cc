@@ -38,6 +38,17 @@ void ApplyAnswers(DoctorFindings& findings) {
   WithholdUnsafeRestarts(findings);
 }
 
+bool AnswerNeeds::NeedsDetailsOf(const Table& table) const {
+  return std::ranges::any_of(table.replicas, [&](const Replica& replica) {
+    const ReplicaAnswers* answers = index_.Of(replica);
+    if (answers == nullptr) return false;
+    return !answers->queue.empty() || !answers->mutations.empty() ||
+           alters_.contains({answers->server, {answers->state->database, answers->state->table}}) ||
+           FindDisagreement(evidence_, replica.path) != nullptr ||
+           !AgreesInAll(CompareWithServer(table, replica, *answers));
+  });
+}
+
 bool RemoveQuestion(Finding& finding, std::string_view host, std::string_view system_table) {
   const std::string from = fmt::format(" FROM system.{} ", system_table);
   const auto found = std::ranges::find_if(finding.steps, [&](const RemedyStep& step) {

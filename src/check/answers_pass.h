@@ -6,10 +6,30 @@
 
 #include "check/answers_index.h"
 #include "check/doctor_checks.h"
+#include "zkch/sql/statement.h"
 
 namespace zkch {
 
 void ApplyAnswers(DoctorFindings& findings);
+
+// The oldest ALTER that has run too long, by server and table.
+using SlowAlters = std::map<std::pair<const ServerAnswers*, ObjectName>, const RunningQuery*>;
+SlowAlters FindSlowAlters(const CheckOptions& options);
+
+// Tells the tables of which that pass needs more than the schemas. Points into the answers.
+class AnswerNeeds {
+ public:
+  explicit AnswerNeeds(const CheckOptions& options)
+      : evidence_(options.evidence), index_(options.evidence), alters_(FindSlowAlters(options)) {}
+
+  // The table has its details.
+  bool NeedsDetailsOf(const Table& table) const;
+
+ private:
+  const Evidence& evidence_;
+  AnswerIndex index_;
+  SlowAlters alters_;
+};
 
 // Its parts, in the order in which they run. Tables have their details.
 void CheckPartRecords(DoctorFindings& findings, const Table& table, const Replica& replica,

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "check/answers_pass.h"
+#include "check/queue_sample.h"
 #include "zkch/keeper/path.h"
 
 namespace zkch {
@@ -22,7 +23,8 @@ std::optional<int64_t> AwaitedAlter(const QueueEntryState& entry) {
 }
 
 bool KeeperHasAlter(const Table& table, const Replica& replica, int64_t version) {
-  return std::ranges::any_of(*replica.queue,
+  return OmitsMoreThanFetches(replica) ||
+         std::ranges::any_of(*replica.queue,
                              [&](const LogNode& n) { return n.entry.alter_version == version; }) ||
          std::ranges::any_of(*table.mutations, [&](const MutationNode& node) {
            return node.mutation.alter_version == version && node.name > *replica.mutation_pointer;
@@ -234,7 +236,8 @@ void ExplainQueue(DoctorFindings& findings, const Table& table, const Replica& r
   const std::string host = findings.ServerLabel(replica);
   std::vector<const QueueEntryState*> stuck;
   for (const QueueEntryState* entry : answers.queue) {
-    if (!old_nodes.contains(entry->node)) continue;
+    if (!old_nodes.contains(entry->node) && !(replica.omitted && findings.Stuck(entry->created_ms)))
+      continue;
     // What mutation-stuck says of these is not repeated.
     if (entry->type != "MUTATE_PART") stuck.push_back(entry);
     Finding* merge = findings.Get({"merge-stuck", ChildPath(replica.path + "/queue", entry->node)});

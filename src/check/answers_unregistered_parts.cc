@@ -162,6 +162,13 @@ void AddNotRegistered(DoctorFindings& findings, const Table& table, const Replic
     finding.steps = advisor.Restart();
     return;
   }
+  if (replica.omitted) {
+    findings.AskToCheckAllEntries(
+        finding, table,
+        "Do not restart this replica yet. What to do depends on whether its "
+        "queue would fetch those parts again.");
+    return;
+  }
   Names on_peer;
   for (const auto& [part, peer] : parts.on_peer) {
     on_peer.push_back(part);

@@ -35,8 +35,7 @@ class BlockTally {
   }
 
   void Add(const PartName& part, std::string_view what, std::string_view name, bool in_use) {
-    const bool open_ended = part.IsDropRange() && part.max_block >= kOpenEndedBlock;
-    Add(part.partition_id, open_ended ? -1 : part.max_block, what, name, in_use);
+    Add(part.partition_id, HighestBlockDrawn(part), what, name, in_use);
     if (part.mutation == 0 || part.IsDropRange()) return;
     // A patch counts its own blocks, but draws its version from the partition that it patches.
     Add(part.IsPatch() ? PatchedPartition(part.partition_id) : part.partition_id, part.mutation,
@@ -44,9 +43,8 @@ class BlockTally {
   }
 
   void Add(const LogNode& node, std::string_view what, bool in_use) {
-    std::vector<PartName> parts = VirtualParts(node.entry, format_);
-    if (auto range = DropRange(node.entry, format_)) parts.push_back(*std::move(range));
-    for (const PartName& part : parts) Add(part, what, node.name, in_use);
+    for (const PartName& part : PartsNamedBy(node.entry, format_))
+      Add(part, what, node.name, in_use);
   }
 
   std::map<std::string, HighestBlock> Take() { return std::move(highest_); }
@@ -67,6 +65,16 @@ int64_t FirstUncopiedEntry(const Table& table) {
 }
 
 }  // namespace
+
+std::vector<PartName> PartsNamedBy(const LogEntry& entry, PartNameFormat format) {
+  std::vector<PartName> parts = VirtualParts(entry, format);
+  if (auto range = DropRange(entry, format)) parts.push_back(*std::move(range));
+  return parts;
+}
+
+int64_t HighestBlockDrawn(const PartName& part) {
+  return part.IsDropRange() && part.max_block >= kOpenEndedBlock ? -1 : part.max_block;
+}
 
 std::map<std::string, HighestBlock> HighestBlocks(const Table& table) {
   const std::optional<PartNameFormat> format = PartFormatOf(table);

@@ -13,6 +13,11 @@ namespace zkch {
 // `zkch fix` advances a counter by at most this much. Each step is two writes.
 inline constexpr int64_t kMaxCounterAdvance = 10'000'000;
 
+// The parts and ranges that the entry makes or drops.
+std::vector<PartName> PartsNamedBy(const LogEntry& entry, PartNameFormat format);
+// Its last block, or -1 for a range that stands for all blocks.
+int64_t HighestBlockDrawn(const PartName& part);
+
 struct HighestBlock {
   int64_t number = -1;
   std::string named_by;  // "the part 1_0_4_1", "mutation 0000000003"

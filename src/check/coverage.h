@@ -26,8 +26,9 @@ struct Coverage {
 // Whether any lock bears the table's key, so that its data may be shared in object storage.
 bool HasZeroCopyLocks(const Cluster& cluster, const Table& table);
 
-// "a, b and 7 more"
-std::string SomeParts(const std::vector<std::string_view>& parts, size_t limit);
+// "a, b and 7 more". `unlisted` counts further parts that are not among `parts`.
+std::string SomeParts(const std::vector<std::string_view>& parts, size_t limit,
+                      size_t unlisted = 0);
 
 // A replica that is lost, or is an orphan itself, does not count as holding anything.
 Coverage CoverageWithout(const Ownership& ownership, const Table& table,

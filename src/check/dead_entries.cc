@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "check/queue_sample.h"
 
 namespace zkch {
 namespace {
@@ -104,6 +105,8 @@ EntryVerdict EntryJudge::VerdictOn(const Replica& replica, const LogEntry& entry
   if (CanBeHad(part)) {
     return {kMayRun, fmt::format("A replica has {}, or what it takes to make it.", entry.new_part)};
   }
+  if (std::ranges::any_of(table_.replicas, OmitsMoreThanFetches))
+    return {kMayRun, "An entry that was not checked may make its part."};
   const std::vector<std::string> gone = GoneSources(entry);
   const std::string reason = gone.empty()
                                  ? fmt::format("No replica has {} or will make it.", entry.new_part)
@@ -111,6 +114,7 @@ EntryVerdict EntryJudge::VerdictOn(const Replica& replica, const LogEntry& entry
                                                gone.size() == 1 ? "part" : "parts", JoinSome(gone),
                                                gone.size() == 1 ? "it" : "them");
   if (const PartName* other = PartsThatItWillLack(replica).FindIntersecting(part)) {
+    if (replica.omitted) return {kMayRun, "An entry that was not checked may fetch a peer's part."};
     return {kHoldsBackPeersRows,
             fmt::format("{} But a peer has {}, which {} lacks: a merge across that gap would "
                         "erase its rows on the peer.",

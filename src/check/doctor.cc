@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "check/alike_tasks.h"
 #include "check/answers_pass.h"
 #include "check/block_counters.h"
 #include "check/doctor_checks.h"
 #include "check/doctor_ddl.h"
+#include "check/doctor_stages.h"
 #include "check/ensemble_health.h"
 #include "check/leftovers.h"
 #include "check/like_names.h"
@@ -108,11 +110,18 @@ DetailRequest FirstDetails(const Table& table) {
 DetailRequest FurtherDetails(const Ownership& ownership, const Table& table) {
   DetailRequest request{.table = table.path,
                         .log = CountersNeedLog(table) || SchemasNeedLog(table)};
+  // All else that a Coverage may ask for is loaded by now.
+  const auto add = [&](const std::optional<DetailRequest>& needs) {
+    if (!needs) return;
+    request.log = true;
+    request.queue_drops.insert(request.queue_drops.end(), needs->queue_drops.begin(),
+                               needs->queue_drops.end());
+  };
+  add(DetailsOfOrphans(ownership, table));
   for (const Replica& replica : table.replicas) {
     request.log |= MayBeFailingToCopyLog(table, replica);
     // Its steps say what a removal would lose, which a logged drop may lessen.
-    if (!replica.active || replica.lost)
-      request.log |= CoverageWithout(ownership, table, {&replica}).needs.has_value();
+    if (!replica.active || replica.lost) add(CoverageWithout(ownership, table, {&replica}).needs);
     if (!replica.active) continue;
     for (const LogNode& node : *replica.queue) {
       if (!IsStuckMerge(ownership.cluster(), ownership.options(), node)) continue;
@@ -130,15 +139,20 @@ DetailRequest FurtherDetails(const Ownership& ownership, const Table& table) {
 
 }  // namespace
 
+std::optional<DetailRequest> DetailsOfTable(const Ownership& ownership, const Table& table) {
+  if (!WorthChecking(table) || !ownership.options().AsksAbout(table.path)) return std::nullopt;
+  if (!table.block_numbers) return FirstDetails(table);
+  DetailRequest request = FurtherDetails(ownership, table);
+  if (!request.log && request.part_stats.empty() && request.queue_drops.empty())
+    return std::nullopt;
+  return request;
+}
+
 std::vector<DetailRequest> DetailsForDoctor(const Cluster& cluster, const CheckOptions& options) {
   const Ownership ownership(cluster, options);
   std::vector<DetailRequest> requests;
   for (const Table& table : cluster.tables) {
-    if (!WorthChecking(table) || !options.AsksAbout(table.path)) continue;
-    DetailRequest request =
-        table.block_numbers ? FurtherDetails(ownership, table) : FirstDetails(table);
-    if (request.parts || request.log || !request.part_stats.empty())
-      requests.push_back(std::move(request));
+    if (auto request = DetailsOfTable(ownership, table)) requests.push_back(*std::move(request));
   }
   return requests.empty() ? DetailsForLeftovers(ownership) : requests;
 }
@@ -146,17 +160,76 @@ std::vector<DetailRequest> DetailsForDoctor(const Cluster& cluster, const CheckO
 Report Diagnose(const Cluster& cluster, const CheckOptions& options,
                 const MemberComparison& members) {
   const Ownership ownership(cluster, options);
-  // A cause may lie outside the paths that were asked about.
-  std::vector<Finding> leftovers;
-  Report report = ReportLeftovers(ownership, &leftovers);
+  Doctor doctor(ownership);
+  for (const Table& table : cluster.tables) doctor.Examine(table);
+  return doctor.Finish(members);
+}
+
+Doctor::Doctor(const Ownership& ownership)
+    : ownership_(ownership),
+      contradicted_(!ownership.Contradictions().empty()),
+      findings_(ownership) {}
+
+// Also those that were not asked about: a cause may lie outside the options' paths.
+void Doctor::Adopt(Leftovers found) {
+  leftovers_.wanted.merge(found.wanted);
+  std::ranges::move(found.unjudged, std::back_inserter(leftovers_.unjudged));
+  for (Finding& finding : found.findings) {
+    leftovers_.findings.push_back(
+        {.kind = finding.kind, .path = finding.path, .verdict = finding.verdict});
+    findings_.Adopt(std::move(finding));
+  }
+}
+
+void Doctor::Examine(const Table& table) {
+  if (contradicted_) return;
+  Leftovers found;
+  FindTableLeftovers(ownership_, table, found);
+  Adopt(std::move(found));
+  CheckTable(findings_, table);
+  NoteUnjudgedWork(findings_, table);
+}
+
+void Doctor::DropDetails(Table& table) {
+  if (!table.block_numbers) return;
+  const CheckOptions& options = ownership_.options();
+  if (!split_tables_) split_tables_ = SplitTables(ownership_);
+  if (!answer_needs_) answer_needs_.emplace(options);
+  if (split_tables_->contains(&table) || answer_needs_->NeedsDetailsOf(table)) return;
+
+  // A DDL task may wait for a stuck mutation.
+  std::vector<MutationNode> stuck;
+  for (MutationNode& node : *table.mutations) {
+    if (findings_.Find(table.path + "/mutations/" + node.name, {"mutation-stuck"}))
+      stuck.push_back(std::move(node));
+  }
+  // A difference between the servers' columns counts only if no ALTER is under way.
+  std::vector<std::optional<Schema>*> places;
+  if (!options.evidence.answers.empty()) {
+    places.push_back(&table.schema);
+    for (Replica& replica : table.replicas) places.push_back(&replica.schema);
+  }
+  std::vector<std::optional<Schema>> schemas(places.size());
+  for (size_t i = 0; i < places.size(); ++i) schemas[i].swap(*places[i]);
+  table.DropDetails();
+  for (size_t i = 0; i < places.size(); ++i) schemas[i].swap(*places[i]);
+  if (!stuck.empty()) table.mutations = std::move(stuck);
+}
+
+Report Doctor::Finish(const MemberComparison& members) {
+  const Cluster& cluster = ownership_.cluster();
+  const CheckOptions& options = ownership_.options();
+  const Ownership& ownership = ownership_;
+  DoctorFindings& findings = findings_;
+  Report report = BeginReport(ownership);
   for (const std::string& reason : members.unreachable) {
     report.warnings.push_back("One server was not compared with the others: " + reason);
   }
   if (!report.contradictions.empty()) return report;
 
-  DoctorFindings findings(ownership, std::move(leftovers));
+  Adopt(LeftoversOutsideTables(ownership, AlikeTasks::kListedByDoctor));
+  AddWhatIsOpen(ownership, std::move(leftovers_), report);
   CheckMembers(findings, members);
-  for (const Table& table : cluster.tables) CheckTable(findings, table);
   CheckDropsOverLiveReplicas(findings);
   CheckSplitTables(findings);
   CheckDdl(findings);

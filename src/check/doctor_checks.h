@@ -11,10 +11,22 @@
 
 namespace zkch {
 
+// What the examined tables hold that was not judged.
+struct UnjudgedWork {
+  uint64_t young_entries = 0;
+  uint64_t young_mutations = 0;
+  uint64_t young_quorums = 0;
+  uint64_t tables_being_dropped = 0;
+  uint64_t omitted_entries = 0;
+  uint64_t longest_queue = 0;
+  std::vector<std::string> long_queues;  // Their paths.
+  std::vector<std::string> long_logs;
+};
+
 // The findings so far.
 class DoctorFindings {
  public:
-  DoctorFindings(const Ownership& ownership, std::vector<Finding> leftovers);
+  explicit DoctorFindings(const Ownership& ownership) : ownership_(ownership) {}
 
   const Ownership& ownership() const { return ownership_; }
   const Cluster& cluster() const { return ownership_.cluster(); }
@@ -27,6 +39,7 @@ class DoctorFindings {
   // The reference lasts as long as this object.
   Finding& Add(std::string_view kind, const std::string& path, Severity severity,
                std::string_view group, std::string summary);
+  void Adopt(Finding leftover);
 
   // The first of `kinds` that has been found at `path`.
   std::optional<FindingId> Find(const std::string& path,
@@ -46,11 +59,16 @@ class DoctorFindings {
   // Whether SQL may be sent to the replica's server.
   bool Reachable(const Replica& replica) const;
 
+  // Adds a step that runs the doctor on the table with its queues kept whole.
+  void AskToCheckAllEntries(Finding& finding, const Table& table, std::string why) const;
+
   // Counters that a converted Keeper makes seem behind, and that may be.
   Names& doubtful_counters() { return doubtful_counters_; }
   const Names& doubtful_counters() const { return doubtful_counters_; }
 
   std::vector<Finding> Take();
+
+  UnjudgedWork unjudged;
 
  private:
   const Ownership& ownership_;
@@ -104,10 +122,13 @@ void CheckPartitions(DoctorFindings& findings, const Table& table);
 void CheckQueueCounter(DoctorFindings& findings, const DdlQueue& queue);
 void CheckMissingReplicas(DoctorFindings& findings);
 void CheckSplitTables(DoctorFindings& findings);
+// The tables whose details that check needs.
+std::set<const Table*> SplitTables(const Ownership& ownership);
 void CheckSizes(DoctorFindings& findings);
 void CheckOtherTrees(DoctorFindings& findings);
 
-// For Report::unseen.
+// For Report::unseen. The first takes each table, with or without details.
+void NoteUnjudgedWork(DoctorFindings& findings, const Table& table);
 std::vector<std::string> WhatWasNotSeen(const DoctorFindings& findings);
 
 }  // namespace zkch

@@ -5,16 +5,14 @@
 #include "base/text.h"
 #include "check/doctor_checks.h"
 #include "check/leftovers.h"
+#include "check/queue_sample.h"
 #include "zkch/model/duration.h"
 
 namespace zkch {
 
-DoctorFindings::DoctorFindings(const Ownership& ownership, std::vector<Finding> leftovers)
-    : ownership_(ownership) {
-  for (Finding& finding : leftovers) {
-    Finding& kept = findings_.emplace_back(std::move(finding));
-    by_id_[{kept.kind, kept.path}] = &kept;
-  }
+void DoctorFindings::Adopt(Finding leftover) {
+  Finding& kept = findings_.emplace_back(std::move(leftover));
+  by_id_[{kept.kind, kept.path}] = &kept;
 }
 
 std::string DoctorFindings::Age(int64_t since_ms) const {
@@ -81,6 +79,17 @@ void DoctorFindings::AskServer(Finding& finding, const Replica& replica,
               fmt::format("SELECT {} WHERE {}{}{} FORMAT Vertical", select_from,
                           WhereTableOf(replica), condition.empty() ? "" : " AND ", condition),
               "Keeper does not hold the error."));
+}
+
+void DoctorFindings::AskToCheckAllEntries(Finding& finding, const Table& table,
+                                          std::string why) const {
+  uint64_t longest = 0;
+  for (const Replica& replica : table.replicas) longest = std::max(longest, QueueLength(replica));
+  // Twice that, since the queue may still be growing.
+  std::vector<std::string> words{"zkch", "doctor", table.path, "--max-entries",
+                                 std::to_string(2 * longest)};
+  finding.steps.push_back(ZkchStep(options(), Effect::kReads,
+                                   WithEvidence(options(), std::move(words)), std::move(why)));
 }
 
 std::vector<Finding> DoctorFindings::Take() {

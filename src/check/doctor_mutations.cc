@@ -110,6 +110,11 @@ void AddStuckMutation(DoctorFindings& findings, const Table& table, const Mutati
     finding.steps = {ManualStep(Effect::kReads, "Wait for that merge.")};
     return;
   }
+  if (replica.omitted) {
+    findings.AskToCheckAllEntries(
+        finding, table, "Do not kill it yet: it may wait for an entry that was not checked.");
+    return;
+  }
   findings.AskServer(finding, replica, "* FROM system.mutations", "NOT is_done");
   AdviseOnEnding(findings, {table, node, replica, waiter.parts, RunTogether(table, node, waiter)},
                  finding);

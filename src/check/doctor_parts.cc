@@ -7,6 +7,7 @@
 #include "check/doctor_checks.h"
 #include "check/doctor_dead_entries.h"
 #include "check/phrases.h"
+#include "check/queue_sample.h"
 
 namespace zkch {
 namespace {
@@ -17,6 +18,7 @@ using Overlap = std::pair<PartName, PartName>;
 std::vector<PartName> Sweep(const Replica& replica, PartNameFormat format,
                             std::vector<Overlap>* overlaps) {
   std::vector<PartName> parts;
+  parts.reserve(replica.parts->size());
   for (const std::string& name : *replica.parts) {
     absl::StatusOr<PartName> part = ParsePartName(name, format);
     if (part.ok() && !part->IsPatch()) parts.push_back(*std::move(part));
@@ -25,16 +27,19 @@ std::vector<PartName> Sweep(const Replica& replica, PartNameFormat format,
     return std::tie(a.partition_id, a.min_block, b.max_block, b.level, b.mutation) <
            std::tie(b.partition_id, b.min_block, a.max_block, a.level, a.mutation);
   });
-  std::vector<PartName> current;
+  // The current ones move to the front, so that a million parts are not held twice.
+  size_t current = 0;
   size_t widest = 0;  // Of those so far, the one that reaches furthest.
   for (PartName& part : parts) {
-    const bool meets = !current.empty() && current[widest].Intersects(part);
-    if (meets && (current[widest].Contains(part) || current.back().Contains(part))) continue;
-    if (meets && overlaps != nullptr) overlaps->emplace_back(current[widest], part);
-    if (!meets || part.max_block > current[widest].max_block) widest = current.size();
-    current.push_back(std::move(part));
+    const bool meets = current > 0 && parts[widest].Intersects(part);
+    if (meets && (parts[widest].Contains(part) || parts[current - 1].Contains(part))) continue;
+    if (meets && overlaps != nullptr) overlaps->emplace_back(parts[widest], part);
+    if (!meets || part.max_block > parts[widest].max_block) widest = current;
+    if (&part != &parts[current]) parts[current] = std::move(part);
+    ++current;
   }
-  return current;
+  parts.resize(current);
+  return parts;
 }
 
 struct WantedPart {
@@ -184,6 +189,12 @@ void CheckFetches(DoctorFindings& findings, const Table& table) {
   for (const auto& [place, parts] : parts_by_place) {
     finding.evidence.push_back(fmt::format("{}: {}.", place, JoinSome(parts)));
   }
+  for (const Replica& replica : table.replicas) {
+    if (!replica.omitted || !waiting.contains(replica.name)) continue;
+    finding.evidence.push_back(
+        fmt::format("There may be more: {} of the {} entries in the queue of {} were not checked.",
+                    replica.omitted->count, QueueLength(replica), replica.name));
+  }
   if (dead_holder != nullptr) {
     finding.cause = findings.AbsenceOf(*dead_holder);
     const std::string host = findings.ServerLabel(*dead_holder);
@@ -203,6 +214,10 @@ void CheckFetches(DoctorFindings& findings, const Table& table) {
   findings.AskServer(finding, *first_waiting,
                      "new_part_name, num_tries, last_exception FROM system.replication_queue",
                      "type = 'GET_PART'");
+  if (std::ranges::any_of(table.replicas, [](const Replica& r) { return r.omitted.has_value(); })) {
+    findings.AskToCheckAllEntries(
+        finding, table, "Whether these fetches can ever run depends on the whole queues.");
+  }
 }
 
 }  // namespace zkch

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "check/leftovers.h"
+#include "check/queue_sample.h"
 #include "check/restoring.h"
 #include "zkch/keeper/path.h"
 #include "zkch/model/sequence.h"
@@ -19,6 +20,12 @@ constexpr size_t kLogEntriesAtMost = 1000;
 
 bool NotYetCopied(const Replica& replica, std::string_view log_name) {
   return SequenceNumber(log_name) >= replica.log_pointer.value_or(0);
+}
+
+// For a log that was read only in places. Its entries are numbered without holes.
+uint64_t EntriesFromTo(std::string_view first, std::string_view last) {
+  return static_cast<uint64_t>(SequenceNumber(last).value_or(0)) -
+         static_cast<uint64_t>(SequenceNumber(first).value_or(0)) + 1;
 }
 
 // A replica clones only as it activates.
@@ -193,7 +200,8 @@ void CheckPinnedLog(DoctorFindings& findings, const Table& table) {
     if (pinned == 0) continue;
     Finding& finding = findings.Add(
         "log-pinned", replica.path, Severity::kWarning, kReplicationHeading,
-        fmt::format("The log keeps {} that the live replicas have passed, only for {}.",
+        fmt::format("The log keeps {}{} that the live replicas have passed, only for {}.",
+                    table.log_is_partial ? "at least " : "",
                     Count(static_cast<uint64_t>(pinned), "entry", "entries"), replica.name));
     if (replica.host) {
       finding.evidence = {
@@ -232,14 +240,15 @@ void CheckLag(DoctorFindings& findings, const Table& table) {
                      fmt::format("Replica {} of {} is live, but {} behind.", replica.name,
                                  TableLabel(table), findings.Age(since)));
     if (uncopied != nullptr) {
-      const auto count = static_cast<uint64_t>(&table.log->back() - uncopied + 1);
+      auto count = static_cast<uint64_t>(&table.log->back() - uncopied + 1);
+      if (table.log_is_partial) count = EntriesFromTo(uncopied->name, table.log->back().name);
       finding.evidence.push_back(fmt::format("It has not copied {} from the log, from {} on.",
                                              Count(count, "entry", "entries"), uncopied->name));
       finding.cause = findings.Find(replica.path, {"log-too-heavy"});
     }
     if (oldest != nullptr) {
       finding.evidence.push_back(fmt::format("Its queue has {}; the oldest is {} {}.",
-                                             Count(queue.size(), "entry", "entries"),
+                                             Count(QueueLength(replica), "entry", "entries"),
                                              TypeName(oldest->entry.type), oldest->entry.new_part));
     }
     if (uncopied == nullptr) {

@@ -121,22 +121,23 @@ void AddSplit(DoctorFindings& findings, const Table& main, const Table& stray) {
   finding.otherwise = {{"they are one table, and no row was inserted into both", std::move(steps)}};
 }
 
-}  // namespace
-
-void CheckSplitTables(DoctorFindings& findings) {
+// Pairs of a main table and a stray one.
+std::vector<std::pair<const Table*, const Table*>> FindSplits(const Ownership& ownership) {
   static const RE2 kUuid("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
-  const Ownership& ownership = findings.ownership();
   std::map<std::pair<std::string, std::string>, std::vector<const Table*>> alike;
-  for (const Table& table : findings.cluster().tables) {
+  for (const Table& table : ownership.cluster().tables) {
     std::string pattern = table.path;
     if (table.active_replicas() == 0 || table.name().empty() ||
         RE2::GlobalReplace(&pattern, kUuid, "{uuid}") == 0) {
       continue;
     }
     // With no shard in the path, each shard needs a UUID of its own.
-    if (pattern == findings.options().tables_root + "/{uuid}") continue;
+    if (pattern == ownership.options().tables_root + "/{uuid}") continue;
     alike[{table.name(), pattern}].push_back(&table);
   }
+  std::erase_if(alike, [](const auto& group) { return group.second.size() < 2; });
+  std::vector<std::pair<const Table*, const Table*>> splits;
+  if (alike.empty()) return splits;
   const std::set<ServerSet> clusters = ClustersInTasks(ownership);
   for (auto& [key, tables] : alike) {
     std::ranges::stable_sort(tables, std::greater<>(), [](const Table* table) {
@@ -149,9 +150,23 @@ void CheckSplitTables(DoctorFindings& findings) {
             const ServerSet theirs = ServersOf(ownership, *table);
             return !ShareAServer(own, theirs) && !InOtherClusters(clusters, own, theirs);
           });
-      if (*main != tables[i]) AddSplit(findings, **main, *tables[i]);
+      if (*main != tables[i]) splits.emplace_back(*main, tables[i]);
     }
   }
+  return splits;
+}
+
+}  // namespace
+
+void CheckSplitTables(DoctorFindings& findings) {
+  for (const auto& [main, stray] : FindSplits(findings.ownership()))
+    AddSplit(findings, *main, *stray);
+}
+
+std::set<const Table*> SplitTables(const Ownership& ownership) {
+  std::set<const Table*> tables;
+  for (const auto& [main, stray] : FindSplits(ownership)) tables.insert({main, stray});
+  return tables;
 }
 
 }  // namespace zkch

@@ -5,41 +5,41 @@
 
 #include "base/text.h"
 #include "check/doctor_checks.h"
+#include "check/queue_sample.h"
 #include "zkch/model/duration.h"
 
 namespace zkch {
 namespace {
 
-void AddYoungWork(const DoctorFindings& findings, std::vector<std::string>& unseen) {
-  uint64_t entries = 0;
-  uint64_t mutations = 0;
-  uint64_t quorums = 0;
-  uint64_t drops = 0;
-  const auto young = [&](const auto& node) { return !findings.Stuck(node.stat.ctime_ms); };
-  for (const Table& table : findings.cluster().tables) {
-    if (!findings.options().AsksAbout(table.path)) continue;
-    drops += table.being_dropped ? 1 : 0;
-    if (!table.block_numbers) continue;
-    std::optional<std::string> finished;
-    for (const Replica& replica : table.replicas) {
-      if (!replica.active) continue;
-      entries += static_cast<uint64_t>(std::ranges::count_if(*replica.queue, young));
-      if (!finished || *replica.mutation_pointer < *finished) finished = replica.mutation_pointer;
-    }
-    for (const MutationNode& node : *table.mutations)
-      mutations += finished && node.name > *finished && young(node) ? 1 : 0;
-    quorums += static_cast<uint64_t>(std::ranges::count_if(*table.quorums, young));
-  }
+void AddUnjudgedWork(const DoctorFindings& findings, std::vector<std::string>& unseen) {
+  const UnjudgedWork& work = findings.unjudged;
   std::vector<std::string> counts;
-  if (entries > 0) counts.push_back(Count(entries, "queue entry", "queue entries"));
-  if (mutations > 0) counts.push_back(Count(mutations, "mutation"));
-  if (quorums > 0) counts.push_back(Count(quorums, "quorum insert"));
+  if (work.young_entries > 0)
+    counts.push_back(Count(work.young_entries, "queue entry", "queue entries"));
+  if (work.young_mutations > 0) counts.push_back(Count(work.young_mutations, "mutation"));
+  if (work.young_quorums > 0) counts.push_back(Count(work.young_quorums, "quorum insert"));
   if (!counts.empty()) {
     unseen.push_back(
         fmt::format("Unfinished, but younger than {}: {}. Lower --stuck-after to judge them.",
                     FormatAge(findings.options().stuck_after), Join(counts)));
   }
-  if (drops > 0) unseen.push_back(Count(drops, "table") + " that a server is dropping just now.");
+  if (work.tables_being_dropped > 0) {
+    unseen.push_back(Count(work.tables_being_dropped, "table") +
+                     " that a server is dropping just now.");
+  }
+  if (!work.long_queues.empty()) {
+    unseen.push_back(fmt::format(
+        "{} of {}, which were counted but not checked one by one. Older ones of the same sort "
+        "were. To check all, with 2 KiB of memory for each, add --max-entries {}.",
+        Count(work.omitted_entries, "entry", "entries"), JoinSome(work.long_queues),
+        work.longest_queue));
+  }
+  if (!work.long_logs.empty()) {
+    unseen.push_back(fmt::format(
+        "Most of {}. Of a log of over {} entries, only the newest and those that a replica copies "
+        "next are read. zkch log shows all.",
+        JoinSome(work.long_logs), Table::kMaxListedLogEntries));
+  }
 }
 
 void AddServersNotAsked(const DoctorFindings& findings, std::vector<std::string>& unseen) {
@@ -66,9 +66,33 @@ void AddServersNotAsked(const DoctorFindings& findings, std::vector<std::string>
 
 }  // namespace
 
+void NoteUnjudgedWork(DoctorFindings& findings, const Table& table) {
+  if (!findings.options().AsksAbout(table.path)) return;
+  UnjudgedWork& work = findings.unjudged;
+  work.tables_being_dropped += table.being_dropped ? 1 : 0;
+  if (!table.block_numbers) return;
+  const auto young = [&](const auto& node) { return !findings.Stuck(node.stat.ctime_ms); };
+  std::optional<std::string> finished;
+  for (const Replica& replica : table.replicas) {
+    if (replica.omitted) {
+      work.omitted_entries += replica.omitted->count;
+      work.longest_queue = std::max(work.longest_queue, QueueLength(replica));
+      work.long_queues.push_back(replica.path + "/queue");
+    }
+    if (!replica.active) continue;
+    work.young_entries += static_cast<uint64_t>(std::ranges::count_if(*replica.queue, young));
+    if (replica.omitted) work.young_entries += replica.omitted->young;
+    if (!finished || *replica.mutation_pointer < *finished) finished = replica.mutation_pointer;
+  }
+  for (const MutationNode& node : *table.mutations)
+    work.young_mutations += finished && node.name > *finished && young(node) ? 1 : 0;
+  work.young_quorums += static_cast<uint64_t>(std::ranges::count_if(*table.quorums, young));
+  if (table.log_is_partial) work.long_logs.push_back(table.path + "/log");
+}
+
 std::vector<std::string> WhatWasNotSeen(const DoctorFindings& findings) {
   std::vector<std::string> unseen;
-  AddYoungWork(findings, unseen);
+  AddUnjudgedWork(findings, unseen);
   AddServersNotAsked(findings, unseen);
   if (const Names& counters = findings.doubtful_counters(); !counters.empty()) {
     unseen.push_back(

@@ -45,8 +45,12 @@ std::optional<Refusal> FindAgeObstacle(const Ownership& ownership, const std::st
 
 // What must be loaded before the verdicts of FindLeftovers are final. Repeat until it is empty.
 std::vector<DetailRequest> DetailsForLeftovers(const Ownership& ownership);
+// Its two parts: what to read whole, which adds little to the cluster; and one table's details.
+std::optional<DetailRequest> DetailsOfWholeTrees(const Ownership& ownership);
+std::optional<DetailRequest> DetailsOfOrphans(const Ownership& ownership, const Table& table);
 
-void FindReplicaLeftovers(const Ownership& ownership, Leftovers& out);
+void FindTableLeftovers(const Ownership& ownership, const Table& table, Leftovers& out);
+void FindDatabaseReplicaLeftovers(const Ownership& ownership, Leftovers& out);
 void FindDatabaseLeftovers(const Ownership& ownership, Leftovers& out);
 void FindTaskLeftovers(const Ownership& ownership, Leftovers& out);
 void FindNodeLeftovers(const Ownership& ownership, Leftovers& out);
@@ -63,8 +67,14 @@ std::optional<Refusal> FindDatabaseUser(const Ownership& ownership, const Databa
 // All of them, sorted, and only those at or under the options' paths.
 Leftovers FindLeftovers(const Ownership& ownership);
 
-// The report of FindOrphans. `all` also gets the leftovers that were not asked about.
-Report ReportLeftovers(const Ownership& ownership, std::vector<Finding>* all = nullptr);
+// Those of all families but the tables'.
+Leftovers LeftoversOutsideTables(const Ownership& ownership, size_t listed_tasks = SIZE_MAX);
+
+// The report of FindOrphans, without its findings and its next steps.
+Report BeginReport(const Ownership& ownership);
+// Adds the next steps, and what could not be judged. It reads only the kind, the path and the
+// verdict of each finding.
+void AddWhatIsOpen(const Ownership& ownership, Leftovers leftovers, Report& report);
 
 // The inactive replicas that the evidence makes orphans.
 ReplicaList OrphanReplicas(const Ownership& ownership, const Table& table);

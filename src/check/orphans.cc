@@ -6,7 +6,6 @@
 
 #include "base/status.h"
 #include "base/text.h"
-#include "check/alike_tasks.h"
 #include "check/answer_gaps.h"
 #include "check/leftovers.h"
 #include "check/phrases.h"
@@ -54,14 +53,28 @@ std::vector<NextStep> NextSteps(const CheckOptions& options, const Leftovers& le
   return steps;
 }
 
-Leftovers AllLeftovers(const Ownership& ownership, size_t listed_tasks = SIZE_MAX) {
-  Leftovers leftovers{.listed_tasks = listed_tasks};
-  FindReplicaLeftovers(ownership, leftovers);
-  FindDatabaseLeftovers(ownership, leftovers);
-  FindTaskLeftovers(ownership, leftovers);
-  FindNodeLeftovers(ownership, leftovers);
-  FindTreeLeftovers(ownership, leftovers);
-  return leftovers;
+void NoteWhatIsOpen(const CheckOptions& options, const Leftovers& asked_about, Report& report) {
+  if (!asked_about.unjudged.empty()) {
+    report.unseen.push_back(fmt::format(
+        "Whether the tables of {} still exist: Keeper does not say which servers have them. Add "
+        "--clickhouse URL or an --inventory, or give the path.",
+        JoinSome(asked_about.unjudged, 3)));
+  }
+  report.next = NextSteps(options, asked_about);
+}
+
+// The table's orphans, if they are to be reported.
+std::optional<ReplicaList> ReportedOrphans(const Ownership& ownership, const Table& table) {
+  const CheckOptions& options = ownership.options();
+  if (table.being_dropped) return std::nullopt;
+  ReplicaList orphans = OrphanReplicas(ownership, table);
+  const auto reported = [&](const Replica* replica) {
+    return options.AsksAbout(table.active_replicas() == 0 ? table.path : replica->path);
+  };
+  const bool goes = orphans.size() == table.replicas.size();
+  if (goes ? !options.AsksAbout(table.path) : std::ranges::none_of(orphans, reported))
+    return std::nullopt;
+  return orphans;
 }
 
 Leftovers AskedAbout(const Ownership& ownership, Leftovers leftovers) {
@@ -93,8 +106,21 @@ bool HoldBack(const Ownership& ownership, const std::optional<Refusal>& obstacle
   return true;
 }
 
+Leftovers LeftoversOutsideTables(const Ownership& ownership, size_t listed_tasks) {
+  Leftovers leftovers{.listed_tasks = listed_tasks};
+  FindDatabaseReplicaLeftovers(ownership, leftovers);
+  FindDatabaseLeftovers(ownership, leftovers);
+  FindTaskLeftovers(ownership, leftovers);
+  FindNodeLeftovers(ownership, leftovers);
+  FindTreeLeftovers(ownership, leftovers);
+  return leftovers;
+}
+
 Leftovers FindLeftovers(const Ownership& ownership) {
-  return AskedAbout(ownership, AllLeftovers(ownership));
+  Leftovers leftovers = LeftoversOutsideTables(ownership);
+  for (const Table& table : ownership.cluster().tables)
+    FindTableLeftovers(ownership, table, leftovers);
+  return AskedAbout(ownership, std::move(leftovers));
 }
 
 absl::Status CheckInventories(const Cluster& cluster, const CheckOptions& options) try {
@@ -104,7 +130,7 @@ absl::Status CheckInventories(const Cluster& cluster, const CheckOptions& option
   return CaughtException();
 }
 
-Report ReportLeftovers(const Ownership& ownership, std::vector<Finding>* all) {
+Report BeginReport(const Ownership& ownership) {
   const Cluster& cluster = ownership.cluster();
   Report report;
   report.gaps = cluster.gaps;
@@ -120,48 +146,44 @@ Report ReportLeftovers(const Ownership& ownership, std::vector<Finding>* all) {
   for (const DdlQueue& queue : cluster.queues) report.tasks += queue.tasks.size();
 
   report.contradictions = ownership.Contradictions();
+  return report;
+}
+
+void AddWhatIsOpen(const Ownership& ownership, Leftovers leftovers, Report& report) {
+  NoteWhatIsOpen(ownership.options(), AskedAbout(ownership, std::move(leftovers)), report);
+}
+
+Report FindOrphans(const Cluster& cluster, const CheckOptions& options) {
+  const Ownership ownership(cluster, options);
+  Report report = BeginReport(ownership);
   if (!report.contradictions.empty()) return report;
-  Leftovers leftovers =
-      AllLeftovers(ownership, all != nullptr ? AlikeTasks::kListedByDoctor : SIZE_MAX);
-  if (all != nullptr) *all = leftovers.findings;
-  leftovers = AskedAbout(ownership, std::move(leftovers));
-  if (!leftovers.unjudged.empty()) {
-    report.unseen.push_back(fmt::format(
-        "Whether the tables of {} still exist: Keeper does not say which servers have them. Add "
-        "--clickhouse URL or an --inventory, or give the path.",
-        JoinSome(leftovers.unjudged, 3)));
-  }
-  report.next = NextSteps(ownership.options(), leftovers);
+  Leftovers leftovers = FindLeftovers(ownership);
+  NoteWhatIsOpen(options, leftovers, report);
   report.findings = std::move(leftovers.findings);
   WriteRemedies(report.findings);
   return report;
 }
 
-Report FindOrphans(const Cluster& cluster, const CheckOptions& options) {
-  return ReportLeftovers(Ownership(cluster, options));
+std::optional<DetailRequest> DetailsOfOrphans(const Ownership& ownership, const Table& table) {
+  const std::optional<ReplicaList> orphans = ReportedOrphans(ownership, table);
+  if (!orphans || orphans->empty()) return std::nullopt;
+  return CoverageWithout(ownership, table, *orphans).needs;
 }
 
-std::vector<DetailRequest> DetailsForLeftovers(const Ownership& ownership) {
+std::optional<DetailRequest> DetailsOfWholeTrees(const Ownership& ownership) {
   const Cluster& cluster = ownership.cluster();
   const CheckOptions& options = ownership.options();
-  std::vector<DetailRequest> requests;
   DetailRequest whole;
   const auto inspect = [&](const std::string& path) {
     if (!cluster.inspections.contains(path)) whole.inspect.push_back(path);
   };
   for (const Table& table : cluster.tables) {
-    const ReplicaList orphans = OrphanReplicas(ownership, table);
-    const bool goes = orphans.size() == table.replicas.size();
-    const auto reported = [&](const Replica* replica) {
-      return options.AsksAbout(table.active_replicas() == 0 ? table.path : replica->path);
-    };
-    if (table.being_dropped) continue;
-    if (goes ? !options.AsksAbout(table.path) : std::ranges::none_of(orphans, reported)) continue;
+    const std::optional<ReplicaList> orphans = ReportedOrphans(ownership, table);
+    if (!orphans) continue;
+    const bool goes = orphans->size() == table.replicas.size();
     if (goes) inspect(table.path);
     whole.locks_outside_root |= goes && !cluster.lock_search_gaps;
-    for (const Replica* replica : orphans) inspect(replica->path);
-    if (orphans.empty()) continue;
-    if (auto needs = CoverageWithout(ownership, table, orphans).needs) requests.push_back(*needs);
+    for (const Replica* replica : *orphans) inspect(replica->path);
   }
   for (const Database& database : cluster.databases) {
     if (!options.AsksAbout(database.path)) continue;
@@ -180,7 +202,16 @@ std::vector<DetailRequest> DetailsForLeftovers(const Ownership& ownership) {
     }
   }
   std::ranges::for_each(TreesToInspect(ownership), inspect);
-  if (!whole.inspect.empty() || whole.locks_outside_root) requests.push_back(std::move(whole));
+  if (whole.inspect.empty() && !whole.locks_outside_root) return std::nullopt;
+  return whole;
+}
+
+std::vector<DetailRequest> DetailsForLeftovers(const Ownership& ownership) {
+  std::vector<DetailRequest> requests;
+  for (const Table& table : ownership.cluster().tables) {
+    if (auto needs = DetailsOfOrphans(ownership, table)) requests.push_back(*std::move(needs));
+  }
+  if (auto whole = DetailsOfWholeTrees(ownership)) requests.push_back(*std::move(whole));
   return requests;
 }
 

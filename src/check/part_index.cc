@@ -7,6 +7,7 @@ namespace {
 
 std::vector<PartName> ParseAllParts(const std::vector<std::string>& names, PartNameFormat format) {
   std::vector<PartName> parts;
+  parts.reserve(names.size());
   for (const std::string& name : names) {
     if (auto part = ParsePartName(name, format); part.ok()) parts.push_back(*std::move(part));
   }

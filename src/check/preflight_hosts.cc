@@ -114,7 +114,7 @@ void ObjectToQueue(Objections& out, const DdlQueue& queue, const ClusterHosts& h
   CheckOptions options = out.ownership().options();
   options.stuck_after = std::min(options.stuck_after, kTaskTimeout);
   const Ownership ownership(out.cluster(), options);
-  DoctorFindings findings(ownership, {});
+  DoctorFindings findings(ownership);
   CheckDdlProgress(findings, queue);
   std::set<std::string> reported;
   for (Finding& finding : findings.Take()) {

@@ -176,7 +176,7 @@ bool ChangesSchema(const Statement& statement) {
 
 void CheckSchemaVersions(Objections& out, const Table& table) {
   if (!table.schema || out.cluster().FindGapIn(table.path) != nullptr) return;
-  DoctorFindings findings(out.ownership(), {});
+  DoctorFindings findings(out.ownership());
   CheckSchemas(findings, table);
   for (Finding& finding : findings.Take()) {
     finding.group = kSchemaHeading;

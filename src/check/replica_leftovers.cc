@@ -103,6 +103,11 @@ void AddHalfDroppedTable(const Ownership& ownership, const Table& table, Leftove
   out.findings.push_back(std::move(finding));
 }
 
+void AddReplicaFinding(Finding finding, Leftovers& out) {
+  if (finding.verdict == Verdict::kOwned) finding.severity = Severity::kInfo;
+  out.findings.push_back(std::move(finding));
+}
+
 void AddAbandonedTable(const Ownership& ownership, const Table& table, Leftovers& out) {
   Finding finding{std::string(kAbandonedTable), table.path, Severity::kWarning, Verdict::kOrphan};
   std::vector<const Server*> servers;
@@ -129,7 +134,7 @@ void AddAbandonedTable(const Ownership& ownership, const Table& table, Leftovers
     AdviseOnOrphans(ownership, table, OrphanReplicas(ownership, table), finding);
   }
   finding.group = ServerHeading(ownership, servers);
-  out.findings.push_back(std::move(finding));
+  AddReplicaFinding(std::move(finding), out);
 }
 
 void AddInactiveReplica(const Ownership& ownership, const Table& table, const Replica& replica,
@@ -160,7 +165,7 @@ void AddInactiveReplica(const Ownership& ownership, const Table& table, const Re
   } else if (owner_verdict.verdict == Verdict::kOwned) {
     AdviseOnOwned(ownership, owner_verdict, server, finding);
   }
-  out.findings.push_back(std::move(finding));
+  AddReplicaFinding(std::move(finding), out);
 }
 
 void AddDatabaseReplica(const Ownership& ownership, const Database& database,
@@ -192,7 +197,7 @@ void AddDatabaseReplica(const Ownership& ownership, const Database& database,
                   "ATTACH DATABASE " + SqlIdentifier(database.name))}});
   }
   finding.group = ServerHeading(ownership, {server});
-  out.findings.push_back(std::move(finding));
+  AddReplicaFinding(std::move(finding), out);
 }
 
 }  // namespace
@@ -228,29 +233,27 @@ std::vector<const DatabaseReplica*> OrphanReplicas(const Ownership& ownership,
   return orphans;
 }
 
-void FindReplicaLeftovers(const Ownership& ownership, Leftovers& out) {
-  const Cluster& cluster = ownership.cluster();
-  for (const Table& table : cluster.tables) {
-    // An unreadable `is_active` or `host` would look like an absent one.
-    if (table.being_dropped || !FullyRead(cluster, table)) continue;
-    if (table.replicas.empty()) {
-      AddHalfDroppedTable(ownership, table, out);
-    } else if (table.active_replicas() == 0) {
-      AddAbandonedTable(ownership, table, out);
-    } else {
-      for (const Replica& replica : table.replicas) {
-        if (!replica.active) AddInactiveReplica(ownership, table, replica, out);
-      }
+void FindTableLeftovers(const Ownership& ownership, const Table& table, Leftovers& out) {
+  // An unreadable `is_active` or `host` would look like an absent one.
+  if (table.being_dropped || !FullyRead(ownership.cluster(), table)) return;
+  if (table.replicas.empty()) {
+    AddHalfDroppedTable(ownership, table, out);
+  } else if (table.active_replicas() == 0) {
+    AddAbandonedTable(ownership, table, out);
+  } else {
+    for (const Replica& replica : table.replicas) {
+      if (!replica.active) AddInactiveReplica(ownership, table, replica, out);
     }
   }
+}
+
+void FindDatabaseReplicaLeftovers(const Ownership& ownership, Leftovers& out) {
+  const Cluster& cluster = ownership.cluster();
   for (const Database& database : cluster.databases) {
     for (const DatabaseReplica& replica : database.replicas) {
       if (replica.active || cluster.FindGapIn(replica.path) != nullptr) continue;
       AddDatabaseReplica(ownership, database, replica, out);
     }
-  }
-  for (Finding& finding : out.findings) {
-    if (finding.verdict == Verdict::kOwned) finding.severity = Severity::kInfo;
   }
 }
 

@@ -7,6 +7,7 @@
 #include "check/refusals.h"
 #include "check/tree_owners.h"
 #include "client/confirming.h"
+#include "client/examining.h"
 #include "cluster/narrowing.h"
 #include "keeper/member_words.h"
 #include "keeper/patience.h"
@@ -89,6 +90,17 @@ absl::StatusOr<Report> Client::FindOrphans(const CheckOptions& check, const Scan
 
 absl::StatusOr<Diagnosis> Client::Diagnose(const CheckOptions& check, const ScanOptions& scan,
                                            const Control& control) const {
+  return Examine(check, scan, /*keep_details=*/true, control);
+}
+
+absl::StatusOr<Diagnosis> Client::DiagnoseByTable(const CheckOptions& check,
+                                                  const ScanOptions& scan,
+                                                  const Control& control) const {
+  return Examine(check, scan, /*keep_details=*/false, control);
+}
+
+absl::StatusOr<Diagnosis> Client::Examine(const CheckOptions& check, const ScanOptions& scan,
+                                          bool keep_details, const Control& control) const {
   return Interruptible(control, [&]() -> absl::StatusOr<Diagnosis> {
     ZKCH_RETURN_IF_ERROR(CheckNarrowing(*tree_, check.paths, scan));
     ZKCH_RETURN_IF_ERROR(tree_->Sync().status());
@@ -96,17 +108,15 @@ absl::StatusOr<Diagnosis> Client::Diagnose(const CheckOptions& check, const Scan
     ZKCH_ASSIGN_OR_RETURN(CheckOptions answered, WithAnswersForDoctor(cluster, check, control));
     ZKCH_RETURN_IF_ERROR(CheckInventories(cluster, answered));
     ZKCH_RETURN_IF_ERROR(LoadDdlDetails(*tree_, cluster, control));
-    for (auto needs = DetailsForDoctor(cluster, answered); !needs.empty();
-         needs = DetailsForDoctor(cluster, answered)) {
-      ZKCH_RETURN_IF_ERROR(LoadDetails(*tree_, needs, cluster, control));
-    }
+    answered = Configured(std::move(answered));
     MemberComparison members;
-    if (live_ && !clickhouse_.urls.empty()) {
-      ZKCH_RETURN_IF_ERROR(
-          ConfirmDisagreements(*tree_, clickhouse_, cluster, answered.evidence, control));
-      ForgetColumnsAfterNewTask(*tree_, cluster, answered.evidence);
-    }
-    if (live_) {
+    const auto compare = [&]() -> absl::StatusOr<MemberComparison> {
+      if (!live_) return members;
+      if (!clickhouse_.urls.empty()) {
+        ZKCH_RETURN_IF_ERROR(
+            ConfirmDisagreements(*tree_, clickhouse_, cluster, answered.evidence, control));
+        ForgetColumnsAfterNewTask(*tree_, cluster, answered.evidence);
+      }
       Names sample;
       for (const DdlQueue& queue : cluster.queues) sample.push_back(queue.path);
       for (const Table& table : cluster.tables) sample.push_back(ChildPath(table.path, "log"));
@@ -117,8 +127,12 @@ absl::StatusOr<Diagnosis> Client::Diagnose(const CheckOptions& check, const Scan
                               AskEnsemble(live_->address, live_->options, control));
         ExcuseSilence(members.ensemble.members.front());
       }
-    }
-    Report report = zkch::Diagnose(cluster, Configured(answered), members);
+      return members;
+    };
+    ZKCH_ASSIGN_OR_RETURN(
+        Report report, DiagnoseInGroups(*tree_, cluster, answered, {.keep_details = keep_details},
+                                        control, compare));
+    answered.cluster_hosts = check.cluster_hosts;
     // An inventory can show that an empty tree is a wiped one, and not the wrong one. So can
     // the other members.
     if (std::ranges::count(report.findings, "missing-in-keeper", &Finding::kind) == 0 &&

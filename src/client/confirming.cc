@@ -71,7 +71,7 @@ absl::StatusOr<Cluster> ReadThoseAgain(TreeWriter& tree, const Cluster& cluster,
                                .active = replica.active,
                                .host = replica.host,
                                .address = replica.address});
-      if (replica.queue) request.queues.push_back(replica.name);
+      if (replica.queue && !replica.omitted) request.queues.push_back(replica.name);
     }
   }
   ZKCH_RETURN_IF_ERROR(tree.Sync().status());

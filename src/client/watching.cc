@@ -89,7 +89,7 @@ absl::Status WatchFindings(const Client& client, const WatchOptions& options,
     FindingChanges changes;
     {
       // In its own scope, so that the cluster is not kept during the pause.
-      const auto diagnosis = client.Diagnose(options.check, options.scan, control);
+      const auto diagnosis = client.DiagnoseByTable(options.check, options.scan, control);
       if (!control.Check().ok()) break;
       changes = tracker.Update(diagnosis);
     }

@@ -16,6 +16,37 @@ const T* FindByPath(const std::vector<T>& items, std::string_view path) {
 
 }  // namespace
 
+std::optional<LoggedDrop> DropOf(const LogEntry& entry, PartNameFormat format) {
+  std::optional<PartName> range = DropRange(entry, format);
+  const bool detaches = entry.type == LogEntryType::kDetach;
+  if (!range || (!detaches && !entry.not_understood.empty())) return std::nullopt;
+  return LoggedDrop{*std::move(range), detaches};
+}
+
+void Table::DropDetails() {
+  for (Replica& replica : replicas) {
+    replica.parts.reset();
+    replica.queue.reset();
+    replica.schema.reset();
+    replica.mutation_pointer.reset();
+    replica.part_stats.clear();
+    replica.part_columns.clear();
+    replica.packed_parts.reset();
+    replica.queue_drops.reset();
+    replica.omitted.reset();
+  }
+  log.reset();
+  log_names.reset();
+  mutations.reset();
+  mutations_stat.reset();
+  schema.reset();
+  quorums.reset();
+  block_numbers.reset();
+  log_is_partial = false;
+  oldest_log_entry.reset();
+  log_drops.reset();
+}
+
 size_t Table::active_replicas() const {
   return static_cast<size_t>(std::ranges::count(replicas, true, &Replica::active));
 }

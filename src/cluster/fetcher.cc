@@ -7,6 +7,9 @@
 namespace zkch {
 namespace {
 
+constexpr size_t kReadsAtOnce = 8192;
+constexpr size_t kListingsAtOnce = 2048;
+
 // A gap has the path already.
 std::string ReasonFor(const std::string& path, const absl::Status& error) {
   std::string message = Message(error);
@@ -55,7 +58,8 @@ absl::Status Fetcher::CountNodes(size_t nodes) {
 template <typename T>
 absl::Status Fetcher::RunBatch(Requests<T>& requests,
                                std::vector<absl::StatusOr<T>> (TreeReader::*fetch)(Paths)) {
-  Names paths(std::min<size_t>(requests.size(), 8192));
+  Names paths(
+      std::min<size_t>(requests.size(), std::is_same_v<T, Node> ? kReadsAtOnce : kListingsAtOnce));
   if (paths.empty()) return absl::OkStatus();
   for (size_t i = 0; i < paths.size(); ++i) paths[i] = std::move(requests[i].path);
   std::vector<absl::StatusOr<T>> results = (tree_.*fetch)(paths);
@@ -65,9 +69,7 @@ absl::Status Fetcher::RunBatch(Requests<T>& requests,
     requests.pop_front();
     const absl::Status& status = results[i].status();
     if (status.ok()) {
-      if (const uint64_t bytes = PayloadBytes(*results[i]); bytes >= Cluster::kLargeNodeBytes) {
-        cluster_.large_nodes.push_back({paths[i], bytes, std::is_same_v<T, Names>});
-      }
+      NoteSize(paths[i], PayloadBytes(*results[i]), /*children=*/std::is_same_v<T, Names>);
       request.found(*results[i]);
     } else if (absl::IsUnavailable(status)) {
       return status;
@@ -83,6 +85,8 @@ absl::Status Fetcher::RunBatch(Requests<T>& requests,
 absl::Status Fetcher::Run() {
   while (!reads_.empty() || !listings_.empty()) {
     ZKCH_RETURN_IF_ERROR(RunBatch(reads_, &TreeReader::ReadSome));
+    // Each listing may ask for dozens of reads, which would pile up for all tables at once.
+    if (reads_.size() >= kReadsAtOnce) continue;
     ZKCH_RETURN_IF_ERROR(RunBatch(listings_, &TreeReader::ListSome));
   }
   for (std::vector<Gap>* gaps : {&cluster_.gaps, &cluster_.not_understood}) {

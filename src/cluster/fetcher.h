@@ -35,9 +35,9 @@ class Fetcher {
 
   void AddUnreadable(const std::string& path, const absl::Status& error, bool may_hide_life);
 
-  // For a node whose children are too many to list.
-  void AddLongList(std::string path, uint64_t bytes) {
-    cluster_.large_nodes.push_back({std::move(path), bytes, /*children=*/true});
+  // Adds it to Cluster::large_nodes if it is one.
+  void NoteSize(const std::string& path, uint64_t bytes, bool children) {
+    if (bytes >= Cluster::kLargeNodeBytes) cluster_.large_nodes.push_back({path, bytes, children});
   }
 
   // For a walk beside the queued requests. CountNodes reports its progress.

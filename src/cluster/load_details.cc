@@ -5,10 +5,12 @@
 #include "cluster/inspect.h"
 #include "cluster/loaders.h"
 #include "cluster/shapes.h"
+#include "cluster/streaming.h"
 #include "keeper/counter_bounds.h"
 #include "keeper/patience.h"
 #include "zkch/cluster/scan.h"
 #include "zkch/keeper/path.h"
+#include "zkch/model/sequence.h"
 
 namespace zkch {
 namespace {
@@ -69,8 +71,8 @@ void SampleLongLog(Fetcher& fetcher, Table& table) {
   table.log_is_partial = true;
   table.log.emplace();
   table.log_names.emplace();
-  fetcher.AddLongList(directory,
-                      kBytesPerName * static_cast<uint64_t>(table.log_stat->num_children));
+  fetcher.NoteSize(directory, kBytesPerName * static_cast<uint64_t>(table.log_stat->num_children),
+                   /*children=*/true);
   for (const int64_t number : numbers) {
     const std::string path = ChildPath(directory, SequenceName("log-", number));
     fetcher.Read(path, [&fetcher, &table, path](const Node& node) {
@@ -116,8 +118,10 @@ void LoadQuorums(Fetcher& fetcher, const std::string& directory, std::vector<Quo
 }
 
 void LoadReplicaDetails(Fetcher& fetcher, const DetailRequest& request, Replica& replica) {
-  if (request.parts && !replica.parts)
+  if (request.parts && !replica.parts) {
+    replica.packed_parts.reset();
     LoadNames(fetcher, replica.path + "/parts", replica.parts.emplace());
+  }
   if (!replica.queue && std::ranges::count(request.queues, replica.name) > 0) {
     LoadParsed(fetcher, replica.path + "/queue", replica.queue.emplace(), ParseLogEntry);
   }
@@ -168,15 +172,70 @@ void LoadTableDetails(Fetcher& fetcher, const DetailRequest& request, Table& tab
       (*table.block_numbers)[name] = node.stat;
     });
   }
-  for (const char* name : {"blocks", "async_blocks", "deduplication_hashes"}) {
-    if (!request.hash_sizes || !HasChild(table.children, name)) continue;
-    fetcher.Read(child(name), [&fetcher, path = child(name)](const Node& node) {
-      if (static_cast<uint64_t>(node.stat.num_children) * kHashNameBytes < Cluster::kLargeNodeBytes)
-        return;
-      fetcher.List(path, [](const Names&) {});
+}
+
+// The details that may be of any size, and so are not queued in the fetcher.
+class StreamedDetails {
+ public:
+  explicit StreamedDetails(Fetcher& fetcher) : fetcher_(fetcher) {}
+
+  void Want(const DetailRequest& request, Table& table) {
+    if (request.hash_sizes) WantHashSizes(table);
+    for (Replica& replica : table.replicas) {
+      if (request.packed_parts && !replica.packed_parts) {
+        lists_.push_back({ChildPath(replica.path, "parts"), replica.part_count()});
+        names_.push_back(&replica.packed_parts.emplace());
+      }
+      if (std::ranges::count(request.queue_drops, replica.name) > 0)
+        WantDrops(table, QueueDirectory(replica), replica.queue_drops);
+    }
+    if (request.log_drops) WantDrops(table, LogDirectory(table), table.log_drops);
+  }
+
+  // After the fetcher has run.
+  absl::Status Load() {
+    ZKCH_RETURN_IF_ERROR(ListEach(fetcher_, lists_, [this](size_t index, NameList& names) {
+      if (names_[index] != nullptr) *names_[index] = std::move(names);
+      return absl::OkStatus();
+    }));
+    return ForEachEntry(fetcher_, logs_, [this](size_t index, const LogNode& node) {
+      const auto& [format, drops] = drops_[index];
+      if (std::optional<LoggedDrop> drop = DropOf(node.entry, format))
+        drops->push_back(*std::move(drop));
+      return absl::OkStatus();
     });
   }
-}
+
+ private:
+  void WantHashSizes(const Table& table) {
+    for (const char* name : {"blocks", "async_blocks", "deduplication_hashes"}) {
+      if (!HasChild(table.children, name)) continue;
+      const std::string path = ChildPath(table.path, name);
+      fetcher_.Read(path, [this, path](const Node& node) {
+        const int32_t children = node.stat.num_children;
+        if (static_cast<uint64_t>(children) * kHashNameBytes < Cluster::kLargeNodeBytes) return;
+        lists_.push_back({path, children});
+        names_.push_back(nullptr);
+      });
+    }
+  }
+
+  void WantDrops(const Table& table, SizedDirectory directory,
+                 std::optional<std::vector<LoggedDrop>>& drops) {
+    if (drops) return;
+    drops.emplace();
+    // Without the table's metadata no range can be parsed.
+    if (!table.metadata) return;
+    logs_.push_back(std::move(directory));
+    drops_.emplace_back(table.metadata->part_name_format(), &*drops);
+  }
+
+  Fetcher& fetcher_;
+  std::vector<SizedDirectory> lists_;
+  std::vector<NameList*> names_;  // For each of `lists_`; null if only its size is wanted.
+  std::vector<SizedDirectory> logs_;
+  std::vector<std::pair<PartNameFormat, std::vector<LoggedDrop>*>> drops_;  // For each of `logs_`.
+};
 
 absl::StatusOr<Subtree> SubtreeAt(const Cluster& cluster, const std::string& path) {
   if (cluster.FindReplica(path) != nullptr) return Subtree{&ReplicaLayout()};
@@ -203,6 +262,7 @@ absl::Status LoadDetails(TreeReader& tree, const std::vector<DetailRequest>& req
                          Cluster& cluster, const Control& control) {
   return Interruptible(control, [&]() -> absl::Status {
     Fetcher fetcher(tree, cluster, control);
+    StreamedDetails streamed(fetcher);
     Subtrees subtrees;
     const bool on_keeper = std::ranges::count(requests, true, &DetailRequest::block_numbers) > 0 &&
                            !ShowsExactCounters(tree);
@@ -221,9 +281,12 @@ absl::Status LoadDetails(TreeReader& tree, const std::vector<DetailRequest>& req
       Table& table = cluster.tables[static_cast<size_t>(found - cluster.tables.data())];
       table.on_keeper |= on_keeper;
       LoadTableDetails(fetcher, request, table);
+      streamed.Want(request, table);
     }
     ZKCH_ASSIGN_OR_RETURN(Inspections inspections, Inspect(fetcher, subtrees));
     cluster.inspections.merge(inspections);
+    ZKCH_RETURN_IF_ERROR(fetcher.Run());
+    ZKCH_RETURN_IF_ERROR(streamed.Load());
     return fetcher.Run();
   });
 }

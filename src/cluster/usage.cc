@@ -15,6 +15,7 @@ namespace {
 
 // Past this many, a directory is counted into the one above it.
 constexpr size_t kMaxTallies = 300'000;
+constexpr size_t kNamesThatShowAShape = 10'000;
 constexpr std::string_view kTableNodes = "other table nodes";
 constexpr std::string_view kOtherNodes = "other";
 
@@ -243,6 +244,7 @@ absl::StatusOr<Usage> MeasureUsage(TreeReader& tree, const ScanOptions& options,
     walk.on_unreadable = [&](const std::string& path, const absl::Status& error) {
       gaps.push_back({path, Message(error)});
     };
+    walk.max_listed = kNamesThatShowAShape;
     walk.on_listed = [&](const std::string& path, const Names& children) {
       meter.Listed(path, children);
     };

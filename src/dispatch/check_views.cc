@@ -16,7 +16,7 @@ namespace zkch {
 namespace {
 
 absl::StatusOr<Diagnosis> DiagnoseForView(const ViewCall& call) {
-  return call.client().Diagnose(call.request.check, call.request.scan, call.control);
+  return call.client().DiagnoseByTable(call.request.check, call.request.scan, call.control);
 }
 
 Viewed FinishReport(const ViewCall& call, const Report& report, bool found) {

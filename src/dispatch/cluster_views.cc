@@ -1,6 +1,7 @@
 // The views of hosts, tables and DDL.
 #include "base/status.h"
 #include "base/text.h"
+#include "dispatch/long_entries.h"
 #include "dispatch/view_call.h"
 #include "report/write_views.h"
 #include "zkch/view/ddl_wait.h"
@@ -34,6 +35,8 @@ Viewed RunViewOfTable(const ViewCall& call, TableAspect aspect, const Writer& wr
   ZKCH_ASSIGN_OR_RETURN(Cluster cluster, of_all ? ScanForView(call) : ScanForViewOfTable(call));
   ZKCH_ASSIGN_OR_RETURN(const Selection selection,
                         of_all ? SelectAllTables(cluster) : SelectTables(cluster, request.table));
+  if (ShowsManyEntries(request, aspect, selection))
+    return StreamEntries(call, aspect, cluster, selection);
   TreeReader& tree = call.client().tree();
   ZKCH_RETURN_IF_ERROR(aspect == TableAspect::kLog && request.tail
                            ? LoadLogTail(tree, selection, *request.tail, cluster, call.control)

@@ -59,7 +59,7 @@ std::string_view KeysOfGroup(std::string_view word) {
   if (word == "SCOPE") return "root exclude";
   if (word == "CHECK") {
     return "gone_hosts gone_replicas host_aliases inventories min_age tables_root paths "
-           "include_owned stuck_after max_buffer";
+           "include_owned stuck_after max_buffer max_entries";
   }
   if (word == "LIFECYCLE") {
     return "query_logs window timezone margin cut_length set_aside_users set_aside_queries";

@@ -18,6 +18,8 @@ inline size_t PayloadBytes(const Names& names) {
   return bytes;
 }
 
+inline size_t PayloadBytes(const NameList& names) { return 4 * names.size() + names.bytes(); }
+
 template <typename T>
 class Batches {
  public:

@@ -129,5 +129,6 @@ void BulkReader::Fetch(Session& classic, Batches<T>& batches) {
 
 template void BulkReader::Fetch(Session&, Batches<Node>&);
 template void BulkReader::Fetch(Session&, Batches<Names>&);
+template void BulkReader::Fetch(Session&, Batches<NameList>&);
 
 }  // namespace zkch

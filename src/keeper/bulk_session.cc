@@ -157,7 +157,9 @@ absl::Status BulkSession::Receive(Paths paths, absl::StatusOr<T>* results) {
 
 template absl::Status BulkSession::Send<Node>(Paths);
 template absl::Status BulkSession::Send<Names>(Paths);
+template absl::Status BulkSession::Send<NameList>(Paths);
 template absl::Status BulkSession::Receive(Paths, absl::StatusOr<Node>*);
 template absl::Status BulkSession::Receive(Paths, absl::StatusOr<Names>*);
+template absl::Status BulkSession::Receive(Paths, absl::StatusOr<NameList>*);
 
 }  // namespace zkch

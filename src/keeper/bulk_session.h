@@ -24,7 +24,7 @@ class BulkSession {
   // Waits until the server has caught up with its leader.
   absl::Status Sync();
 
-  // T is Node or Names. Paths are valid, and get the chroot here.
+  // T is Node, Names or NameList. Paths are valid, and get the chroot here.
   template <typename T>
   absl::Status Send(Paths paths);
 

@@ -43,6 +43,9 @@ class LiveTree final : public TreeWriter {
   std::vector<absl::StatusOr<Names>> ListSome(Paths paths) override {
     return Fetch<Names>(paths, list_sizes_, /*may_stop_early=*/true);
   }
+  std::vector<absl::StatusOr<NameList>> ListPacked(Paths paths) override {
+    return Fetch<NameList>(paths, list_sizes_, /*may_stop_early=*/true);
+  }
   std::vector<absl::StatusOr<Acl>> ReadAcl(Paths paths) override {
     return Fetch<Acl>(paths, acl_sizes_, /*may_stop_early=*/false);
   }

@@ -36,6 +36,14 @@ void DecodeValue(JuteReader& in, Names& names) {
   names.assign(views.begin(), views.end());
 }
 
+void DecodeValue(JuteReader& in, NameList& names) {
+  const size_t count = in.Count(4);
+  JuteReader ahead = in;
+  size_t bytes = 0;
+  for (size_t i = 0; i < count; ++i) bytes += ahead.String().size();
+  names = NameList(count, bytes, [&in] { return in.String(); });
+}
+
 absl::Status FailedRead(int32_t code, const std::string& path) {
   if (code == kNoNodeCode) return NoSuchNode(path);
   if (code == kNoAuthCode) return NoPermission(path);
@@ -83,12 +91,18 @@ void EncodeMultiRead(std::string_view chroot, Paths paths, std::string& out) {
 
 template void EncodeMultiRead<Node>(std::string_view, Paths, std::string&);
 template void EncodeMultiRead<Names>(std::string_view, Paths, std::string&);
+template void EncodeMultiRead<NameList>(std::string_view, Paths, std::string&);
 
 absl::Status DecodeMultiRead(std::string_view body, Paths paths, absl::StatusOr<Node>* results) {
   return DecodeResults(body, paths, results);
 }
 
 absl::Status DecodeMultiRead(std::string_view body, Paths paths, absl::StatusOr<Names>* results) {
+  return DecodeResults(body, paths, results);
+}
+
+absl::Status DecodeMultiRead(std::string_view body, Paths paths,
+                             absl::StatusOr<NameList>* results) {
   return DecodeResults(body, paths, results);
 }
 

@@ -17,5 +17,6 @@ void EncodeMultiRead(std::string_view chroot, Paths paths, std::string& out);
 // if the body is anything else; `results` is then not to be used.
 absl::Status DecodeMultiRead(std::string_view body, Paths paths, absl::StatusOr<Node>* results);
 absl::Status DecodeMultiRead(std::string_view body, Paths paths, absl::StatusOr<Names>* results);
+absl::Status DecodeMultiRead(std::string_view body, Paths paths, absl::StatusOr<NameList>* results);
 
 }  // namespace zkch

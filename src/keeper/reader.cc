@@ -2,6 +2,18 @@
 
 namespace zkch {
 
+std::vector<absl::StatusOr<NameList>> TreeReader::ListPacked(Paths paths) {
+  std::vector<absl::StatusOr<NameList>> lists;
+  for (const absl::StatusOr<Names>& names : ListSome(paths)) {
+    if (names.ok()) {
+      lists.emplace_back(NameList(*names));
+    } else {
+      lists.emplace_back(names.status());
+    }
+  }
+  return lists;
+}
+
 absl::StatusOr<Node> TreeReader::ReadOne(const std::string& path) {
   return std::move(Read({&path, 1}).front());
 }

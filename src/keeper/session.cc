@@ -328,6 +328,21 @@ size_t Session::Fetch(Paths paths, absl::StatusOr<Names>* results) {
   });
 }
 
+size_t Session::Fetch(Paths paths, absl::StatusOr<NameList>* results) {
+  const auto done = [](int code, const String_vector* children, const void* context) {
+    Request::Deliver(context, code, [&] {
+      const absl::Span<char* const> names(children->data, static_cast<size_t>(children->count));
+      size_t bytes = 0;
+      for (const std::string_view name : names) bytes += name.size();
+      size_t next = 0;
+      return NameList(names.size(), bytes, [&] { return names[next++]; });
+    });
+  };
+  return ReadEach(paths, results, [&](const char* path, Request* request) {
+    return zoo_aget_children(handle_, path, 0, done, request);
+  });
+}
+
 size_t Session::Fetch(Paths paths, absl::StatusOr<Acl>* results) {
   const auto done = [](int code, ACL_vector* acl, Stat*, const void* context) {
     Request::Deliver(context, code, [&] { return FromClient(*acl); });

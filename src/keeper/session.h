@@ -38,6 +38,7 @@ class Session {
   // failed, if it did.
   size_t Fetch(Paths paths, absl::StatusOr<Node>* results);
   size_t Fetch(Paths paths, absl::StatusOr<Names>* results);
+  size_t Fetch(Paths paths, absl::StatusOr<NameList>* results);
   size_t Fetch(Paths paths, absl::StatusOr<Acl>* results);
 
   // Only WriteRights may call it: a denied transaction can crash an older Keeper.

@@ -45,7 +45,7 @@ class Walker {
   struct Directory {
     std::string path;
     size_t expected = 0;
-    std::optional<Names> children;
+    std::optional<NameList> children;
     size_t next = 0;
   };
 
@@ -72,13 +72,19 @@ class Walker {
       if (!paths.empty() && names > kWalkBatch) break;
       paths.push_back(next->path);
     }
-    std::vector<absl::StatusOr<Names>> lists = tree_.ListSome(paths);
+    std::vector<absl::StatusOr<NameList>> lists = tree_.ListPacked(paths);
     for (size_t i = 0; i < lists.size(); ++i) {
       if (!lists[i].ok()) ZKCH_RETURN_IF_ERROR(Tolerate(paths[i], lists[i].status()));
-      if (lists[i].ok() && options_.on_listed) options_.on_listed(paths[i], *lists[i]);
-      stack_[stack_.size() - 1 - i].children = std::move(lists[i]).value_or(Names());
+      if (lists[i].ok() && options_.on_listed) TellListed(paths[i], *lists[i]);
+      stack_[stack_.size() - 1 - i].children = std::move(lists[i]).value_or(NameList());
     }
     return absl::OkStatus();
+  }
+
+  void TellListed(const std::string& path, const NameList& children) const {
+    Names names(std::min(children.size(), options_.max_listed));
+    for (size_t i = 0; i < names.size(); ++i) names[i] = children[i];
+    options_.on_listed(path, names);
   }
 
   absl::Status Tolerate(const std::string& path, const absl::Status& error) const {

@@ -45,7 +45,7 @@ absl::StatusOr<Diagnosis> DiagnoseWithMacros(const Client& client, CheckOptions 
   for (std::string* path : paths) {
     ZKCH_ASSIGN_OR_RETURN(*path, client.ExpandPath(*path));
   }
-  return client.Diagnose(check, scan, control);
+  return client.DiagnoseByTable(check, scan, control);
 }
 
 }  // namespace

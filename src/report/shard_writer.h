@@ -18,6 +18,7 @@ struct ShardLayout {
 };
 
 extern const ShardLayout<EntryRow> kQueueLayout;
+extern const ShardLayout<EntryRow> kLogLayout;
 
 // Whether all gaps are known before the first row. If not, JSON says `complete` after the rows.
 enum class Gaps : uint8_t { kFinal, kMayGrow };

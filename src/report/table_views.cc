@@ -186,8 +186,6 @@ bool TabulateLineage(Grid& grid, const Shard<LineageRow>& /*shard*/, const Linea
 
 constexpr ShardLayout<ReplicaRow> kReplicasLayout{"replicas", "No replicas", EncodeReplicaRow,
                                                   ReplicaHeadings, TabulateReplica};
-constexpr ShardLayout<EntryRow> kLogLayout{"log", "No entries", EncodeEntryRow, EntryHeadings,
-                                           TabulateEntry};
 constexpr ShardLayout<MutationRow> kMutationsLayout{"mutations", "No mutations", EncodeMutationRow,
                                                     MutationHeadings, TabulateMutation};
 constexpr ShardLayout<MutationRow> kUnfinishedLayout{
@@ -254,6 +252,8 @@ class UnfinishedMutations {
 
 }  // namespace
 
+const ShardLayout<EntryRow> kLogLayout{"log", "No entries", EncodeEntryRow, EntryHeadings,
+                                       TabulateEntry};
 const ShardLayout<EntryRow> kQueueLayout{"queue", "Nothing is queued", EncodeEntryRow,
                                          EntryHeadings, TabulateEntry};
 

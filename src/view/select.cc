@@ -4,7 +4,7 @@
 #include "base/near_names.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "cluster/fetcher.h"
+#include "cluster/streaming.h"
 #include "keeper/patience.h"
 #include "view/shared.h"
 #include "zkch/keeper/path.h"
@@ -157,20 +157,18 @@ absl::Status LoadLogTail(TreeReader& tree, const Selection& selection, size_t co
                          Cluster& cluster, const Control& control) {
   return Interruptible(control, [&]() -> absl::Status {
     Fetcher fetcher(tree, cluster, control);
+    std::vector<SizedDirectory> directories;
+    std::vector<std::vector<LogNode>*> logs;
     for (const Table* table : selection.tables) {
-      std::vector<LogNode>& log =
-          cluster.tables[static_cast<size_t>(table - cluster.tables.data())].log.emplace();
-      const std::string directory = ChildPath(table->path, "log");
-      fetcher.List(directory, [&fetcher, &log, directory, count](const Names& names) {
-        for (size_t i = names.size() - std::min(count, names.size()); i < names.size(); ++i) {
-          const std::string path = ChildPath(directory, names[i]);
-          fetcher.Read(path, [&fetcher, &log, path](const Node& node) {
-            if (auto entry = fetcher.Parsed(path, ParseLogEntry(node.data)))
-              log.push_back({std::string(BaseName(path)), node.stat, *std::move(entry)});
-          });
-        }
-      });
+      directories.push_back(LogDirectory(*table));
+      logs.push_back(
+          &cluster.tables[static_cast<size_t>(table - cluster.tables.data())].log.emplace());
     }
+    const auto keep = [&](size_t index, LogNode& node) {
+      logs[index]->push_back(std::move(node));
+      return absl::OkStatus();
+    };
+    ZKCH_RETURN_IF_ERROR(ForEachEntry(fetcher, directories, keep, count));
     return fetcher.Run();
   });
 }

@@ -1,12 +1,20 @@
 // A tree in memory with a clock that tests move, and the doctor's view of it.
 #pragma once
 
+#include "client/examining.h"
 #include "support/trees.h"
 #include "zkch/check/doctor.h"
 #include "zkch/keeper/path.h"
 #include "zkch/model/sequence.h"
+#include "zkch/report/findings.h"
 
 namespace zkch::test {
+
+inline Report ExamineByTable(TreeReader& tree, const CheckOptions& options = {}) {
+  Cluster cluster = Must(Scan(tree));
+  Must(LoadDdlDetails(tree, cluster));
+  return Must(DiagnoseInGroups(tree, cluster, options, {.tables = 1}));
+}
 
 inline Report Examine(TreeReader& tree, const CheckOptions& options = {}) {
   Cluster cluster = Must(Scan(tree));
@@ -15,7 +23,11 @@ inline Report Examine(TreeReader& tree, const CheckOptions& options = {}) {
        needs = DetailsForDoctor(cluster, options)) {
     Must(LoadDetails(tree, needs, cluster));
   }
-  return Diagnose(cluster, options);
+  Report report = Diagnose(cluster, options);
+  // Every case also shows that no check needs details which the tools have dropped by then.
+  EXPECT_EQ(RenderReport(ExamineByTable(tree, options), Format::kJson),
+            RenderReport(report, Format::kJson));
+  return report;
 }
 
 inline std::vector<Finding> OfKind(const Report& report, std::string_view kind) {

@@ -177,6 +177,8 @@ void Common::DeclareDiagnosis(Command& command) {
   DeclareAll(command);
   command.Option("--max-buffer", "BYTES", Times::kOptional, Parsed(check.max_buffer, ParsePositive),
                  "The servers' jute.maxbuffer; default 1048575");
+  command.Option("--max-entries", "N", Times::kOptional, Parsed(check.max_entries, ParsePositive),
+                 "Queue entries of each sort to check; default 10000");
 }
 
 void Common::DeclareAll(Command& command) {

@@ -71,7 +71,8 @@ absl::StatusOr<Report> Examine(const Client& client, Text options, bool doctor,
                                const Control& control) {
   ZKCH_ASSIGN_OR_RETURN(const Request asked, bindings::ReadCheckOptions(options));
   if (!doctor) return client.FindOrphans(asked.check, asked.scan, control);
-  ZKCH_ASSIGN_OR_RETURN(Diagnosis diagnosis, client.Diagnose(asked.check, asked.scan, control));
+  ZKCH_ASSIGN_OR_RETURN(Diagnosis diagnosis,
+                        client.DiagnoseByTable(asked.check, asked.scan, control));
   return std::move(diagnosis.report);
 }
 

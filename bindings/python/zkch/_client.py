@@ -171,6 +171,7 @@ class Client:
         max_busy_percent: int | None = None,
         stuck_after: Duration | None = None,
         max_buffer: int | None = None,
+        max_entries: int | None = None,
         control: Control | None = None,
     ) -> None:
         """Runs the doctor again and again, and returns when `control` ends it.
@@ -184,6 +185,7 @@ class Client:
             max_busy_percent=max_busy_percent,
             stuck_after=stuck_after,
             max_buffer=max_buffer,
+            max_entries=max_entries,
         )
         self._call(control, lambda call: self._connection.watch(asked, on_change, call))
 
@@ -217,6 +219,7 @@ class Client:
         include_owned: bool = False,
         stuck_after: Duration | None = None,
         max_buffer: int | None = None,
+        max_entries: int | None = None,
         control: Control | None = None,
     ) -> Report:
         """As find_orphans, with all else that is stuck or about to be."""
@@ -225,6 +228,7 @@ class Client:
             include_owned=include_owned,
             stuck_after=stuck_after,
             max_buffer=max_buffer,
+            max_entries=max_entries,
         )
         return self._check(asked, True, control)
 

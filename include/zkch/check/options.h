@@ -32,6 +32,9 @@ struct CheckOptions {
   // The hosts of all configured clusters, if known. Findings remark on a server that is not one.
   std::vector<ServerName> cluster_hosts;
 
+  // Of a longer queue, Client::DiagnoseByTable keeps only this many entries of each sort.
+  uint64_t max_entries = 10'000;
+
   // Whether `path` is at or under one of `paths`, or there are none.
   bool Covers(std::string_view path) const;
   // The same, or one of `paths` is inside it: naming a replica asks about its table too.

@@ -47,6 +47,11 @@ struct DetailRequest {
 
   // For `log` and `log_names`: see Table::log_is_partial.
   bool sample_long_log = false;
+
+  // For Replica::packed_parts, Table::log_drops and, by the replicas' names, Replica::queue_drops.
+  bool packed_parts = false;
+  bool log_drops = false;
+  std::vector<std::string> queue_drops;
 };
 
 // Adds the details to `cluster`, with any new gaps. After a failure some may be missing.

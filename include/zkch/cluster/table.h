@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "zkch/keeper/name_list.h"
 #include "zkch/keeper/node.h"
 #include "zkch/model/log_entry.h"
 #include "zkch/model/mutation.h"
@@ -21,6 +22,22 @@ struct LogNode {
   std::string name;
   NodeStat stat;
   LogEntry entry;
+};
+
+// What an entry of a log or queue takes out of the table.
+struct LoggedDrop {
+  PartName range;
+  bool detaches = false;  // The parts are kept, in `detached`.
+};
+
+// Nothing if it takes out nothing, or would discard parts and is not understood in full.
+std::optional<LoggedDrop> DropOf(const LogEntry& entry, PartNameFormat format);
+
+// The entries of a long queue that the doctor has read and not kept.
+struct OmittedEntries {
+  uint64_t count = 0;
+  uint64_t young = 0;  // Those under CheckOptions::stuck_after.
+  bool only_fetches = true;
 };
 
 struct MutationNode {
@@ -76,6 +93,12 @@ struct Replica {
   // For the parts in `part_stats` that have a header: the hash of their columns.
   std::map<std::string, PartHash> part_columns;
 
+  // Smaller forms of `parts` and `queue`, which suffice to tell what a removal would lose.
+  std::optional<NameList> packed_parts;
+  std::optional<std::vector<LoggedDrop>> queue_drops;
+  // Only inside Client::DiagnoseByTable: what `queue` lacks.
+  std::optional<OmittedEntries> omitted;
+
   bool half_dropped() const { return !host && !active; }
   int32_t part_count() const { return parts_stat ? parts_stat->num_children : 0; }
   int32_t queue_size() const { return queue_stat ? queue_stat->num_children : 0; }
@@ -120,7 +143,13 @@ struct Table {
   // Set with `block_numbers`: the server is, or may be, a Keeper, whose Stat only bounds a counter.
   bool on_keeper = false;
 
+  // A smaller form of `log`, as Replica::queue_drops is.
+  std::optional<std::vector<LoggedDrop>> log_drops;
+
   size_t active_replicas() const;
+
+  // Frees all that LoadDetails has filled in, here and in the replicas.
+  void DropDetails();
 
   // "database.table" as its replicas call it, preferring an active one. Empty if none says.
   std::string name() const;

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "zkch/keeper/name_list.h"
 #include "zkch/keeper/node.h"
 
 namespace zkch {
@@ -34,6 +35,8 @@ class TreeReader {
   // are large or have been long in coming. For callers that bound their memory.
   virtual std::vector<absl::StatusOr<Node>> ReadSome(Paths paths) { return Read(paths); }
   virtual std::vector<absl::StatusOr<Names>> ListSome(Paths paths) { return List(paths); }
+  // As ListSome, for directories that may have millions of children.
+  virtual std::vector<absl::StatusOr<NameList>> ListPacked(Paths paths);
 
   // The moment from which ages count back: the clock, or the time of a capture.
   virtual absl::Time Now() const = 0;

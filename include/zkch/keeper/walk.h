@@ -26,6 +26,9 @@ struct WalkOptions {
 
   // Asked for each node that has children, before it is visited. If false, they are left out.
   std::function<bool(const WalkedNode& item)> descend;
+
+  // `on_listed` is told only this many names of a list, the first in their order.
+  size_t max_listed = SIZE_MAX;
 };
 
 // Gets each batch, and may move from it. An error ends the walk and is returned by it.

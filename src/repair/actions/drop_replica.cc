@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "check/leftovers.h"
+#include "check/listed_parts.h"
 #include "check/phrases.h"
 #include "repair/action_kind.h"
 #include "repair/purge.h"
@@ -33,14 +34,22 @@ void AddLostParts(GuardContext& context, const Table& table, const Replica& repl
                     Count(coverage.proven_parts, "part")));
   }
   std::vector<std::string_view> lost;
-  std::set_intersection(coverage.lost_parts.begin(), coverage.lost_parts.end(),
-                        replica.parts->begin(), replica.parts->end(), std::back_inserter(lost));
-  const auto listed = absl::MakeSpan(lost).subspan(0, Action::kMaxListedParts);
-  action.lost_parts = {listed.begin(), listed.end()};
-  action.unlisted_lost_parts = std::ssize(lost) - std::ssize(listed);
+  size_t unlisted = 0;
+  auto holds = ListedParts(replica).Finder();
+  for (const std::string_view part : coverage.lost_parts) {
+    if (!holds(part)) continue;
+    if (lost.size() < Action::kMaxListedParts) {
+      lost.push_back(part);
+    } else {
+      ++unlisted;
+    }
+  }
+  action.lost_parts = {lost.begin(), lost.end()};
+  action.unlisted_lost_parts = static_cast<int64_t>(unlisted);
   if (!lost.empty()) {
-    const std::string parts = fmt::format("{} that no surviving, healthy replica covers: {}.",
-                                          Count(lost.size(), "part"), SomeParts(lost, 20));
+    const std::string parts =
+        fmt::format("{} that no surviving, healthy replica covers: {}.",
+                    Count(lost.size() + unlisted, "part"), SomeParts(lost, 20, unlisted));
     action.details.push_back("This gives up " + parts);
     context.needs.push_back({Risk::kDataLoss, table.path, replica.path, "It holds " + parts});
   } else if (!peers.empty()) {
@@ -59,7 +68,7 @@ void GuardReplica(GuardContext& context, const Table& table, const Replica& repl
   Action action{Action::Type::kDropReplica, replica.path, replica.stat.czxid};
   action.summary = fmt::format("Remove {}replica {} of {}, with {}.",
                                replica.half_dropped() ? "the half-dropped " : "", replica.name,
-                               TableLabel(table), Count(replica.parts->size(), "part"));
+                               TableLabel(table), Count(ListedParts(replica).size(), "part"));
   const ReplicaOwner owner{replica.active, "is_active", context.ownership.servers().Of(replica),
                            AddressOf(replica)};
   if (!replica.half_dropped() && !GuardOwner(context, owner, action)) return;
