@@ -156,7 +156,7 @@ std::string ExplainUnanswered(const std::vector<std::string>& words, const Membe
   constexpr std::string_view kOnKeeper = "<four_letter_word_allow_list> in <keeper_server>";
   const std::string list = Join(words);
   if (state.server == ServerKind::kUnknown) {
-    return fmt::format(
+    return FormatMessage(
         "It does not answer {}. If this is its client port, and --tls is as that port needs, "
         "allow the words with {} (ZooKeeper) or {} (Keeper).",
         list, kOnZooKeeper, kOnKeeper);
