@@ -57,10 +57,11 @@ void CheckS3QueueLocks(DoctorFindings& findings, const TreeOwners& owners, const
                     findings.Age(oldest.stat.mtime_ms), oldest.path, cause.second));
   }
   const auto fix = [&](std::vector<std::string> words) {
-    return RemedySteps{ZkchStep(findings.options(), Effect::kChanges,
-                                WithEvidence(findings.options(), std::move(words)),
-                                "Rows that were inserted before the reader died may come twice."),
-                       RestartReaders()};
+    return RemedySteps{
+        ZkchStep(findings.options(), Effect::kChanges,
+                 WithEvidenceOn(findings.options(), &queue, queue.path, std::move(words)),
+                 "Rows that were inserted before the reader died may come twice."),
+        RestartReaders()};
   };
   if (counts[kStale] > 0) {
     finding.steps = fix({"zkch", "fix", queue.path});

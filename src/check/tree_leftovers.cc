@@ -158,12 +158,13 @@ class TreeReporter {
   RemedyStep Clean(const std::string& path, const std::vector<std::string>& statement,
                    bool whole_tree, bool owner_alive) const {
     const bool loses = whole_tree && !loss_.empty();
-    std::vector<std::string> words{"zkch", "clean", whole_tree ? tree_.path : path};
+    const std::string& target = whole_tree ? tree_.path : path;
+    std::vector<std::string> words{"zkch", "clean", target};
     words.insert(words.end(), statement.begin(), statement.end());
     if (loses) words.insert(words.end(), {"--accept", "data-loss"});
     if (owner_alive) words.insert(words.end(), {"--accept", "owner-alive"});
     return ZkchStep(ownership_.options(), loses ? Effect::kLosesData : Effect::kChanges,
-                    WithEvidence(ownership_.options(), std::move(words)));
+                    WithEvidenceOn(ownership_.options(), &tree_, target, std::move(words)));
   }
 
   bool OrphanOfLiveServer(size_t i) const {
@@ -256,8 +257,9 @@ void AddBackup(const Ownership& ownership, const Backup& backup, const BackupVer
     finding.evidence.emplace_back(
         backup.restore ? "These nodes only coordinated it. Its tables may be restored in part."
                        : "These nodes only coordinated it. Its files may be incomplete.");
-    finding.steps = {ZkchStep(ownership.options(), Effect::kChanges,
-                              WithEvidence(ownership.options(), {"zkch", "clean", backup.path}))};
+    finding.steps = {ZkchStep(
+        ownership.options(), Effect::kChanges,
+        WithEvidenceOn(ownership.options(), nullptr, backup.path, {"zkch", "clean", backup.path}))};
   } else {
     finding.steps = {ManualStep(Effect::kReads, "Look again later.")};
   }

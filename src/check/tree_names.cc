@@ -4,7 +4,9 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "check/steps.h"
 #include "check/tree_owners.h"
+#include "zkch/keeper/path.h"
 
 namespace zkch {
 namespace {
@@ -37,6 +39,25 @@ std::string GoneName(const SharedTree& tree, const TreeUser& user) {
 }
 
 std::string GoneName(const SharedTree& tree) { return tree.path; }
+
+std::vector<std::string> WithEvidenceOn(const CheckOptions& options, const SharedTree* tree,
+                                        const std::string& path, std::vector<std::string> argv) {
+  std::set<std::string> named;
+  if (tree != nullptr && !options.evidence.gone_replicas.empty()) {
+    if (tree->users.empty()) named.insert(GoneName(*tree));
+    for (const TreeUser& user : tree->users) {
+      if (!IsAtOrUnder(user.path, path)) continue;
+      for (std::string& name : GoneNames(*tree, user)) named.insert(std::move(name));
+    }
+  }
+  const auto given = std::ssize(argv);
+  argv = WithEvidence(options, std::move(argv));
+  for (auto word = argv.begin() + given; word != argv.end();) {
+    const bool idle = *word == "--gone-replica" && !named.contains(word[1]);
+    word = idle ? argv.erase(word, word + 2) : word + 1;
+  }
+  return argv;
+}
 
 bool OtherTreesName(const Cluster& cluster, const ServerName& name) {
   const auto is_named = [&](const std::string& host) { return EqualsIgnoreCase(host, name.host); };

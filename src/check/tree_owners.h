@@ -85,6 +85,11 @@ std::vector<std::string> GoneNames(const SharedTree& tree, const TreeUser& user)
 // The name of a tree without entries: its whole path, which no replica can have.
 std::string GoneName(const SharedTree& tree);
 
+// WithEvidence for a command on `path`, without the --gone-replica that name nothing there, which
+// the command would warn of. `tree` is the one at or above `path`, or null.
+std::vector<std::string> WithEvidenceOn(const CheckOptions& options, const SharedTree* tree,
+                                        const std::string& path, std::vector<std::string> argv);
+
 // Whether an entry or a lock of some tree has this host name or server UUID.
 bool OtherTreesName(const Cluster& cluster, const ServerName& name);
 
