@@ -9,6 +9,7 @@
 #include "keeper/acl_reader.h"
 #include "keeper/bulk_reader.h"
 #include "keeper/dial.h"
+#include "keeper/errors.h"
 #include "keeper/patience.h"
 #include "keeper/turn.h"
 #include "keeper/write_rights.h"
@@ -135,7 +136,7 @@ class LiveTree final : public TreeWriter {
                                        bool may_stop_early) try {
     const Turn turn(turns_);
     if (!turn.status().ok()) return {paths.size(), turn.status()};
-    std::vector<absl::StatusOr<T>> results = FetchInTurn<T>(paths, forecast, may_stop_early);
+    std::vector<absl::StatusOr<T>> results = FetchHarmlessly<T>(paths, forecast, may_stop_early);
     Names denied;
     for (size_t i = 0; !std::is_same_v<T, Acl> && i < results.size(); ++i) {
       if (absl::IsPermissionDenied(results[i].status()) && denied.size() < kAclsShownPerBatch)
@@ -156,6 +157,30 @@ class LiveTree final : public TreeWriter {
     return results;
   } catch (...) {
     return {paths.size(), CaughtException()};
+  }
+
+  // A read of the absent /keeper/availability_zone terminates some Keepers, at every restart too.
+  // So that node is asked for only once its parent has listed it.
+  template <typename T>
+  std::vector<absl::StatusOr<T>> FetchHarmlessly(Paths paths, SizeForecast& forecast,
+                                                 bool may_stop_early) {
+    const std::string parent = chroot_.empty() ? "/keeper" : "/";
+    const std::string zone = ChildPath(parent, "availability_zone");
+    if ((!chroot_.empty() && chroot_ != "/keeper") || std::ranges::find(paths, zone) == paths.end())
+      return FetchInTurn<T>(paths, forecast, may_stop_early);
+    const absl::StatusOr<Names> listed =
+        FetchInTurn<Names>({parent}, list_sizes_, /*may_stop_early=*/false).front();
+    if (listed.ok() && std::ranges::count(*listed, BaseName(zone)) > 0)
+      return FetchInTurn<T>(paths, forecast, may_stop_early);
+
+    Names safe(paths.begin(), paths.end());
+    std::ranges::replace(safe, zone, parent);
+    std::vector<absl::StatusOr<T>> results = FetchInTurn<T>(safe, forecast, may_stop_early);
+    const bool absent = listed.ok() || absl::IsNotFound(listed.status());
+    for (size_t i = 0; i < results.size(); ++i) {
+      if (paths[i] == zone) results[i] = absent ? NoSuchNode(zone) : listed.status();
+    }
+    return results;
   }
 
   template <typename T>

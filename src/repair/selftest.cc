@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "keeper/dial.h"
+#include "keeper/member_words.h"
 #include "keeper/patience.h"
 #include "repair/runner.h"
 #include "repair/selftest_checks.h"
@@ -63,6 +64,10 @@ class ScratchNode {
       if (result.applied()) {
         session_ = session.id;
         return absl::OkStatus();
+      }
+      if (result.outcome == CommitResult::Outcome::kUnknown) {
+        return Error(absl::StatusCode::kUnavailable,
+                     "{}; if {} was created, the next run removes it", result.detail, path_);
       }
       if (!result.conflict()) return ScratchError(result);
       if (absl::Now() > deadline) {
@@ -161,6 +166,7 @@ absl::Status RunSelftestInto(const Destination& destination, const SelftestOptio
     ZKCH_ASSIGN_OR_RETURN(const std::unique_ptr<Session> session,
                           Dial(destination, /*patient=*/false));
     report.server = session->on_keeper() ? ServerKind::kKeeper : ServerKind::kZooKeeper;
+    report.server_version = AskMemberAgain(session->route(), destination).version;
   }
   for (const Assumption& assumption : Assumptions())
     report.checks.push_back({assumption.name, assumption.text});

@@ -33,6 +33,7 @@ void TryRollback(Experiment& test) {
   const Names paths{test.base(), test.At("set"), test.At("removed")};
   test.Apply(Transaction().Create(paths[1], "old").Create(paths[2]));
   std::vector<Node> before;
+  before.reserve(paths.size());
   for (const std::string& path : paths) before.push_back(test.Read(path));
   Transaction failing;
   failing.Create(test.At("first")).Set(paths[1], "new", 0).Remove(paths[2], 0);

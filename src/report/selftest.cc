@@ -78,7 +78,7 @@ std::string RenderSelftest(const SelftestReport& report, Format format) {
   if (report.found_scratch) {
     lines.Add(0, "{} is there already: another run is going, or was killed.", report.scratch);
   }
-  lines.Add(0, "Dry run: nothing was tried. Add --apply to try these under {}, and then remove it.",
+  lines.Add(0, "Dry run: nothing was tried. Add --apply to try these under the scratch node {}.",
             report.scratch);
   return lines.Take();
 }

@@ -102,6 +102,24 @@ TEST_F(KeeperDialect, AKeeperShortOfMemoryIsNamed) {
   EXPECT_THAT(run.out + run.err, HasSubstr("max_memory_usage_soft_limit"));
 }
 
+TEST_F(KeeperDialect, AnAbsentAvailabilityZoneIsNeverAskedFor) {
+  const auto tree =
+      Must(Connect(Must(ParseEnsembleAddress(keeper_.address())), {absl::Seconds(60)}));
+  const auto nodes = tree->Read({"/keeper/availability_zone", "/keeper/api_version"});
+  EXPECT_THAT(nodes[0], FailsWith(absl::StatusCode::kNotFound, "/keeper/availability_zone"));
+  EXPECT_EQ(Must(nodes[1]).data, "2");
+  EXPECT_EQ(Tool("zkch", {"show", "/availability_zone", "--server", keeper_.address() + "/keeper"})
+                .exit_code,
+            2);
+
+  MemoryTree zone;
+  Put(zone, "/", "eu-1");
+  KeeperStandIn zoned;
+  zoned.Import(zone, "/keeper/availability_zone");
+  EXPECT_EQ(Tool("zkch", {"get", "/keeper/availability_zone", "--server", zoned.address()}).out,
+            "eu-1");
+}
+
 TEST(KeeperPassword, IsSentByBothReadersAndNeverPrinted) {
   const KeeperStandIn keeper({.password = "sixteen-byte-key"});
   const TempDir files;

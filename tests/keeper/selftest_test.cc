@@ -35,6 +35,7 @@ TEST(Selftest, PassesOnZooKeeperAndBothKeepers) {
     EXPECT_THAT(ChecksThat(CheckResult::kPassed, report), SizeIs(report.checks.size()))
         << RenderSelftest(report, Format::kText);
     EXPECT_TRUE(report.passed());
+    EXPECT_THAT(report.server_version, ::testing::ContainsRegex("[0-9]\\.[0-9]"));
     EXPECT_EQ(report.server == ServerKind::kKeeper, server != SharedServerAddress());
     EXPECT_THAT(Must(live->ListOne("/")), IsEmpty());
   }
@@ -121,10 +122,11 @@ class SelftestCommand : public ::testing::Test {
   }
   Names Args() const {
     return {"selftest",  "--apply", "--server", proxy_.address() + live_.chroot(),
-            "--timeout", "4s"};
+            "--timeout", "60s"};
   }
 
-  const LiveTree live_{SharedKeeper().address()};
+  const KeeperStandIn keeper_{{.dropped_session_timeout = absl::Milliseconds(700)}};
+  const LiveTree live_{keeper_.address()};
   ZooKeeperProxy proxy_{live_.server()};
 };
 

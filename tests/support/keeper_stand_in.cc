@@ -193,7 +193,10 @@ void KeeperStandIn::Serve(const Descriptor& socket) {
   }
   // The session, and its ephemeral nodes, stay until it times out.
   const std::lock_guard lock(mutex_);
-  if (clients_.contains(id)) clients_.at(id).socket = nullptr;
+  if (!clients_.contains(id)) return;
+  Client& client = clients_.at(id);
+  client.socket = nullptr;
+  client.timeout = std::min(client.timeout, options_.dropped_session_timeout);
 }
 
 std::string KeeperStandIn::AnswerWord(const std::string& word) {

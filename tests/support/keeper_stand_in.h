@@ -41,6 +41,8 @@ struct KeeperOptions {
   // Keeper's default. A dropped connection's ephemeral nodes stay at least this long.
   absl::Duration min_session_timeout = absl::Seconds(10);
   KeeperFlaw flaw = KeeperFlaw::kNone;
+  // Ends a dropped connection's session sooner, so that a test can use long timeouts and not wait.
+  absl::Duration dropped_session_timeout = absl::InfiniteDuration();
   int port = 0;  // Zero means a free one.
   // Told of a harmful request, instead of the running test.
   std::function<void(const std::string& harm)> on_harm;
