@@ -29,7 +29,7 @@ absl::StatusOr<json::object> ReadPlanObject(const std::string& path) {
   ZKCH_ASSIGN_OR_RETURN(const LineReader::Source source,
                         ReadAtMost(std::move(file), kMaxPlanBytes));
   json::stream_parser parser;
-  json::error_code error;
+  boost::system::error_code error;
   std::string buffer(size_t{64} << 10, '\0');
   for (bool first = true; !error; first = false) {
     ZKCH_ASSIGN_OR_RETURN(const size_t size, source(buffer.data(), buffer.size()));
