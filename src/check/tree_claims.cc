@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "cluster/host_names.h"
 #include "zkch/keeper/path.h"
 #include "zkch/model/duration.h"
 #include "zkch/sql/lexer.h"
@@ -224,6 +225,19 @@ std::optional<TreeClaims::Absence> TreeClaims::AbsenceOf(const SharedTree& tree,
   for (const ServerInventory* proof : proofs) hosts.insert(Lower(proof->server.host));
   if (uuids_.MachinesWith(user.server_uuid) > hosts.size()) {
     return Absence{proofs.front(), "several machines have that server UUID"};
+  }
+  // A clone that has left no other trace has the same UUID, but its own name.
+  const auto is_its_machine = [&](const ServerInventory* proof) {
+    const ServerAnswers* answers =
+        FindAnswers(ownership_.options().evidence.answers, proof->server);
+    return HostsResemble(proof->server.host, user.host) ||
+           NamesHost(proof->server, user.host, aliases) ||
+           (answers != nullptr && answers->facts.host_name == user.host);
+  };
+  if (!user.host.empty() && std::ranges::none_of(proofs, is_its_machine)) {
+    return Absence{proofs.front(), user.host +
+                                       " may be a clone of it. If it is the same machine, "
+                                       "say so with --host-alias"};
   }
   return Absence{proofs.front()};
 }

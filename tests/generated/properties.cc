@@ -163,10 +163,29 @@ class Trial {
     }
   }
 
+  // A KeeperMap's entry names only a UUID. If a clone has no replica that shows it to have that
+  // UUID too, nothing tells its entries from those that the server with the inventory has lost.
+  bool IsOfHiddenClone(const Unit& entry) const {
+    const Machine& clone = *entry.machine;
+    const auto shows_it = [&](const Unit& unit) {
+      return unit.kind == Unit::Kind::kReplica && unit.machine == &clone && unit.address &&
+             !unit.nested;
+    };
+    size_t own = 0;
+    size_t same_uuid = 0;
+    for (const ServerInventory& owner : request().check.evidence.inventories) {
+      same_uuid += owner.inventory.server_uuid == clone.uuid ? 1 : 0;
+      own += owner.server.Matches(clone.own_name.host, *clone.own_name.port) ? 1 : 0;
+    }
+    return entry.whole->engine == "KeeperMap" && same_uuid > 0 && own == 0 &&
+           std::ranges::none_of(world_.units, shows_it);
+  }
+
   bool MayGo(const Unit& unit) const {
     if (!std::ranges::all_of(unit.replicas, [&](const Unit* r) { return MayGo(*r); })) return false;
     if (!unit.owned) return true;
     if (unit.is_replica()) return !unit.active && unit.machine == question_.given_up;
+    if (unit.kind == Unit::Kind::kTreeEntry) return IsOfHiddenClone(unit);
     if (unit.kind == Unit::Kind::kTask) return Waived(Risk::kSkippedDdl, unit.path);
     if (unit.kind == Unit::Kind::kLock) return Waived(Risk::kZeroCopy, unit.path);
     return false;

@@ -84,6 +84,18 @@ TEST_F(SharedTreeRepair, AnEntryDoesNotGoBackIntoAnotherTree) {
   EXPECT_THAT(Undo(tree_, journal), RefusesWith("created-anew"));
 }
 
+TEST_F(SharedTreeRepair, AnInventoryDoesNotClearTheEntryOfAClone) {
+  JoinInbox(tree_, 2);
+  tree_.SetNow(absl::Now() + absl::Hours(2));
+  Inventory empty{.taken_ms = absl::ToUnixMillis(tree_.Now()), .server_uuid = UuidOfServer(2)};
+  empty.other_tables.emplace();
+  Request request;
+  request.check.evidence.inventories = {{{"ch7"}, empty}};
+  EXPECT_THAT(ActionsOf(PlanFor(request)), IsEmpty());
+  request.check.evidence.aliases = {{{"ch7"}, {"ch2"}}};
+  EXPECT_THAT(ActionsOf(PlanFor(request)), ElementsAre("drop-s3queue " + kInbox));
+}
+
 TEST_F(SharedTreeRepair, NamingAKafkaReplicaLeavesItsOffsets) {
   Request request = AddDeadClicks(tree_, 1);
   request.check.paths = {kClicks + "/replicas/r2"};
