@@ -31,7 +31,7 @@ void BenchS3Queue(double scale) {
   bench.filler.AddTable("/table", 1, 1, /*one_dead=*/false);
   const auto find_and_remove = [&](const std::string& root, size_t count) {
     AddDeadQueue(bench.filler, root, count);
-    const Run doctor = MedianOfThree(bench.Command("zkch", {"doctor"}));
+    const Run doctor = MedianOfThree(bench.Command("zkch", {"doctor"}), 1);
     const Run removal = RunTimed(bench.Command(
         "zkch", {"clean", "--gone-host", "dead", "--accept", "data-loss", "--apply"}));
     if (test::Must(bench.tree->Find(root))) throw std::runtime_error(root + " is still there");

@@ -88,13 +88,19 @@ class S3QueueDrill : public SharedTreeDrill {
 
 TEST_F(S3QueueDrill, S3queueStalledByAKilledReader) {
   cluster_.QueryAll(CreateQueue("q"));
-  Read(1, "q", "NOT ignore(sleepEachRow(3))");
-  AwaitChildren("/s3queue/q/processing", 3);
+  // A minute for each file. One call sleeps three seconds at most, and equal calls are made once.
+  std::string sleep = "0";
+  for (int i = 0; i < 20; ++i) sleep += fmt::format(" + sleepEachRow(2.9{:02})", i);
+  Read(1, "q", "NOT ignore(" + sleep + ")");
+  const auto locks = [&] { return Must(tree().ListOne("/s3queue/q/processing")).size(); };
+  WaitUntil([&] { return locks() > 0; }, "a file to be locked");
   server(1).Kill();
   Change({"drop-host", server(1).host()});
+  const size_t skipped = locks();
   Upload("4", "4");
   Read(0, "q");
-  AwaitRows(0, "[4]");
+  AwaitResult(0, "SELECT count(), max(n) FROM shop.sink", fmt::format("{}\t4", 4 - skipped));
+  AwaitChildren("/s3queue/q/processing", static_cast<int32_t>(skipped));
 
   follower_.knows = {"has died"};
   follower_.Heal();
