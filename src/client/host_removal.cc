@@ -58,7 +58,9 @@ absl::StatusOr<HostRemoval> RemovalInJournals(const Client& client, const Server
     ZKCH_RETURN_IF_ERROR(control.Check());
     ZKCH_ASSIGN_OR_RETURN(const bool candidate, MayBeDropOf(file, host));
     if (!candidate) continue;
-    ZKCH_ASSIGN_OR_RETURN(const JournalContents run, ReadJournal(file, /*with_nodes=*/false));
+    absl::StatusOr<JournalContents> read = ReadJournal(file, /*with_nodes=*/false);
+    if (read.status().GetPayload(kJournalNotBegun)) continue;
+    ZKCH_ASSIGN_OR_RETURN(const JournalContents run, std::move(read));
     if (run.undo_begun || std::ranges::none_of(run.plan.request.hosts, is_host)) continue;
     ZKCH_ASSIGN_OR_RETURN(const auto foreign, CheckEnsemble(client.tree(), run.plan));
     if (foreign) continue;

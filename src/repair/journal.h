@@ -47,6 +47,10 @@ struct JournalContents {
   bool ends_in_newline = true;
 };
 
+// The payload of ReadJournal's error for a file that ends inside its first block. Its run has not
+// written to Keeper.
+inline constexpr char kJournalNotBegun[] = "zkch/journal-not-begun";
+
 // InvalidArgument, with the line, if the file is not a journal or is damaged before its tail.
 absl::StatusOr<JournalContents> ReadJournal(const std::string& path, bool with_nodes);
 

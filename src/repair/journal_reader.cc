@@ -158,9 +158,11 @@ absl::StatusOr<JournalContents> ReadJournal(const std::string& path, bool with_n
     parser.contents().ends_in_newline = lines.terminated();
   }
   if (parser.contents().valid_bytes == 0) {
-    return lines.Problem(
+    absl::Status problem = lines.Problem(
         "the journal is cut short before the end of its first block. If its run was killed there, "
         "that run changed nothing");
+    problem.SetPayload(kJournalNotBegun, {});
+    return problem;
   }
   std::ranges::sort(parser.contents().created);
   return std::move(parser.contents());

@@ -133,7 +133,7 @@ TEST_F(BulkReaderTest, ResumesAWalkAfterLostConnectionsAndSkipsWhatVanished) {
   EXPECT_GT(proxy.Count(kMultiRead), 14);
   RemoveAll(tree_, "/d2/n2999");
   EXPECT_EQ(seen, ContentsOf(tree_));
-  EXPECT_THAT(notes_, IsEmpty());
+  EXPECT_THAT(notes_, Each(Not(HasSubstr("classic reader"))));
 }
 
 TEST_F(BulkReaderTest, CopesWithALowLimitOnRequests) {

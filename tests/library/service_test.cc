@@ -21,6 +21,7 @@ Request DropOf(const std::string& host) { return {.repair = Repair::kDropHost, .
 
 Names IdsOf(const std::vector<Finding>& findings) {
   Names ids;
+  ids.reserve(findings.size());
   for (const Finding& finding : findings) ids.push_back(finding.kind + " " + finding.path);
   return ids;
 }
@@ -76,6 +77,7 @@ TEST_F(ServiceTest, TellsAFinishedRemovalFromAWrongName) {
   EXPECT_THAT(stopped.unfinished, SizeIs(2));
   EXPECT_EQ(StateOf("ch-2"), "interrupted");
   Must(client_.Resume(stopped.journal).status);
+  WriteText(files_ / "killed-at-once", ReadText(stopped.journal).substr(0, 600));
   EXPECT_EQ(StateOf("CH-2"), "done");
   EXPECT_EQ(StateOf("ch-22"), "unknown");
   EXPECT_EQ(StateOf("ch-"), "unknown");

@@ -135,6 +135,7 @@ def test_unbounded_queries_can_be_set_aside(tmp_path):
     with zkch.Client(capture=capture("ch26-healthy")) as client:
         log = write_log(tmp_path / "log", client.scan().now, queries)
         withheld = client.lifecycle([log])
+        assert client.view("lifecycle", query_logs=[log]).json() == json.loads(withheld.to_json())
         (group,) = withheld.tables[0].unbounded
         advised = client.lifecycle([log], set_aside_queries=[group.fingerprint])
         assert client.lifecycle([log], set_aside_users=["ana"]).set_aside_users == ("ana",)

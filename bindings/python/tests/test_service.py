@@ -74,6 +74,11 @@ def test_views_that_write_files(client, tmp_path):
     assert not zkch.view("diff", before={"capture": dump}, capture=directory, exact=True).found
 
 
+def test_the_ensemble_is_seen_with_and_without_a_client(tree, client):
+    for result in (client.view("ensemble"), zkch.view("ensemble", server=tree.address)):
+        assert [member["role"] for member in result.json()["members"]] == ["standalone"]
+
+
 def test_selftest_runs_only_when_told(client):
     assert not client.view("selftest").json()["applied"]
     assert client.view("selftest", path="/ch", apply=True).json()["passed"]
