@@ -13,10 +13,7 @@ namespace {
 
 // Naming the path is its own evidence, but only an inventory clears a server that is alive.
 std::vector<std::string> DropWords(const Ownership& ownership, std::string verb, std::string path) {
-  CheckOptions options = ownership.options();
-  options.evidence.gone_hosts.clear();
-  options.evidence.gone_replicas.clear();
-  return WithEvidence(options, {"zkch", std::move(verb), std::move(path)});
+  return WithEvidenceButNotGone(ownership.options(), {"zkch", std::move(verb), std::move(path)});
 }
 
 // The command that removes some replicas, with the waivers that its guards will ask for.

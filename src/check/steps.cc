@@ -69,11 +69,18 @@ std::string DurationFlag(absl::Duration duration) {
 }  // namespace
 
 std::vector<std::string> WithEvidence(const CheckOptions& options, std::vector<std::string> argv) {
+  for (const ServerName& name : options.evidence.gone_hosts)
+    argv.insert(argv.end(), {"--gone-host", ToString(name)});
+  for (const std::string& name : options.evidence.gone_replicas)
+    argv.insert(argv.end(), {"--gone-replica", name});
+  return WithEvidenceButNotGone(options, std::move(argv));
+}
+
+std::vector<std::string> WithEvidenceButNotGone(const CheckOptions& options,
+                                                std::vector<std::string> argv) {
   const auto add = [&](const char* flag, const std::string& value) {
     argv.insert(argv.end(), {flag, value});
   };
-  for (const ServerName& name : options.evidence.gone_hosts) add("--gone-host", ToString(name));
-  for (const std::string& name : options.evidence.gone_replicas) add("--gone-replica", name);
   for (const HostAlias& alias : options.evidence.aliases) add("--host-alias", ToString(alias));
   for (const ServerInventory& owner : options.evidence.inventories) {
     if (owner.inventory.origin != Inventory::Origin::kGiven) continue;

@@ -22,6 +22,9 @@ RemedyStep ZkchStep(const CheckOptions& options, Effect effect, std::vector<std:
                     std::string why = {});
 // `argv`, and the flags for all in `options` that decides verdicts.
 std::vector<std::string> WithEvidence(const CheckOptions& options, std::vector<std::string> argv);
+// The same without --gone-host and --gone-replica.
+std::vector<std::string> WithEvidenceButNotGone(const CheckOptions& options,
+                                                std::vector<std::string> argv);
 
 void Append(RemedySteps& steps, RemedySteps more);
 

@@ -1,5 +1,6 @@
 // A queue of ON CLUSTER tasks.
 #include <algorithm>
+#include <utility>
 
 #include "cluster/loaders.h"
 #include "cluster/scanner.h"
@@ -9,15 +10,13 @@
 namespace zkch {
 namespace {
 
+// Each has several requests waiting, which for a whole long queue would outweigh the tasks.
+constexpr size_t kTasksAtOnce = 8192;
+// Nearly always the first child shows that a node is a queue.
+constexpr size_t kChildrenTriedFirst = 16;
+
 bool LooksLikeTask(std::string_view value) {
   return value.starts_with("version: ") && value.find("\nquery: ") != std::string_view::npos;
-}
-
-void LoadQueue(Fetcher& fetcher, DdlQueue& queue, const Names& children) {
-  for (const std::string& name : children) {
-    if (IsTaskName(name)) queue.tasks.push_back({ChildPath(queue.path, name)});
-  }
-  for (DdlTask& task : queue.tasks) LoadTask(fetcher, task);
 }
 
 class QueueShape : public Shape {
@@ -33,22 +32,28 @@ class QueueShape : public Shape {
   // It is a queue if any child holds a task.
   void Load(const VisitedNode& visited) override {
     if (visited.is_leaf()) return queues_.push_back({visited.path});
-    const auto unloaded = std::make_shared<std::optional<Names>>(visited.children);
+    Candidate& candidate = candidates_.emplace_back(Candidate{visited.path});
     for (const std::string& name : visited.children) {
       const std::string child = ChildPath(visited.path, name);
       if (!IsTaskName(name)) {
         scanner().Visit(child);
       } else if (!scanner().Excluded(child)) {
-        fetcher().Read(child, [this, child, unloaded](const Node& node) {
-          if (!*unloaded) return;
-          if (!LooksLikeTask(node.data)) return scanner().Visit(child);
-          Add(std::string(ParentPath(child)), *std::exchange(*unloaded, std::nullopt));
-        });
+        candidate.names.push_back(name);
       }
     }
+    Try(candidate, kChildrenTriedFirst);
+    if (candidate.tried == candidate.names.size()) return;
+    // Reads are answered in order, so this comes after those tries.
+    fetcher().Read(visited.path, [this, &candidate](const Node&) { Try(candidate, SIZE_MAX); });
   }
 
   absl::Status Collect(Cluster& cluster) override {
+    for (Candidate& candidate : candidates_) {
+      while (candidate.queue != nullptr && candidate.loaded < candidate.queue->tasks.size()) {
+        LoadMoreTasks(candidate);
+        ZKCH_RETURN_IF_ERROR(fetcher().Run());
+      }
+    }
     for (DdlQueue& queue : queues_) {
       DropVanished(queue.tasks);
       queue.database_log = std::ranges::any_of(queue.tasks, [](const DdlTask& task) {
@@ -60,12 +65,40 @@ class QueueShape : public Shape {
   }
 
  private:
-  void Add(const std::string& path, Names children) {
-    std::erase_if(children,
-                  [&](const auto& name) { return scanner().Excluded(ChildPath(path, name)); });
-    LoadQueue(fetcher(), queues_.emplace_back(DdlQueue{path}), children);
+  struct Candidate {
+    std::string path;
+    Names names;  // Of the children that may be tasks, until it is a queue.
+    size_t tried = 0;
+    DdlQueue* queue = nullptr;
+    size_t loaded = 0;
+  };
+
+  void Try(Candidate& candidate, size_t count) {
+    for (; count > 0 && candidate.tried < candidate.names.size(); --count) {
+      const std::string child = ChildPath(candidate.path, candidate.names[candidate.tried++]);
+      fetcher().Read(child, [this, child, &candidate](const Node& node) {
+        if (candidate.queue != nullptr) return;
+        if (!LooksLikeTask(node.data)) return scanner().Visit(child);
+        Add(candidate);
+      });
+    }
   }
 
+  void Add(Candidate& candidate) {
+    candidate.queue = &queues_.emplace_back(DdlQueue{candidate.path});
+    candidate.queue->tasks.reserve(candidate.names.size());
+    for (const std::string& name : std::exchange(candidate.names, {}))
+      candidate.queue->tasks.push_back({ChildPath(candidate.path, name)});
+    LoadMoreTasks(candidate);
+  }
+
+  void LoadMoreTasks(Candidate& candidate) {
+    std::vector<DdlTask>& tasks = candidate.queue->tasks;
+    const size_t end = std::min(tasks.size(), candidate.loaded + kTasksAtOnce);
+    for (; candidate.loaded < end; ++candidate.loaded) LoadTask(fetcher(), tasks[candidate.loaded]);
+  }
+
+  std::deque<Candidate> candidates_;
   std::deque<DdlQueue> queues_;
 };
 

@@ -12,6 +12,49 @@
 
 namespace zkch {
 
+namespace {
+
+// Finds entries while the tree does not change. The paths of a batch mostly follow each other, so
+// at each level it tries the last one's entry, and the next, before it searches.
+template <typename Entry>
+class EntryCursor {
+ public:
+  explicit EntryCursor(const Entry& root) : root_(root) {}
+
+  absl::StatusOr<const Entry*> Readable(const std::string& path) {
+    ZKCH_RETURN_IF_ERROR(ValidatePath(path));
+    const Entry* entry = &root_;
+    for (size_t start = 1, level = 0; start < path.size(); ++level) {
+      const size_t end = std::min(path.find('/', start), path.size());
+      entry = Child(*entry, level, std::string_view(path).substr(start, end - start));
+      if (entry == nullptr) return NoSuchNode(path);
+      start = end + 1;
+    }
+    ZKCH_RETURN_IF_ERROR(entry->error);
+    return entry;
+  }
+
+ private:
+  const Entry* Child(const Entry& parent, size_t level, std::string_view name) {
+    const auto none = parent.children.end();
+    auto child = none;
+    if (level < last_.size()) {
+      if (last_[level]->first == name) return &last_[level]->second;
+      child = std::next(last_[level]);
+      last_.resize(level);
+    }
+    if (child == none || child->first != name) child = parent.children.find(name);
+    if (child == none) return nullptr;
+    last_.push_back(child);
+    return &child->second;
+  }
+
+  const Entry& root_;
+  std::vector<typename decltype(Entry::children)::const_iterator> last_;
+};
+
+}  // namespace
+
 // Enough to take one operation back.
 struct MemoryTree::Change {
   const Operation* operation;
@@ -32,17 +75,14 @@ MemoryTree::Entry* MemoryTree::Lookup(std::string_view path) {
 }
 
 absl::StatusOr<const MemoryTree::Entry*> MemoryTree::Readable(const std::string& path) {
-  ZKCH_RETURN_IF_ERROR(ValidatePath(path));
-  const Entry* entry = Lookup(path);
-  if (entry == nullptr) return NoSuchNode(path);
-  ZKCH_RETURN_IF_ERROR(entry->error);
-  return entry;
+  return EntryCursor(root_).Readable(path);
 }
 
 std::vector<absl::StatusOr<Node>> MemoryTree::Read(Paths paths) {
   const std::lock_guard lock(mutex_);
+  EntryCursor cursor(root_);
   return ForEachPath<Node>(paths, [&](const std::string& path) -> absl::StatusOr<Node> {
-    ZKCH_ASSIGN_OR_RETURN(const Entry* entry, Readable(path));
+    ZKCH_ASSIGN_OR_RETURN(const Entry* entry, cursor.Readable(path));
     Node node = entry->node;
     node.stat.num_children = static_cast<int32_t>(entry->children.size());
     return node;
@@ -51,8 +91,9 @@ std::vector<absl::StatusOr<Node>> MemoryTree::Read(Paths paths) {
 
 std::vector<absl::StatusOr<Names>> MemoryTree::List(Paths paths) {
   const std::lock_guard lock(mutex_);
+  EntryCursor cursor(root_);
   return ForEachPath<Names>(paths, [&](const std::string& path) -> absl::StatusOr<Names> {
-    ZKCH_ASSIGN_OR_RETURN(const Entry* entry, Readable(path));
+    ZKCH_ASSIGN_OR_RETURN(const Entry* entry, cursor.Readable(path));
     Names names;
     names.reserve(entry->children.size());
     for (const auto& child : entry->children) names.push_back(child.first);

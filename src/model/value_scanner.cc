@@ -89,6 +89,7 @@ std::string ValueScanner::Quoted(char quote) {
 std::vector<std::string> ValueScanner::QuotedItems() {
   std::vector<std::string> items = {Quoted()};
   while (Accept(",")) items.push_back(Quoted());
+  items.shrink_to_fit();  // A long DDL queue keeps a list for each task.
   return items;
 }
 

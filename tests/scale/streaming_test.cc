@@ -85,6 +85,16 @@ TEST(LongGrid, ShowsAColumnThatOnlyALaterPageFills) {
   EXPECT_EQ(std::ranges::count(text, '\n'), 20'003);
 }
 
+TEST(LongDdlQueue, IsFoundBehindOtherNodesAndLoadedWhole) {
+  MemoryTree tree;
+  for (int i = 0; i < 20; ++i) Put(tree, SequenceName("/queue/query-", i), "not a task");
+  for (int i = 20; i < 8300; ++i) AddTask(tree, i, "DROP TABLE x", {"ch-1"}, {"ch-1"}, "/queue");
+  const Cluster cluster = Must(Scan(tree));
+  ASSERT_THAT(cluster.queues, SizeIs(1));
+  ASSERT_THAT(cluster.queues[0].tasks, SizeIs(8300));
+  EXPECT_THAT(cluster.queues[0].tasks.back().finished, SizeIs(1));
+}
+
 TEST(OneTable, IsReadAloneIfItsPathIsGiven) {
   LiveTree live;
   for (const char* path : {"/tables/a", "/tables/b"}) AddTable(*live, path, {{"r1", "ch-1", true}});

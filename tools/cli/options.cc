@@ -181,11 +181,12 @@ int ParseAndRun(int argc, char** argv, const std::string& name, const std::strin
 
 }  // namespace
 
-int Main(int argc, char** argv, const std::string& name, const std::string& description,
+int Main(int argc, char** argv, const char* name, const char* description,
          const std::function<void(Command&)>& declare) {
+  // Before the first allocation, which may already fail.
+  std::set_terminate(ExitOnException);
   SetProgramName(name);
   NameOptionsAsFlags();
-  std::set_terminate(ExitOnException);
   try {
     return ParseAndRun(argc, argv, name, description, declare);
   } catch (...) {

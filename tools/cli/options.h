@@ -66,7 +66,7 @@ class Command {
   std::string section_ = "Options";
 };
 
-int Main(int argc, char** argv, const std::string& name, const std::string& description,
+int Main(int argc, char** argv, const char* name, const char* description,
          const std::function<void(Command&)>& declare);
 
 }  // namespace zkch::cli

@@ -387,6 +387,7 @@ py::object Describe(const Finding& value) {
       ("cause", value.cause)
       ("steps", value.steps)
       ("otherwise", value.otherwise)
+      ("unlisted", value.unlisted)
       .Make();
 }
 
