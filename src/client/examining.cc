@@ -55,7 +55,7 @@ class GroupLoader {
           sampler.Add(std::move(node));
           return absl::OkStatus();
         };
-        ZKCH_RETURN_IF_ERROR(ForEachEntry(fetcher, {QueueDirectory(replica)}, add));
+        ZKCH_RETURN_IF_ERROR(ForEachLogNode(fetcher, {QueueDirectory(replica)}, add));
         ZKCH_RETURN_IF_ERROR(fetcher.Run());
         sampler.MoveInto(replica);
       }

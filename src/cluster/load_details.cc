@@ -198,7 +198,7 @@ class StreamedDetails {
       if (names_[index] != nullptr) *names_[index] = std::move(names);
       return absl::OkStatus();
     }));
-    return ForEachEntry(fetcher_, logs_, [this](size_t index, const LogNode& node) {
+    return ForEachLogNode(fetcher_, logs_, [this](size_t index, const LogNode& node) {
       const auto& [format, drops] = drops_[index];
       if (std::optional<LoggedDrop> drop = DropOf(node.entry, format))
         drops->push_back(*std::move(drop));

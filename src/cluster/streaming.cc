@@ -92,9 +92,9 @@ absl::Status ListEach(Fetcher& fetcher, const std::vector<SizedDirectory>& direc
   return absl::OkStatus();
 }
 
-absl::Status ForEachEntry(Fetcher& fetcher, const std::vector<SizedDirectory>& directories,
-                          const std::function<absl::Status(size_t, LogNode&)>& visit,
-                          size_t newest) {
+absl::Status ForEachLogNode(Fetcher& fetcher, const std::vector<SizedDirectory>& directories,
+                            const std::function<absl::Status(size_t, LogNode&)>& visit,
+                            size_t newest) {
   EntryStream stream(fetcher, visit);
   const auto read_children = [&](size_t directory, const NameList& names) {
     for (size_t i = names.size() - std::min(newest, names.size()); i < names.size(); ++i)

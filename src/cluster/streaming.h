@@ -18,9 +18,9 @@ absl::Status ListEach(Fetcher& fetcher, const std::vector<SizedDirectory>& direc
                       const std::function<absl::Status(size_t, NameList&)>& visit);
 
 // For logs and queues: parses each child, from the `newest` last ones of each directory on.
-absl::Status ForEachEntry(Fetcher& fetcher, const std::vector<SizedDirectory>& directories,
-                          const std::function<absl::Status(size_t, LogNode&)>& visit,
-                          size_t newest = SIZE_MAX);
+absl::Status ForEachLogNode(Fetcher& fetcher, const std::vector<SizedDirectory>& directories,
+                            const std::function<absl::Status(size_t, LogNode&)>& visit,
+                            size_t newest = SIZE_MAX);
 
 SizedDirectory LogDirectory(const Table& table);
 SizedDirectory QueueDirectory(const Replica& replica);

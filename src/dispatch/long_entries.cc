@@ -66,7 +66,7 @@ Viewed StreamEntries(const ViewCall& call, TableAspect aspect, const Cluster& cl
       row.replica = replica;
       return out.Add(row);
     };
-    ZKCH_RETURN_IF_ERROR(ForEachEntry(fetcher, sources.directories, write, sources.newest));
+    ZKCH_RETURN_IF_ERROR(ForEachLogNode(fetcher, sources.directories, write, sources.newest));
     ZKCH_RETURN_IF_ERROR(fetcher.Run());
     begin_shards(selection.tables.size());
     ZKCH_RETURN_IF_ERROR(out.Finish());

@@ -168,7 +168,7 @@ absl::Status LoadLogTail(TreeReader& tree, const Selection& selection, size_t co
       logs[index]->push_back(std::move(node));
       return absl::OkStatus();
     };
-    ZKCH_RETURN_IF_ERROR(ForEachEntry(fetcher, directories, keep, count));
+    ZKCH_RETURN_IF_ERROR(ForEachLogNode(fetcher, directories, keep, count));
     return fetcher.Run();
   });
 }
