@@ -9,7 +9,7 @@
 namespace zkch::test {
 namespace {
 
-// `zkch` has the grants of docs/asking.md.
+// `zkch` has the grants of docs/evidence.md.
 constexpr const char* kAskingUsers = R"(<clickhouse><users>
   <zkch><password>s3cret</password><networks><ip>127.0.0.0/8</ip></networks>
     <profile>reader</profile><grants>

@@ -1,5 +1,5 @@
 // Asks running ClickHouse servers what they believe, over HTTP. Only SELECTs are sent, by GET,
-// which ClickHouse runs read-only. docs/asking.md has the grants.
+// which ClickHouse runs read-only. docs/evidence.md has the grants.
 //
 //   AskOptions options{.urls = {"http://{host}:8123"}, .user = "zkch", .password = password};
 //   absl::StatusOr<std::vector<ServerAnswers>> answers = AskServers(options, cluster);

@@ -1,5 +1,5 @@
 // Why statements would hang or fail, as RunPreflight in zkch/statements.h tells beforehand. Plain
-// values. The kinds are explained in docs/preflight.md.
+// values. The kinds are explained in docs/sql.md.
 #pragma once
 
 #include <map>

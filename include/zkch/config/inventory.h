@@ -1,4 +1,4 @@
-// Reads what a server has. The forms are in docs/inventories.md.
+// Reads what a server has. The forms are in docs/evidence.md.
 #pragma once
 
 #include "zkch/model/evidence.h"
