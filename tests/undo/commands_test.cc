@@ -66,9 +66,9 @@ TEST_F(UndoCommandTest, ARefusalForManyTablesIsShortAndEndsWithTheWayOut) {
   EXPECT_THAT(Expect(3, {"drop-host", "h2", "--plan", journal_}), HasSubstr("is not written"));
   EXPECT_FALSE(std::filesystem::exists(journal_));
 
-  // A plan that can run shows every loss.
+  // A plan that can run counts every loss.
   EXPECT_THAT(Expect(0, {"drop-host", "h2", "--accept", "data-loss=/clickhouse/my tables"}),
-              HasSubstr("/t9/"));
+              HasSubstr("35 of them would lose data: 35 parts in all."));
 }
 
 TEST_F(UndoCommandTest, OffersNoWaiverThatCannotHelp) {
