@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/status.h"
 #include "base/text.h"
 #include "check/server_uuids.h"
 
@@ -78,9 +79,10 @@ void SelectLocksOfHosts(const Ownership& ownership, const TreeOwners& owners, co
   if (kept == 0) return;
   plan.skipped.push_back(MakeRefusal(
       refusal::kLockInUse, queue.path,
-      fmt::format("Kept: {} taken on that machine, too young or not shown to be stale. Peers skip "
-                  "those files. Afterwards, see: zkch fix {} --stuck-after 1m",
-                  Count(kept, "lock"), ShellQuote(queue.path))));
+      FormatMessage(
+          "Kept: {} taken on that machine, too young or not shown to be stale. Peers skip "
+          "those files. Afterwards, see: zkch fix {} --stuck-after 1m",
+          Count(kept, "lock"), ShellQuote(queue.path))));
 }
 
 }  // namespace
