@@ -18,7 +18,7 @@ void AlikeTasks::NoteUnlisted(Finding& finding) const {
   if (found == unlisted_.end()) return;
   finding.unlisted = found->second;
   finding.evidence.push_back(fmt::format(
-      "The same is true of {} in all. Only the first {} are listed; zkch ddl lists all.",
+      "The same is true of {} in all. Only the first {} are listed; --format json lists all.",
       Count(listed_ + found->second, "task"), listed_));
 }
 

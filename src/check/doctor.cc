@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "check/alike_tasks.h"
 #include "check/answers_pass.h"
 #include "check/block_counters.h"
 #include "check/doctor_checks.h"
@@ -227,7 +226,7 @@ Report Doctor::Finish(const MemberComparison& members) {
   }
   if (!report.contradictions.empty()) return report;
 
-  Adopt(LeftoversOutsideTables(ownership, AlikeTasks::kListedByDoctor));
+  Adopt(LeftoversOutsideTables(ownership, ownership.options().max_alike_tasks));
   AddWhatIsOpen(ownership, std::move(leftovers_), report);
   CheckMembers(findings, members);
   CheckDropsOverLiveReplicas(findings);

@@ -46,7 +46,7 @@ void ExplainOrWait(const QueueCheck& check, const std::optional<FindingId>& caus
 class TaskFindings {
  public:
   TaskFindings(const QueueCheck& check, std::string_view kind, Severity severity)
-      : check_(check), kind_(kind), severity_(severity) {}
+      : check_(check), kind_(kind), severity_(severity), alike_(check.options().max_alike_tasks) {}
 
   // Without a summary yet. Null if the task is only counted.
   Finding* Add(const DdlTask& task, const std::optional<FindingId>& obstacle) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/status.h"
+#include "check/alike_tasks.h"
 #include "dispatch/view_call.h"
 #include "zkch/monitor/page.h"
 #include "zkch/report/lifecycle.h"
@@ -15,8 +16,10 @@
 namespace zkch {
 namespace {
 
-absl::StatusOr<Diagnosis> DiagnoseForView(const ViewCall& call) {
-  return call.client().DiagnoseByTable(call.request.check, call.request.scan, call.control);
+absl::StatusOr<Diagnosis> DiagnoseForView(const ViewCall& call, bool folded) {
+  const CheckOptions& check = call.request.check;
+  return call.client().DiagnoseByTable(folded ? CountingAlikeTasks(check) : check,
+                                       call.request.scan, call.control);
 }
 
 Viewed FinishReport(const ViewCall& call, const Report& report, bool found) {
@@ -35,7 +38,8 @@ LifecycleOptions LifecycleOfView(const ViewRequest& request) {
 }  // namespace
 
 Viewed RunDoctorView(ViewCall& call) {
-  ZKCH_ASSIGN_OR_RETURN(const Diagnosis diagnosis, DiagnoseForView(call));
+  const bool folded = call.request.format == Format::kText && !call.request.verbose;
+  ZKCH_ASSIGN_OR_RETURN(const Diagnosis diagnosis, DiagnoseForView(call, folded));
   return FinishReport(call, diagnosis.report, diagnosis.report.alarming());
 }
 
@@ -48,7 +52,7 @@ Viewed RunOrphansView(ViewCall& call) {
 
 Viewed RunScriptView(ViewCall& call) {
   if (call.request.hosts.size() != 1) return BadInput("script needs one host");
-  ZKCH_ASSIGN_OR_RETURN(const Diagnosis found, DiagnoseForView(call));
+  ZKCH_ASSIGN_OR_RETURN(const Diagnosis found, DiagnoseForView(call, /*folded=*/false));
   // A script from half a report could restore the wrong replica first.
   ZKCH_RETURN_IF_ERROR(found.report.status());
   call.Warn(found.report.warnings);
@@ -59,7 +63,7 @@ Viewed RunScriptView(ViewCall& call) {
 
 Viewed RunMetricsView(ViewCall& call) {
   const absl::Time start = absl::Now();
-  const absl::StatusOr<Diagnosis> found = DiagnoseForView(call);
+  const absl::StatusOr<Diagnosis> found = DiagnoseForView(call, /*folded=*/true);
   // Neither says anything about Keeper.
   if (absl::IsCancelled(found.status()) || absl::IsInvalidArgument(found.status()))
     return found.status();

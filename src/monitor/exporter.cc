@@ -9,6 +9,7 @@
 #include "base/output_file.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "check/alike_tasks.h"
 #include "monitor/http/server.h"
 #include "zkch/report/metrics.h"
 
@@ -45,7 +46,7 @@ absl::StatusOr<Diagnosis> DiagnoseWithMacros(const Client& client, CheckOptions 
   for (std::string* path : paths) {
     ZKCH_ASSIGN_OR_RETURN(*path, client.ExpandPath(*path));
   }
-  return client.DiagnoseByTable(check, scan, control);
+  return client.DiagnoseByTable(CountingAlikeTasks(check), scan, control);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "base/output_file.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "check/alike_tasks.h"
 #include "zkch/report/html.h"
 
 namespace zkch {
@@ -15,7 +16,8 @@ absl::StatusOr<Page> MakePage(const Client& client, const CheckOptions& check,
   if (lifecycle) {
     ZKCH_ASSIGN_OR_RETURN(advice, AdviseLifecycle(client, *lifecycle, scan, control));
   }
-  ZKCH_ASSIGN_OR_RETURN(const Diagnosis diagnosis, client.DiagnoseByTable(check, scan, control));
+  ZKCH_ASSIGN_OR_RETURN(const Diagnosis diagnosis,
+                        client.DiagnoseByTable(CountingAlikeTasks(check), scan, control));
   // The findings are worth having even if a struggling server does not last through this.
   const absl::StatusOr<Usage> usage = MeasureUsage(client.tree(), scan, /*top=*/10, control);
   if (absl::IsCancelled(usage.status())) return usage.status();

@@ -24,7 +24,7 @@ class LongQueue : public Patient {
 };
 
 TEST_F(LongQueue, TheDoctorListsAThousandAlikeAndCountsTheRest) {
-  const Report report = Examine(tree_);
+  const Report report = Examine(tree_, {.max_alike_tasks = 1000});
   for (const char* kind : {"abandoned-task", "ddl-expiring"}) {
     const std::vector<Finding> found = OfKind(report, kind);
     ASSERT_EQ(found.size(), 1001) << kind;
@@ -38,9 +38,17 @@ TEST_F(LongQueue, TheDoctorListsAThousandAlikeAndCountsTheRest) {
   EXPECT_THAT(RenderReport(report, Format::kJson), HasSubstr("\"unlisted\": 30"));
 }
 
+TEST_F(LongQueue, OnlyTheTextLeavesTasksOut) {
+  EXPECT_THAT(OfKind(Examine(tree_), "abandoned-task"), SizeIs(1031));
+  const SavedTree saved(tree_);
+  EXPECT_THAT(Tool("zkch", Names{"doctor"} + saved.flags()).out, HasSubstr("Only the first 1000"));
+  EXPECT_THAT(Tool("zkch", Names{"doctor", "--format", "json"} + saved.flags()).out,
+              AllOf(HasSubstr("query-0000001029"), Not(HasSubstr("unlisted"))));
+}
+
 TEST_F(LongQueue, ATaskThatIsAskedAboutIsListed) {
   const std::string late = SequenceName("/clickhouse/task_queue/ddl/query-", 1020);
-  EXPECT_THAT(OfKind(Examine(tree_, {.paths = {late}}), "abandoned-task"),
+  EXPECT_THAT(OfKind(Examine(tree_, {.paths = {late}, .max_alike_tasks = 1000}), "abandoned-task"),
               Contains(::testing::Field(&Finding::path, late)));
 }
 

@@ -67,13 +67,12 @@ RunResult ZkchWithin(size_t kib, const Names& args) {
   return ZkchInShell(fmt::format(R"(ulimit -s 1024; ulimit -v {}; exec "$@")", kib), args);
 }
 
-// From the least memory in which the program starts, up to enough.
+// From the least memory in which the program starts, up to enough. The sanitize preset leaves it
+// out: a sanitizer reserves terabytes, and ends the program where `new` would throw.
 TEST(OutOfMemory, IsExit4WhereverItHappens) {
   size_t too_little = 0;
   size_t enough = 1 << 20;
-  if (ZkchWithin(enough, {"--version"}).exit_code != 0) {
-    GTEST_SKIP() << "a sanitizer reserves terabytes, and ends the program where `new` would throw";
-  }
+  ASSERT_EQ(ZkchWithin(enough, {"--version"}).exit_code, 0);
   while (enough - too_little > 256) {
     const size_t middle = (too_little + enough) / 2;
     (ZkchWithin(middle, {"--version"}).exit_code == 0 ? enough : too_little) = middle;

@@ -387,7 +387,6 @@ py::object Describe(const Finding& value) {
       ("cause", value.cause)
       ("steps", value.steps)
       ("otherwise", value.otherwise)
-      ("unlisted", value.unlisted)
       .Make();
 }
 

@@ -68,8 +68,6 @@ class Finding(Value):
     steps: tuple[Step, ...] = ()
     """In the order in which to take them. `remedy` is their text."""
     otherwise: tuple[Alternative, ...] = ()
-    unlisted: int = 0
-    """Further DDL tasks of which the same is true, past the 1,000 that the doctor lists."""
 
 
 @dataclass(frozen=True, slots=True, repr=False)

@@ -35,6 +35,10 @@ struct CheckOptions {
   // Of a longer queue, Client::DiagnoseByTable keeps only this many entries of each sort.
   uint64_t max_entries = 10'000;
 
+  // Of DDL tasks that would get the same finding, the doctor lists this many, and counts the rest
+  // in Finding::unlisted.
+  uint64_t max_alike_tasks = UINT64_MAX;
+
   // Whether `path` is at or under one of `paths`, or there are none.
   bool Covers(std::string_view path) const;
   // The same, or one of `paths` is inside it: naming a replica asks about its table too.
