@@ -5,8 +5,7 @@ namespace zkch::test {
 namespace {
 
 TEST(KeeperMapClaims, ComeFromExportsDirectoriesAndAnswers) {
-  ModernCluster cluster(
-      {.servers = 2, .config = "<keeper_map_path_prefix>/maps</keeper_map_path_prefix>"});
+  ModernCluster cluster({.servers = 2});
   cluster.QueryAll("CREATE DATABASE shop");
   cluster.QueryAll(
       "CREATE TABLE shop.m (k String, v UInt8) ENGINE = KeeperMap('/m') PRIMARY KEY k");
@@ -32,8 +31,9 @@ TEST(KeeperMapClaims, ComeFromExportsDirectoriesAndAnswers) {
       EXPECT_EQ(refused.exit_code, 3) << evidence;
       EXPECT_THAT(refused.out + refused.err,
                   HasSubstr(detached ? "shop.m, which is detached" : "shop.m, which is attached"));
-      EXPECT_THAT(state_gone(peers).out,
-                  HasSubstr("[orphan] abandoned-keeper-map /maps/m/metadata/tables/" + peers));
+      EXPECT_THAT(
+          state_gone(peers).out,
+          HasSubstr("[orphan] abandoned-keeper-map /keeper_map/m/metadata/tables/" + peers));
     }
   }
 }
