@@ -13,7 +13,7 @@
 namespace zkch {
 namespace {
 
-using MaybeNode = std::optional<DecodedNode>;
+using MaybeNode = std::optional<NodeBuilder>;
 
 MaybeNode DecodeS3QueueNode(std::string_view path, std::string_view value) {
   if (value.starts_with('{')) {
@@ -23,8 +23,7 @@ MaybeNode DecodeS3QueueNode(std::string_view path, std::string_view value) {
       out.Add("format", metadata->format);
       out.Add("after_processing", metadata->after_processing);
       out.Add("buckets", metadata->buckets);
-      out.Add("value", value);
-      return std::move(out).Build();
+      return out;
     }
     const auto file = ParseS3QueueFile(value);
     if (!file.ok() || (file->file.empty() && file->processor.empty())) return std::nullopt;
@@ -34,7 +33,7 @@ MaybeNode DecodeS3QueueNode(std::string_view path, std::string_view value) {
     out.Add("processor", file->processor);
     out.AddIfSet("retries", file->retries);
     out.Add("exception", file->exception);
-    return std::move(out).Build();
+    return out;
   }
   if (BaseName(path) != "registry" && BaseName(ParentPath(path)) != "registry") return std::nullopt;
   const auto entries = ParseS3QueueRegistry(value);
@@ -47,7 +46,7 @@ MaybeNode DecodeS3QueueNode(std::string_view path, std::string_view value) {
   }
   NodeBuilder out("s3queue-registry", {});
   out.Add("tables", std::move(tables));
-  return std::move(out).Build();
+  return out;
 }
 
 MaybeNode DecodeKeeperMapNode(std::string_view path, std::string_view value) {
@@ -55,14 +54,14 @@ MaybeNode DecodeKeeperMapNode(std::string_view path, std::string_view value) {
     NodeBuilder out("keeper-map-metadata", {});
     out.Add("columns", metadata->columns);
     out.Add("primary_key", metadata->primary_key);
-    return std::move(out).Build();
+    return out;
   }
   const auto entry = ParseKeeperMapEntry(BaseName(path));
   if (!entry.ok() || !value.empty()) return std::nullopt;
   NodeBuilder out("keeper-map-entry", {});
   out.Add("table_uuid", entry->table_uuid);
   out.Add("server_uuid", entry->server_uuid);
-  return std::move(out).Build();
+  return out;
 }
 
 MaybeNode DecodeKafkaNode(std::string_view path, std::string_view value) {
@@ -75,7 +74,7 @@ MaybeNode DecodeKafkaNode(std::string_view path, std::string_view value) {
   out.Add("topic", BaseName(ParentPath(ParentPath(partition))));
   out.Add("partition", BaseName(partition));
   out.Add("next_offset", *offset);
-  return std::move(out).Build();
+  return out;
 }
 
 MaybeNode DecodeBackupNode(std::string_view path, std::string_view value) {
@@ -88,8 +87,7 @@ MaybeNode DecodeBackupNode(std::string_view path, std::string_view value) {
   out.Add("event", parts[0]);
   out.Add("host", parts[1].empty() ? "the initiator" : UnescapeFileName(parts[1]));
   if (parts.size() > 2) out.Add("stage", parts[2]);
-  out.Add("value", value);
-  return std::move(out).Build();
+  return out;
 }
 
 MaybeNode DecodeRefreshNode(std::string_view /*path*/, std::string_view value) {
@@ -107,7 +105,7 @@ MaybeNode DecodeRefreshNode(std::string_view /*path*/, std::string_view value) {
   out.Add("last_attempt_error", state->last_attempt_error);
   out.Add("previous_attempt_error", state->previous_attempt_error);
   out.Add("attempt_number", state->attempt_number);
-  return std::move(out).Build();
+  return out;
 }
 
 MaybeNode DecodeObjectNode(std::string_view path, std::string_view value) {
@@ -121,8 +119,7 @@ MaybeNode DecodeObjectNode(std::string_view path, std::string_view value) {
   if (!kind) return std::nullopt;
   NodeBuilder out(kNodeKinds.at(static_cast<size_t>(*kind)), {});
   if (kind == ObjectDirectory::Kind::kSessions) out.Add("server_uuid", BaseName(path));
-  out.Add("value", value);
-  return std::move(out).Build();
+  return out;
 }
 
 }  // namespace
@@ -130,7 +127,11 @@ MaybeNode DecodeObjectNode(std::string_view path, std::string_view value) {
 std::optional<DecodedNode> DecodeOtherNode(std::string_view path, std::string_view value) {
   for (const auto decode : {DecodeS3QueueNode, DecodeKeeperMapNode, DecodeKafkaNode,
                             DecodeBackupNode, DecodeRefreshNode, DecodeObjectNode}) {
-    if (MaybeNode node = decode(path, value)) return node;
+    MaybeNode node = decode(path, value);
+    if (!node) continue;
+    // Scripts that were written when these nodes were plain text read this field.
+    node->Add("value", value);
+    return std::move(*node).Build();
   }
   return std::nullopt;
 }

@@ -110,6 +110,9 @@ TEST(OtherCaptures, AreNamedByEveryView) {
     for (const auto& [path, value] : ContentsOf(*OtherCapture(name))) {
       kinds.insert(DecodeNode(path, value).kind);
       EXPECT_THAT(NodeText(DecodeNode(path, value)), Not(HasSubstr("'test'")));
+      if (path.ends_with("/committed")) {
+        EXPECT_THAT(NodeJson(DecodeNode(path, value)), HasSubstr("\"value\": \"" + value));
+      }
     }
   }
   for (const char* kind : {"s3queue-metadata", "s3queue-registry", "s3queue-file", "s3queue-lock",
