@@ -77,7 +77,7 @@ MaybeNode DecodeKafkaNode(std::string_view path, std::string_view value) {
   return out;
 }
 
-MaybeNode DecodeBackupNode(std::string_view path, std::string_view value) {
+MaybeNode DecodeBackupNode(std::string_view path, std::string_view /*value*/) {
   const std::vector<std::string_view> parts = Split(BaseName(path), '|');
   const std::string_view stage = ParentPath(path);
   if (parts.size() < 2 || !LooksLikeBackup(ParentPath(stage), {std::string(BaseName(stage))})) {
