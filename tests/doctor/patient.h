@@ -19,14 +19,16 @@ inline Report ExamineByTable(TreeReader& tree, const CheckOptions& options = {})
 inline Report Examine(TreeReader& tree, const CheckOptions& options = {}) {
   Cluster cluster = Must(Scan(tree));
   Must(LoadDdlDetails(tree, cluster));
+  Cluster undetailed = cluster;  // A second scan would have another time, and so other ages.
   for (auto needs = DetailsForDoctor(cluster, options); !needs.empty();
        needs = DetailsForDoctor(cluster, options)) {
     Must(LoadDetails(tree, needs, cluster));
   }
   Report report = Diagnose(cluster, options);
   // Every case also shows that no check needs details which the tools have dropped by then.
-  EXPECT_EQ(RenderReport(ExamineByTable(tree, options), Format::kJson),
-            RenderReport(report, Format::kJson));
+  EXPECT_EQ(
+      RenderReport(Must(DiagnoseInGroups(tree, undetailed, options, {.tables = 1})), Format::kJson),
+      RenderReport(report, Format::kJson));
   return report;
 }
 
