@@ -128,6 +128,8 @@ TEST(ThreadsTest, OneConnectionsTroublesDoNotReachAnother) {
   const ConnectOptions patient{absl::Seconds(60)};
   const Client client =
       Must(Client::Open({.server = calm_proxy.address() + calm.chroot(), .connection = patient}));
+  // Under a chroot, learning the kind of server takes one more session, once.
+  Must(dynamic_cast<TreeWriter&>(client.tree()).Origin());
   const int connections = calm_proxy.Count(Opcode::kConnect);
 
   const auto trouble = [&] {
