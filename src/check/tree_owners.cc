@@ -253,8 +253,6 @@ class TreeOwners::Judge {
   }
 
   bool StartedAfter(const TreeUser& user, const S3QueueLock& lock) const {
-    // A reader registers before it takes a lock, and anew only between two rounds of reading.
-    if (user.active() && user.life_stat.czxid > lock.stat.mzxid) return true;
     return std::ranges::any_of(options_.evidence.answers, [&](const ServerAnswers& answers) {
       const ServerFacts& facts = answers.facts;
       return answers.running() && !user.server_uuid.empty() && facts.uuid == user.server_uuid &&
@@ -280,17 +278,20 @@ class TreeOwners::Judge {
       }
       return {kUnproven, "The registry lists no table that can have taken it."};
     }
-    LockVerdict verdict{kStale, "Each reader that can have taken it is gone, or has started anew."};
+    LockVerdict verdict{kStale,
+                        "Each reader that can have taken it is gone, or was restarted since."};
     for (const size_t i : readers) {
       const TreeUser& user = queue.users[i];
       if (tree.users[i].verdict == Verdict::kOrphan || StartedAfter(user, lock)) continue;
-      if (user.active()) {
+      if (user.active() && user.life_stat.czxid <= lock.stat.mzxid) {
         return {kMayBeHeld, fmt::format("The {} has been reading since before it was taken.",
                                         UserLabel(queue, user))};
       }
-      verdict = {kUnproven,
-                 fmt::format("The {} is not reading, unless it has only lost its session.",
-                             UserLabel(queue, user))};
+      // An idle thread removes the table's node and makes it anew, while another is still reading.
+      verdict = {kUnproven, fmt::format("The {} {}, but one of its threads may still hold it.",
+                                        UserLabel(queue, user),
+                                        user.active() ? "has registered anew since"
+                                                      : "does not show that it is reading")};
     }
     return verdict;
   }

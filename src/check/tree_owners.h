@@ -43,8 +43,8 @@ struct LockVerdict {
   enum class State : uint8_t {
     kInUse,      // It is ephemeral, or younger than `stuck_after`.
     kMayBeHeld,  // A reader on its machine has been at work since before it was taken.
-    kUnproven,   // No reader shows that it holds it, but one may only have lost its session.
-    kStale,      // Each reader that can have taken it is gone, or has started anew since.
+    kUnproven,   // No reader shows that it holds it, but one still may.
+    kStale,      // Each reader that can have taken it is gone, or was restarted since.
   };
 
   State state = State::kInUse;

@@ -298,14 +298,14 @@ TEST_F(OtherTrees, WhatIsForeignOrUnreadableLeavesNoOrphan) {
   EXPECT_EQ(report.gaps.at(0).path, "/q/registry");
 }
 
-TEST_F(OtherTrees, ALockIsStaleOnceItsReaderIsGoneOrHasStartedAnew) {
+TEST_F(OtherTrees, ALockIsStaleOnceItsReaderIsGoneAndNotBecauseItRegistersAnew) {
   using enum LockVerdict::State;
   EXPECT_EQ(Lock(), kUnproven);
   options_.evidence.gone_hosts = {{"ch-2"}};
   EXPECT_EQ(Lock(), kStale);
   options_ = {};
   PutEphemeral(tree_, "/q/registry/5", Entry("ch-2", 'a', '2'));
-  EXPECT_EQ(Lock(), kStale);
+  EXPECT_EQ(Lock(), kUnproven);
   Put(tree_, "/q/processing/18", R"({"hostname":"ch-2","processor_id":"y"})");
   EXPECT_EQ(Lock(), kInUse);
   Wait(absl::Hours(1));

@@ -68,9 +68,10 @@ void AddRegistryEntry(World& world, Unit& tree, Machine& machine) {
   registry += (registry.empty() ? "" : ",") + story.registry_text;
   Unit& entry = world.units.emplace_back(std::move(story));
   tree.replicas.push_back(&entry);
-  // A lock from before the reader's start is of an earlier life. A running table without its node
-  // may only have lost its session.
-  if (world.dice.Percent(30)) AddFileLock(world, tree, machine, /*held=*/false);
+  // A running table's node comes and goes while it holds a lock, so a lock may be the older one.
+  if (world.dice.Percent(30))
+    AddFileLock(world, tree, machine,
+                /*held=*/entry.owned && machine.running() && world.dice.Percent(50));
   if (entry.active)
     world.PutEphemeral(entry, ReaderNodeName(entry.registry_text), entry.registry_text);
   if (entry.owned && machine.running() && world.dice.Percent(30))
