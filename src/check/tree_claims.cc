@@ -56,7 +56,6 @@ TreeClaims::TreeClaims(const Ownership& ownership, const ServerUuids& uuids)
   for (const S3Queue& queue : ownership.cluster().s3queues) {
     for (const TreeUser& user : queue.users) {
       if (user.server_uuid.empty() && by_machine_.try_emplace(user.host).second) {
-        // Only the operator can say that a machine runs one server, by giving no port.
         for (const ServerInventory& owner : evidence.inventories) {
           if (!owner.server.port && owner.inventory.origin == Inventory::Origin::kGiven &&
               NamesHost(owner.server, user.host, evidence.aliases)) {
@@ -176,6 +175,9 @@ std::string TreeClaims::DoubtOn(const ServerInventory& owner, const SharedTree& 
   if (!inventory.blind_spot.empty()) return inventory.blind_spot;
   if (stale_.contains(&owner)) return "it also lacks an S3Queue table that is reading there";
   if (user.table_uuid.empty()) return "the entry has no table UUID to look for";
+  if (user.server_uuid.empty()) {
+    return "the entry has no server UUID, and its machine may run another server";
+  }
   if (user.stat.mtime_ms > inventory.taken_ms) {
     return fmt::format("it was taken at {}, before {} was written",
                        FormatUtc(absl::FromUnixMillis(inventory.taken_ms)), user.path);

@@ -5,8 +5,7 @@
 //
 //   --gone-host      its server's UUID; or, in an S3Queue, its machine's exact name
 //   --gone-replica   GoneName of the entry, or of a tree that has no entries
-//   an inventory     that has its server's UUID, or is given under its machine's name without a
-//   port
+//   an inventory     that has its server's UUID
 //
 // A like name, or the UUID of a replica's creator, only protects.
 #pragma once

@@ -245,6 +245,15 @@ TEST_F(OtherTrees, AnInventorySpeaksForItsOwnServer) {
   EXPECT_EQ(Examine(tree_, options_).contradictions.at(0).code, refusal::kClaimed);
 }
 
+TEST_F(OtherTrees, AMachinesNameDoesNotTieAnEntryToAnInventory) {
+  Put(tree_, "/q/registry", "0\nch-1\n" + Id('a') + "\n");
+  Wait(absl::Hours(2));
+  Give("ch-1", '1');
+  EXPECT_EQ(Verdicts("/q"), "sS");
+  EXPECT_THAT(TextOf(TheOnly(Examine(tree_, options_), "abandoned-s3queue")),
+              HasSubstr("may run another server"));
+}
+
 TEST_F(OtherTrees, AnExportWithoutDefinitionsShowsNoAbsence) {
   const TempDir files;
   const auto verdicts_with = [&](const std::string& more) {
