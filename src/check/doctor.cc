@@ -233,6 +233,7 @@ Report Doctor::Finish(const MemberComparison& members) {
   CheckSplitTables(findings);
   CheckDdl(findings);
   CheckMissingReplicas(findings);
+  CheckMissingKeeperMaps(findings);
   CheckSizes(findings);
   CheckOtherTrees(findings);
   ApplyAnswers(findings);

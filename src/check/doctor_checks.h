@@ -121,6 +121,7 @@ void CheckPartitions(DoctorFindings& findings, const Table& table);
 
 void CheckQueueCounter(DoctorFindings& findings, const DdlQueue& queue);
 void CheckMissingReplicas(DoctorFindings& findings);
+void CheckMissingKeeperMaps(DoctorFindings& findings);
 void CheckSplitTables(DoctorFindings& findings);
 // The tables whose details that check needs.
 std::set<const Table*> SplitTables(const Ownership& ownership);

@@ -49,8 +49,7 @@ std::string TreeClaims::Claim::Describe() const {
 TreeClaims::TreeClaims(const Ownership& ownership, const ServerUuids& uuids)
     : ownership_(ownership), uuids_(uuids) {
   const Evidence& evidence = ownership.options().evidence;
-  const std::vector<const SharedTree*> trees = SharedTrees(ownership.cluster());
-  if (trees.empty() || evidence.inventories.empty()) return;
+  if (evidence.inventories.empty()) return;
   for (const ServerInventory& owner : evidence.inventories) AddInventory(owner);
   IndexPaths();
   for (const S3Queue& queue : ownership.cluster().s3queues) {

@@ -33,6 +33,7 @@ class TreeClaims {
 
   TreeClaims(const Ownership& ownership, const ServerUuids& uuids);
 
+  const std::deque<Claim>& all() const { return claims_; }
   // The tables whose paths may be that of the tree.
   std::vector<const Claim*> AtPathOf(const SharedTree& tree) const;
   // A table with this UUID, on any server. Null if there is none.

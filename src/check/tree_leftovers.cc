@@ -180,12 +180,13 @@ class TreeReporter {
       finding.steps = {step};
       return;
     }
-    finding.steps = {
-        ManualStep(Effect::kReads, tree_.being_dropped
-                                       ? "To keep what it holds, save it with zkch dump. A CREATE "
-                                         "at this path would finish the drop."
-                                       : "To keep what it holds, create a table with this path and "
-                                         "the same columns: it takes the tree over.")};
+    finding.steps = {ManualStep(
+        Effect::kReads, tree_.being_dropped
+                            ? "To keep what it holds, save it with zkch dump. A CREATE "
+                              "at this path would finish the drop."
+                            : "To keep what it holds, create a table at this path with the same "
+                              "columns, and check that it has taken the tree over. A KeeperMap's "
+                              "argument leaves out the server's keeper_map_path_prefix.")};
     finding.otherwise = {{"nothing that it holds is needed", {step}}};
   }
 
@@ -202,6 +203,11 @@ class TreeReporter {
     for (const size_t i : entries) {
       const UserVerdict& verdict = verdict_.users[i];
       if (verdict.verdict != Verdict::kSuspect) continue;
+      if (verdict.held) {
+        finding.steps = {ManualStep(
+            Effect::kReads, "Its entries stay for the reason above. Look into that first.")};
+        continue;
+      }
       if (finding.otherwise.size() == kEntriesExplained) break;
       OfferEvidence(finding);
       const TreeUser& user = tree_.users[i];

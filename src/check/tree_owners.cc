@@ -144,7 +144,9 @@ class TreeOwners::Judge {
   static void HoldAll(TreeVerdict& tree, const std::string& why) {
     for (UserVerdict& user : tree.users) {
       if (user.verdict != Verdict::kOrphan) continue;
-      user = {.reason = fmt::format("{} {}", user.reason, why), .server_life = user.server_life};
+      user = {.reason = fmt::format("{} {}", user.reason, why),
+              .server_life = user.server_life,
+              .held = true};
     }
   }
 

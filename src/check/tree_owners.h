@@ -29,6 +29,7 @@ struct UserVerdict {
   bool unlisted = false;  // A suspect that its server's inventory lacks, which is not proof.
   // A suspect of whose server nothing is known, so that nothing speaks for or against it.
   bool unplaced = false;
+  bool held = false;  // A suspect that would be an orphan, but for a claim on its tree or a gap.
 };
 
 struct TreeVerdict {

@@ -294,6 +294,11 @@ TEST_F(OtherTrees, ADataDirectoryClaimsByUuidAndByPath) {
   options_.evidence.inventories = {Must(LoadServerInventory("ch-3=" + disk.path()))};
   EXPECT_EQ(options_.evidence.inventories[0].inventory.server_uuid, Id('3'));
   EXPECT_EQ(Verdicts("/q") + Verdicts("/m") + Verdicts("/k"), "ooOssKkoK");
+  // Stating again that their servers are gone would remove nothing.
+  const Report report = Examine(tree_, options_);
+  ASSERT_THAT(OfKind(report, "abandoned-keeper-map"), SizeIs(2));
+  EXPECT_THAT(OfKind(report, "abandoned-keeper-map")[0].otherwise, IsEmpty());
+  EXPECT_THAT(TheOnly(report, "missing-in-keeper").summary, HasSubstr("no entry"));
 }
 
 TEST_F(OtherTrees, WhatIsForeignOrUnreadableLeavesNoOrphan) {

@@ -51,6 +51,34 @@ TEST_F(SharedTreeDrill, AKeeperMapComesBackOrIsFinishedByTheNextCreate) {
   EXPECT_EQ(Sql(0, "SELECT groupArray(k) FROM shop.big"), "[7]");
 }
 
+TEST_F(SharedTreeDrill, MissingInKeeperForAKeeperMap) {
+  for (const char* table : {"lost", "unlisted"}) {
+    Sql(0, CreateMap(table, "UInt8"));
+    Sql(0, fmt::format("INSERT INTO shop.{} SETTINGS async_insert = 0 VALUES (1, 2)", table));
+  }
+  const TempDir files;
+  Zkch(0, {"dump", "--root", "/keeper_map/lost", "--output", files / "dump"});
+  RemoveAll(tree(), "/keeper_map/lost");
+  const std::string entries = "/keeper_map/unlisted/metadata/tables";
+  RemoveAll(tree(), entries + "/" + Must(tree().ListOne(entries)).at(0));
+  for (const char* verb : {"DETACH", "ATTACH"}) Sql(0, fmt::format("{} TABLE shop.unlisted", verb));
+  for (const char* table : {"lost", "unlisted"})
+    EXPECT_FALSE(server(0).Query(fmt::format("SELECT sum(v) FROM shop.{}", table)).ok()) << table;
+  GiveInventories();
+
+  follower_.by_hand["Put the tree back"] = [&] {
+    Zkch(0, {"restore", files / "dump", "--journal", files / "journal", "--apply"});
+    for (const char* verb : {"DETACH", "ATTACH"}) Sql(0, fmt::format("{} TABLE shop.lost", verb));
+  };
+  follower_.by_hand["under another name"] = [&] {
+    Sql(0, "CREATE TABLE shop.again AS shop.unlisted");
+    Sql(0, "DROP TABLE shop.unlisted SYNC");
+  };
+  follower_.Heal();
+  EXPECT_EQ(Sql(0, "SELECT sum(v) FROM shop.lost"), "2");
+  EXPECT_EQ(Sql(0, "SELECT sum(v) FROM shop.again"), "2");
+}
+
 // No message is read, so a socket that never answers will do for the broker.
 TEST_F(SharedTreeDrill, InactiveKafkaReplicaKeepsItsTree) {
   const int port = FreePort();
