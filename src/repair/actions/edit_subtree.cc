@@ -5,6 +5,7 @@
 
 #include "cluster/layout.h"
 #include "cluster/scan_around.h"
+#include "keeper/counter_bounds.h"
 #include "zkch/keeper/path.h"
 #include "zkch/model/sequence.h"
 
@@ -14,10 +15,17 @@ namespace {
 std::vector<Counter> CountersByName(const Restoration& item) {
   const SavedNodes& nodes = *item.nodes;
   std::vector<Counter> counters;
-  PathSet sequences;
+  PathSet sequences;  // ClickHouse's own.
+  PathSet others;
   for (const auto& [path, saved] : nodes) {
-    // Any directory of sequential nodes would hand out their numbers again.
-    if (SequenceNumber(BaseName(path))) sequences.emplace(ParentPath(path));
+    // Any directory of sequential nodes would hand out their numbers again. A number that its
+    // counter has not reached is a hash or a time.
+    const std::optional<int64_t> number = SequenceNumber(BaseName(path));
+    const auto parent = number ? nodes.find(std::string(ParentPath(path))) : nodes.end();
+    if (parent != nodes.end() &&
+        *number < CounterAtMost(parent->second.node.stat, item.exact_counters)) {
+      others.insert(parent->first);
+    }
     std::optional<Counter> counter = CounterByName(path, saved.node);
     if (!counter) continue;
     if (counter->kind == Counter::Kind::kSequence) {
@@ -28,6 +36,12 @@ std::vector<Counter> CountersByName(const Restoration& item) {
   }
   for (const std::string& path : sequences)
     AddSequence(nodes, path, 0, item.exact_counters, counters);
+  for (const std::string& path : others) {
+    if (sequences.contains(path)) continue;
+    const NodeStat& stat = nodes.at(path).node.stat;
+    counters.push_back(
+        {Counter::Kind::kSequence, path, CounterAtMost(stat, item.exact_counters), stat.czxid});
+  }
   return counters;
 }
 
