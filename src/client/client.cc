@@ -11,6 +11,7 @@
 #include "cluster/narrowing.h"
 #include "keeper/member_words.h"
 #include "keeper/patience.h"
+#include "keeper/source_flaws.h"
 #include "repair/journal.h"
 #include "zkch/cluster/servers.h"
 #include "zkch/keeper/members.h"
@@ -133,6 +134,12 @@ absl::StatusOr<Diagnosis> Client::Examine(const CheckOptions& check, const ScanO
         Report report, DiagnoseInGroups(*tree_, cluster, answered, {.keep_details = keep_details},
                                         control, compare));
     answered.cluster_hosts = check.cluster_hosts;
+    if (!live_) {
+      ZKCH_ASSIGN_OR_RETURN(const TreeOrigin origin, tree_->Origin());
+      for (const std::string& flaw : {DescribeStaleness(origin), DescribeMissingParents(origin)}) {
+        if (!flaw.empty()) report.unseen.push_back(flaw);
+      }
+    }
     // An inventory can show that an empty tree is a wiped one, and not the wrong one. So can
     // the other members.
     if (std::ranges::count(report.findings, "missing-in-keeper", &Finding::kind) == 0 &&

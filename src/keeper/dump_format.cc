@@ -1,5 +1,6 @@
 #include "keeper/dump_format.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "base/status.h"
@@ -29,6 +30,10 @@ absl::StatusOr<SourceInfo> ParseDumpHeader(const json::object& header) {
   info.captured = absl::FromUnixMillis(fields.Int("captured_ms"));
   if (fields.Has("chroot")) info.chroot = fields.String("chroot");
   if (fields.Has("excluded")) info.origin.excluded = fields.Strings("excluded");
+  if (fields.Has("entries_behind"))
+    info.origin.entries_behind = static_cast<uint64_t>(fields.Int("entries_behind"));
+  if (fields.Has("missing_parents"))
+    info.origin.missing_parents = fields.Strings("missing_parents");
   const std::string server = fields.Has("server") ? fields.String("server") : "";
   if (server == "zookeeper") info.origin.server = ServerKind::kZooKeeper;
   if (server == "keeper") info.origin.server = ServerKind::kKeeper;
@@ -138,6 +143,10 @@ std::string DumpHeaderLine(const SourceInfo& info) {
     header["server"] = origin.server == ServerKind::kKeeper ? "keeper" : "zookeeper";
   }
   if (!origin.excluded.empty()) header["excluded"] = JsonStrings(origin.excluded);
+  if (origin.entries_behind > 0)
+    header["entries_behind"] = std::min<uint64_t>(origin.entries_behind, INT64_MAX);
+  if (!origin.missing_parents.empty())
+    header["missing_parents"] = JsonStrings(origin.missing_parents);
   return JsonLine(header);
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/status.h"
 #include "base/text.h"
+#include "keeper/source_flaws.h"
 #include "repair/guards.h"
 #include "repair/runner.h"
 #include "restore/server_parts.h"
@@ -156,6 +157,14 @@ absl::StatusOr<PreparedRestore> PrepareRestore(const Request& request, const Con
   // Being stale is one fact about the source, so the bare waiver covers all its tables.
   for (SourceRisk& risk : judged.stale) {
     needs.push_back({Risk::kStaleDump, "/", std::move(risk.path), std::move(risk.reason)});
+  }
+  const TreeOrigin& origin = restore.source->nodes->info().origin;
+  if (origin.entries_behind > 0) {
+    needs.push_back({Risk::kStaleDump, "/", "/", DescribeStaleness(origin)});
+  }
+  // Whatever is restored: what is missing may hold its zero-copy locks.
+  if (!origin.missing_parents.empty()) {
+    needs.push_back({Risk::kDataLoss, "/", "/", DescribeMissingParents(origin)});
   }
   for (const SourceRisk& risk : judged.without_locks) {
     needs.push_back({Risk::kZeroCopy, risk.path, risk.path, risk.reason});

@@ -250,6 +250,25 @@ TEST_F(KeeperFiles, RestoreGetsTheExactCountersAlsoThroughADump) {
   }
 }
 
+TEST_F(KeeperFiles, AStaleOrDamagedSnapshotIsNoAllClearAndNeedsWaivers) {
+  nodes_.push_back({"/zero_copy/lock"});
+  WriteText(snapshot_, Zstd(KeeperSnapshotOf(nodes_, 6)));
+  WriteText(dir_ / "coordination/log/changelog_100_200.bin", Changelog({100, 101, 102}));
+  ASSERT_EQ(Tool("zkch", {"dump", "--from", snapshot_, "--output", dir_ / "dump"}).exit_code, 0);
+  for (const std::string& source : {snapshot_, dir_ / "dump"}) {
+    const auto flaws =
+        AllOf(HasSubstr("after it, in 2 changelog entries"), HasSubstr("it lacks /zero_copy"));
+    EXPECT_THAT(Tool("zkch", {"doctor", "--from", source, "--format", "json"}).out, flaws);
+    const Names restore{"restore", source, "--data-dir", dir_ / "d"};
+    EXPECT_THAT(Tool("zkch", restore).out, flaws);
+    for (const char* one : {"stale-dump", "data-loss"})
+      EXPECT_EQ(Tool("zkch", restore + Names{"--accept", one}).exit_code, 3) << one;
+    EXPECT_EQ(
+        Tool("zkch", restore + Names{"--accept", "stale-dump", "--accept", "data-loss"}).exit_code,
+        0);
+  }
+}
+
 TEST_F(KeeperFiles, ACounterPastWhatZooKeeperHoldsIsReadAndNotRestored) {
   At("/t/block_numbers/all").node.stat.stored_sequence = 5'000'000'000;
   ExpectWhole(Load(KeeperSnapshotOf(nodes_, 7)));

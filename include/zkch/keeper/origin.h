@@ -17,6 +17,11 @@ struct TreeOrigin {
   // A dump may hold only part of a tree. What lies outside that part is unknown, not absent.
   std::string root = "/";
   std::vector<std::string> excluded;
+
+  // Of a Keeper's snapshot, or a dump of one: the changelog entries that are known to lie beyond
+  // it, and the first of the nodes that it lacks although it has children of theirs.
+  uint64_t entries_behind = 0;
+  std::vector<std::string> missing_parents;
 };
 
 // A node's ACL, and how well it is known. The id of a digest entry is a password's hash: never

@@ -1,11 +1,13 @@
 #include "keeper/offline/keeper_files.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/status.h"
 #include "base/text.h"
 #include "keeper/offline/keeper_changelog.h"
 #include "keeper/offline/keeper_snapshot.h"
+#include "zkch/keeper/path.h"
 
 namespace zkch {
 namespace {
@@ -88,6 +90,14 @@ absl::StatusOr<Recovered> LoadSnapshotBeforeLogs(InputStream in, const std::vect
                   path, snapshot.version, snapshot.last_index),
       StalenessNote(end, snapshot.last_index, !logs.empty())};
   NoteDamage(snapshot, notes);
+  std::set<std::string> parents;
+  for (const auto& [child, below] : snapshot.parentless) {
+    if (parents.size() < kMaxParentlessListed) parents.emplace(ParentPath(child));
+  }
+  snapshot.tree->SetOrigin(
+      {.server = ServerKind::kKeeper,
+       .entries_behind = end.last_index - std::min(end.last_index, snapshot.last_index),
+       .missing_parents = {parents.begin(), parents.end()}});
   return Recovered{std::move(snapshot.tree), std::move(notes)};
 }
 

@@ -145,7 +145,6 @@ class KeeperSnapshotParser : private RecordParser {
       ZKCH_RETURN_IF_ERROR(Place(nodes_.front()));
       if (done % 4096 == 0) ZKCH_RETURN_IF_ERROR(control_.Checkpoint("indexing", done));
     }
-    snapshot_.tree->SetOrigin({ServerKind::kKeeper});
     snapshot_.tree->SetNow(absl::FromUnixMillis(newest_ms));
     return absl::OkStatus();
   }
