@@ -8,6 +8,7 @@
 #include "check/table_sql.h"
 #include "keeper/counter_bounds.h"
 #include "zkch/keeper/path.h"
+#include "zkch/model/sequence.h"
 
 namespace zkch {
 namespace {
@@ -59,13 +60,22 @@ void CheckLogCounter(DoctorFindings& findings, const Table& table) {
   int64_t pointer = 0;
   for (const Replica& replica : table.replicas)
     pointer = std::max(pointer, replica.log_pointer.value_or(0));
-  if (!CounterIsNotPast(*table.log_stat, !table.on_keeper, pointer - 1)) return;
+  std::string next = NextNumberText(table, *table.log_stat);
+  if (!CounterIsNotPast(*table.log_stat, !table.on_keeper, pointer - 1)) {
+    // Keeper's Stat may leave it open. The newest entries are never trimmed, so they settle it.
+    if (table.log_stat->next_sequence() >= pointer || table.log_is_partial || !table.log_names ||
+        table.log_names->empty())
+      return;
+    const int64_t newest = SequenceNumber(table.log_names->back()).value_or(pointer);
+    if (newest < 0 || newest >= pointer - 1) return;
+    next = std::to_string(newest + 1);
+  }
   Finding& finding = findings.Add(
       "counter-behind", path, Severity::kCritical, kLimitsHeading,
       fmt::format(
           "The next entry in the log of {} gets number {}, but replicas look only from {} on. "
           "Inserts and ALTERs fail, or do not replicate.",
-          TableLabel(table), NextNumberText(table, *table.log_stat), pointer));
+          TableLabel(table), next, pointer));
   finding.evidence = {"The node was created anew, as by copying the tree node by node."};
   AdviseRebuilding(findings, table, {"inserts are stopped, and the table may be offline briefly"},
                    finding);

@@ -139,6 +139,9 @@ void CountVoters(const std::vector<MemberAnswers>& members, EnsembleState& ensem
   // Keeper's leader counts a dead follower as in sync until it is thousands of entries behind.
   const int64_t most = keeper ? std::max(*ensemble.voters - failed, voting) : *ensemble.voters;
   ensemble.voters_in_sync = std::min({*ensemble.voters_in_sync, most, *ensemble.voters});
+  if (keeper && voting < *ensemble.voters_in_sync && ensemble.voters_in_sync == ensemble.voters) {
+    ensemble.voters_in_sync.reset();
+  }
 }
 
 }  // namespace
@@ -159,6 +162,9 @@ std::optional<bool> EnsembleState::has_quorum() const {
 
 std::optional<int64_t> EnsembleState::spare_voters() const {
   if (!voters || !voters_in_sync) return std::nullopt;
+  // The leader takes a while to notice a member that has stopped answering.
+  if (voters_in_sync == voters && !std::ranges::all_of(members, &MemberState::serving))
+    return std::nullopt;
   return std::max<int64_t>(*voters_in_sync - (*voters / 2 + 1), 0);
 }
 

@@ -140,6 +140,10 @@ TEST_F(KeeperMembers, ALeaderThatStillCountsAFailedFollowerIsNotBelieved) {
   EXPECT_THAT(Ensemble(), Exits(1, "Only 2 of 3 voters"));
 }
 
+TEST_F(KeeperMembers, FollowersThatWereNotAskedAreNoSpares) {
+  EXPECT_THAT(OnMembers("ensemble", keepers_[0].address()), Exits(0, "may fail is not known"));
+}
+
 TEST(Members, AForbiddenWordIsAGapAndNoAlarm) {
   KeeperStandIn keeper;
   const LiveTree live(keeper.address());

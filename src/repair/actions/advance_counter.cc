@@ -149,10 +149,15 @@ class AdvanceCounter : public ActionKind {
 
   void SelectFixes(const Ownership& ownership, const Table& table, Targets& targets,
                    Plan& plan) const override {
+    const CheckOptions& options = ownership.options();
+    Names doubtful;
     for (const CounterBehind& counter : CountersBehind(table)) {
-      const CheckOptions& options = ownership.options();
       const bool named = std::ranges::count(options.paths, counter.path) > 0;
-      if (!named && !(counter.certain && options.Covers(counter.path))) continue;
+      if (!options.Covers(counter.path)) continue;
+      if (!named && !counter.certain) {
+        doubtful.push_back(counter.path);
+        continue;
+      }
       if (counter.distance() <= kMaxCounterAdvance) {
         targets.Add(Action::Type::kAdvanceCounter, counter.path);
         continue;
@@ -163,6 +168,10 @@ class AdvanceCounter : public ActionKind {
                       "with ALTER TABLE ... ATTACH PARTITION ... FROM, which numbers parts anew.",
                       counter.distance(), counter.highest.named_by, kMaxCounterAdvance)));
     }
+    if (doubtful.empty() || options.paths.empty()) return;
+    plan.notes.push_back(
+        fmt::format("On Keeper these counters may only seem low. Name one to make sure of it: {}.",
+                    JoinSome(doubtful)));
   }
 
   void AskForDetails(const GuardContext& /*context*/, Wanted& /*wanted*/) const override {}
