@@ -158,6 +158,21 @@ TEST_F(HiddenCounters, AStoredOneIsExact) {
   EXPECT_THAT(One("counter-behind").summary, HasSubstr("gets block 30, but"));
 }
 
+TEST_F(HiddenCounters, TheNewestEntryShowsThatALogStartedAnew) {
+  AddTable(tree_, table_, {{"r1", "ch1", true}});
+  AddEntry(table_ + "/log", 99, LogEntryType::kGet, "1_1_1_0");
+  tree_.SetChildVersion(table_ + "/log", 199);
+  Put(tree_, r1_ + "/log_pointer", "150");
+  const auto about_the_log = [&] {
+    return std::ranges::count(All("counter-behind"), table_ + "/log", &Finding::path);
+  };
+  EXPECT_EQ(about_the_log(), 1);
+  // The same Stat, after a conversion.
+  AddEntry(table_ + "/log", 149, LogEntryType::kGet, "1_1_1_0");
+  tree_.SetChildVersion(table_ + "/log", 199);
+  EXPECT_EQ(about_the_log(), 0);
+}
+
 TEST_F(HiddenCounters, TheEndOfALongLogIsFound) {
   AddTable(tree_, table_, {{"r1", "ch1", true}});
   Put(tree_, r1_ + "/log_pointer", "100000");

@@ -233,6 +233,15 @@ TEST_F(Edits, NoActiveReplicaEverSeesACounterOnItsWayBack) {
   }
 }
 
+TEST_F(Edits, AHashOrATimeInANameIsNoSequenceNumber) {
+  for (const char* name : {"202001_48418_7318549868636349021", "at-1700000000", "n-0000000001"})
+    Put(tree_, std::string("/app/mixed/") + name);
+  const Contents before = ContentsOf(tree_);
+  Must(Undo(tree_, Done(Removing("/app"))).status);
+  EXPECT_EQ(ContentsOf(tree_), before);
+  EXPECT_EQ(Must(tree_.ReadOne("/app/mixed")).stat.next_sequence(), 3);
+}
+
 TEST_F(Edits, ItsReadsDoNotGrowWithTheCluster) {
   const auto reads = [&] {
     FaultyTree counted(tree_);
