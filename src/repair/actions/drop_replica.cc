@@ -19,6 +19,9 @@ namespace {
 
 void AddLostParts(GuardContext& context, const Table& table, const Replica& replica,
                   const Coverage& coverage, Action& action) {
+  // A plan is held several times over, so the replicas of one table share the limit.
+  const size_t limit =
+      Action::kMaxListedParts / context.Taken(Action::Type::kDropReplica, table).size();
   std::vector<std::string> peers;
   for (const Replica* peer : coverage.peers) {
     peers.push_back(peer->name + (peer->active ? "" : " (inactive)"));
@@ -38,7 +41,7 @@ void AddLostParts(GuardContext& context, const Table& table, const Replica& repl
   auto holds = ListedParts(replica).Finder();
   for (const std::string_view part : coverage.lost_parts) {
     if (!holds(part)) continue;
-    if (lost.size() < Action::kMaxListedParts) {
+    if (lost.size() < limit) {
       lost.push_back(part);
     } else {
       ++unlisted;
