@@ -184,11 +184,6 @@ void LoadTask(Fetcher& fetcher, DdlTask& task) {
   fetcher.Read(task.path, [&](const Node& node) {
     task.stat = node.stat;
     task.entry = fetcher.Parsed(task.path, ParseDdlEntry(node.data));
-    if (task.entry) {
-      // A queue may have hundreds of thousands, and parsing leaves up to half of each unused.
-      task.entry->hosts.shrink_to_fit();
-      task.entry->query.shrink_to_fit();
-    }
     fetcher.List(task.path, [&](Names& names) {
       task.name = BaseName(task.path);
       task.children = std::move(names);
