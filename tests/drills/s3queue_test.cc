@@ -88,9 +88,9 @@ class S3QueueDrill : public SharedTreeDrill {
 
 TEST_F(S3QueueDrill, S3queueStalledByAKilledReader) {
   cluster_.QueryAll(CreateQueue("q"));
-  // A minute for each file. One call sleeps three seconds at most, and equal calls are made once.
+  // A minute for each block. One call sleeps three seconds at most, and equal calls are made once.
   std::string sleep = "0";
-  for (int i = 0; i < 20; ++i) sleep += fmt::format(" + sleepEachRow(2.9{:02})", i);
+  for (int i = 0; i < 20; ++i) sleep += fmt::format(" + sleep(2.9{:02})", i);
   Read(1, "q", "NOT ignore(" + sleep + ")");
   const auto locks = [&] { return Must(tree().ListOne("/s3queue/q/processing")).size(); };
   WaitUntil([&] { return locks() > 0; }, "a file to be locked");
