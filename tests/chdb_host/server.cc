@@ -1,6 +1,7 @@
-// The embedded engine never reads an interserver address from its configuration, and without one
-// its replicas stay read-only. So this process replaces the one function that returns the address,
-// in its own memory. The library's file is not changed.
+// The embedded engine never reads the interserver settings from its configuration. Without the
+// address its replicas stay read-only, and without the credentials it crashes when it tries to
+// fetch a part. So this process replaces the two functions that return them, in its own memory. The
+// library's file is not changed.
 #include "chdb_host/server.h"
 
 #include <arpa/inet.h>
@@ -20,12 +21,18 @@ namespace {
 
 using namespace std::string_view_literals;
 
-// The linker's checksum of the one build that kGetterOffset fits. It is in the first page.
+// The linker's checksum of the one build that the offsets fit. It is in the first page.
 constexpr std::string_view kBuildId =
     "\xd3\xd8\xf5\x51\x75\x77\xad\x52\x77\x5b\x52\x31\x8a\x19\x37\x84\xb2\xfb\x53\x17"sv;
-// Context::getInterserverIOAddress(), and its first instructions.
-constexpr uintptr_t kGetterOffset = 0x1417c9c0;
-constexpr std::string_view kGetterStart = "\x41\x56\x53\x48\x83\xec\x48\x4c\x8b\x36"sv;
+
+// A function of the library, and its first instructions.
+struct Getter {
+  uintptr_t offset;
+  std::string_view start;
+};
+// Context::getInterserverIOAddress() and Context::getInterserverCredentials().
+constexpr Getter kAddressGetter{0x1417c9c0, "\x41\x56\x53\x48\x83\xec\x48\x4c\x8b\x36"sv};
+constexpr Getter kCredentialsGetter{0x1417c940, "\x41\x57\x41\x56\x53\x4c\x8b\x3f"sv};
 
 // std::pair<std::string, uint16_t> as the library's libc++ lays it out when the string is short.
 struct InterserverAddress {
@@ -37,6 +44,18 @@ struct InterserverAddress {
 InterserverAddress interserver_address;
 
 InterserverAddress GetInterserverAddress() { return interserver_address; }
+
+// A std::shared_ptr that owns nothing, as the library returns one.
+struct BorrowedPointer {
+  const void* object;
+  const void* owner;
+};
+
+// Zeros are an empty user and an empty password.
+BorrowedPointer GetInterserverCredentials() {
+  static constexpr std::array<uint64_t, 16> kEmpty{};
+  return {kEmpty.data(), nullptr};
+}
 
 InterserverAddress ParseLoopbackAddress(std::string_view text) {
   const size_t colon = text.find(':');
@@ -51,24 +70,24 @@ InterserverAddress ParseLoopbackAddress(std::string_view text) {
   return address;
 }
 
-void RedirectGetter(void* library) {
+template <typename Result>
+void RedirectGetter(void* library, const Getter& getter, Result (*target)()) {
   link_map* map = nullptr;
   if (dlinfo(library, RTLD_DI_LINKMAP, &map) != 0) Die(dlerror());
   char* const base = reinterpret_cast<char*>(map->l_addr);
   const auto page_size = static_cast<size_t>(getpagesize());
   if (std::string_view(base, page_size).find(kBuildId) == std::string_view::npos ||
-      std::string_view(base + kGetterOffset, kGetterStart.size()) != kGetterStart) {
+      std::string_view(base + getter.offset, getter.start.size()) != getter.start) {
     Die("--serve works only with the build of chDB that scripts/fetch-chdb fetches");
   }
 
   // movabs rax, TARGET; jmp rax
   std::array<uint8_t, 12> jump = {0x48, 0xb8, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xe0};
-  const auto target = &GetInterserverAddress;
   std::memcpy(&jump[2], &target, sizeof target);
 
-  char* const page = base + kGetterOffset / page_size * page_size;
+  char* const page = base + getter.offset / page_size * page_size;
   if (mprotect(page, page_size, PROT_READ | PROT_WRITE) != 0) Die("cannot unprotect the getter");
-  std::memcpy(base + kGetterOffset, jump.data(), jump.size());
+  std::memcpy(base + getter.offset, jump.data(), jump.size());
   if (mprotect(page, page_size, PROT_READ | PROT_EXEC) != 0) Die("cannot protect the getter");
 }
 
@@ -76,7 +95,8 @@ void RedirectGetter(void* library) {
 
 void RunServer(void* library, std::string_view interserver, std::vector<std::string> options) {
   interserver_address = ParseLoopbackAddress(interserver);
-  RedirectGetter(library);
+  RedirectGetter(library, kAddressGetter, &GetInterserverAddress);
+  RedirectGetter(library, kCredentialsGetter, &GetInterserverCredentials);
   // ClickHouse would take any other input for a table's data.
   if (std::freopen("/dev/null", "r", stdin) == nullptr) Die("cannot open /dev/null");
 

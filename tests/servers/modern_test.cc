@@ -35,6 +35,24 @@ TEST(ModernClusterTest, ReplicatesATableAndSurvivesTheLossOfAServer) {
   EXPECT_EQ(Must(last.Query("EXISTS DATABASE shop")), "0\n");
 }
 
+TEST(ModernClusterTest, SurvivesAFetchThatItCannotMake) {
+  ModernCluster cluster({.servers = 2});
+  cluster.QueryAll("CREATE DATABASE shop");
+  cluster.QueryAll(
+      "CREATE TABLE shop.t (id UInt32) ENGINE = ReplicatedMergeTree('/t', '{replica}') ORDER BY "
+      "id");
+  cluster.WaitUntilWritable("shop.t");
+  Must(cluster.server(0).Query("INSERT INTO shop.t SETTINGS async_insert = 0 VALUES (1)"));
+  WaitUntil(
+      [&] {
+        return Must(cluster.server(1).Query(
+                   "SELECT count() FROM system.replication_queue WHERE num_tries > 1 AND "
+                   "last_exception LIKE '%UNSUPPORTED_URI_SCHEME%'")) == "1\n";
+      },
+      "the fetch to fail twice");
+  EXPECT_THAT(cluster.QueryAll("SELECT count() FROM shop.t"), ElementsAre("1\n", "0\n"));
+}
+
 TEST(ModernClusterTest, RunsTheLogOfAReplicatedDatabase) {
   ModernCluster cluster({.servers = 2});
   ReplicatedDatabase app(cluster, "app");

@@ -1,8 +1,13 @@
 #include "support/modern.h"
 
+#include <absl/strings/match.h>
 #include <fmt/format.h>
 
+#include <deque>
+#include <exception>
 #include <filesystem>
+#include <fstream>
+#include <iostream>
 #include <set>
 #include <stdexcept>
 
@@ -168,6 +173,22 @@ ModernCluster::ModernCluster(const ModernOptions& options) : tree_(options.zooke
     one->Launch();
   }
   for (const auto& one : servers_) one->Start();
+}
+
+ModernCluster::~ModernCluster() {
+  if (!::testing::Test::HasFailure() && std::uncaught_exceptions() == 0) return;
+  constexpr size_t kLines = 8;
+  for (const auto& one : servers_) {
+    std::deque<std::string> errors;
+    std::ifstream log(one->directory_ / "log");
+    for (std::string line; std::getline(log, line);) {
+      if (!absl::StrContains(line, "<Error>") && !absl::StrContains(line, "Received signal"))
+        continue;
+      errors.push_back(line.substr(0, 400));
+      if (errors.size() > kLines) errors.pop_front();
+    }
+    for (const std::string& line : errors) std::cout << one->replica() << ": " << line << '\n';
+  }
 }
 
 std::vector<ModernServer*> ModernCluster::RunningServers() const {

@@ -8,7 +8,7 @@
 //   cluster.server(2).Wipe();
 //   Tool("zkch", {"drop-host", cluster.server(2).host(), "--server", cluster.tree().address()});
 //
-// A server crashes when it fetches a part, so never INSERT into a table that has another replica.
+// Fetches fail, so a part that is inserted on one server never reaches the other replicas.
 // There is no ON CLUSTER. docs/testing.md has all the limits; replicated_database.h has databases.
 #pragma once
 
@@ -87,6 +87,10 @@ class ModernServer {
 class ModernCluster {
  public:
   explicit ModernCluster(const ModernOptions& options = {});
+  ModernCluster(const ModernCluster&) = delete;
+  ModernCluster& operator=(const ModernCluster&) = delete;
+  // If the test has failed, prints each server's last errors.
+  ~ModernCluster();
 
   size_t size() const { return servers_.size(); }
   // Counts from 0, so server(0) is r1.
