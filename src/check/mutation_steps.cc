@@ -122,29 +122,33 @@ void AdviseOnConversion(const DoctorFindings& findings, const StuckMutation& stu
 
   // No ALTER is taken while another waits, and those that rewrite parts fail on this column too.
   finding.evidence.emplace_back("Later ALTERs only wait for it, and are not the cause.");
-  bool others_remain = false;
+  const bool others_remain =
+      std::ranges::any_of(*stuck.table.mutations, [&](const MutationNode& later) {
+        return later.name > stuck.node.name && !ChangesSchema(later);
+      });
+  const auto first_change = std::ssize(steps);
+  // The last KILL releases the waiting ALTERs. A restart during one leaves the table read-only.
+  if (!others_remain) {
+    steps.push_back(sql.Run(Effect::kChanges, "SYSTEM RESTART REPLICA " + table,
+                            "Otherwise the failed entries wait minutes for their next try. Do this "
+                            "before the KILL, and never just after it."));
+  }
   for (const MutationNode& later : *stuck.table.mutations) {
-    if (later.name <= stuck.node.name) continue;
-    others_remain |= !ChangesSchema(later);
-    if (ChangesSchema(later)) {
+    if (later.name > stuck.node.name && ChangesSchema(later)) {
       steps.push_back(sql.Kill(later, fmt::format("The schema keeps the change of {}, and merges "
                                                   "bring it to the parts.",
                                                   CommandsOf(later))));
     }
   }
   steps.push_back(sql.Kill(stuck.node, "The table cannot be read until the last step is done."));
-  if (!others_remain) {
-    steps.push_back(sql.Run(Effect::kChanges, "SYSTEM RESTART REPLICA " + table,
-                            "Otherwise the failed entries wait minutes for their next try."));
-  }
   steps.push_back(
       sql.Run(Effect::kReads, others_remain ? "SELECT sleep(3)" : "SYSTEM SYNC REPLICA " + table));
   change_back.text += " If that fails with error 517, repeat it.";
   steps.push_back(std::move(change_back));
   if (back.empty()) {
-    finding.steps.insert(finding.steps.end(), steps.begin(), steps.begin() + 2);
+    finding.steps.insert(finding.steps.end(), steps.begin(), steps.begin() + first_change);
     finding.otherwise.push_back(
-        {"it fails, and you know the old type", {steps.begin() + 2, steps.end()}});
+        {"it fails, and you know the old type", {steps.begin() + first_change, steps.end()}});
   } else {
     Append(finding.steps, std::move(steps));
   }

@@ -80,9 +80,9 @@ TEST_F(MutationDrill, MutationStuckOnAModifyColumnIsBlamedAndNotTheAlterBehindIt
   WaitUntil([&] { return follower_.Findings().size() == 1; }, "one finding");
   const json::object finding = follower_.Await("mutation-stuck");
   EXPECT_THAT(Field(finding, "summary"), HasSubstr("`s` UInt32"));
-  // After many tries, the SYNC would outlast a client's patience.
+  // Without a restart the SYNC may take minutes. After a KILL it may cut the waiting ALTER short.
   const std::string steps = Dump(finding.at("steps"));
-  EXPECT_LT(steps.find("SYSTEM RESTART REPLICA"), steps.find("SYSTEM SYNC REPLICA"));
+  EXPECT_LT(steps.rfind("SYSTEM RESTART REPLICA"), steps.find("KILL MUTATION"));
   follower_.Heal();
   ExpectStrings("x\n5\n7\n");
   EXPECT_THAT(cluster_.QueryAll("SELECT sum(k), any(toTypeName(k)) FROM shop.t"),
