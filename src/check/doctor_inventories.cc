@@ -7,6 +7,9 @@
 #include "base/text.h"
 #include "check/doctor_checks.h"
 #include "check/leftovers.h"
+#include "check/schema_versions.h"
+#include "check/table_sql.h"
+#include "zkch/keeper/path.h"
 #include "zkch/model/duration.h"
 
 namespace zkch {
@@ -26,6 +29,35 @@ std::string TimeLeft(const Cluster& cluster, const ServerInventory& owner,
   return item.drop_at_ms
              ? fmt::format("It has {} left.", FormatAge(left))
              : fmt::format("With the default delay it has at most {} left.", FormatAge(left));
+}
+
+void AdviseOnInterruptedAlter(const DoctorFindings& findings, const Replica& replica,
+                              const InventoryItem& item, Finding& finding) {
+  const std::string host = findings.ServerLabel(replica);
+  finding.evidence.push_back(fmt::format(
+      "It stopped during an ALTER: its nodes have schema version {}, and that ALTER is still in "
+      "its queue. If the server's own file has the older schema, no restart helps.",
+      *replica.schema->version));
+  // A Replicated database keeps a digest of its tables' files.
+  if (!replica.address || IsInReplicatedDatabase(findings.cluster(), replica)) return;
+  const auto show = [&](const char* node, const char* why) {
+    return ZkchStep(findings.options(), Effect::kReads,
+                    {"zkch", "get", ChildPath(replica.path, node)}, why);
+  };
+  finding.otherwise.push_back(
+      {"it stays read-only, and its log has error 122 or 342",
+       {SqlStep(Effect::kReads, host,
+                fmt::format("SELECT metadata_path FROM system.tables WHERE database = {} AND name "
+                            "= {}",
+                            SqlString(item.database), SqlString(item.table)),
+                "This names the table's file, in the server's data directory."),
+        show("columns", "The columns that it must have:"),
+        show("metadata", "And its keys, TTL, indexes and projections:"),
+        SqlStep(Effect::kChanges, host, DetachSql(findings.cluster(), replica)),
+        ManualStep(Effect::kChanges,
+                   "Keep a copy of that file outside its folder. Then edit the file to agree with "
+                   "those two nodes. Leave its UUID, engine and settings as they are."),
+        SqlStep(Effect::kChanges, host, AttachSql(findings.cluster(), replica))}});
 }
 
 void AddReadOnly(DoctorFindings& findings, const Table& table, const Replica& replica,
@@ -60,6 +92,7 @@ void AddReadOnly(DoctorFindings& findings, const Table& table, const Replica& re
     finding.otherwise = {{"it is detached there, and wanted",
                           {SqlStep(Effect::kChanges, host, "ATTACH TABLE " + name)}}};
   }
+  if (HasInterruptedAlter(replica)) AdviseOnInterruptedAlter(findings, replica, item, finding);
 }
 
 void AddPendingDrop(DoctorFindings& findings, const Table& table, const ReplicaList& replicas) {

@@ -38,6 +38,14 @@ SchemaState CompareSchemas(const Table& table, const Replica& replica) {
                                                   : SchemaState::kOnlyVersionDiffers;
 }
 
+bool HasInterruptedAlter(const Replica& replica) {
+  if (!replica.queue || !replica.schema || !replica.schema->version) return false;
+  return std::ranges::any_of(*replica.queue, [&](const LogNode& node) {
+    return node.entry.type == LogEntryType::kAlter &&
+           node.entry.alter_version == *replica.schema->version;
+  });
+}
+
 int64_t AltersToCatchUp(const Table& table) {
   constexpr int64_t kMostAlters = 10'000;
   const int64_t version = table.schema->metadata.stat.version;

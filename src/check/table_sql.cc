@@ -10,17 +10,19 @@ namespace zkch {
 namespace {
 
 std::string WhatToDetach(const Cluster& cluster, const Replica& replica) {
-  const auto holds_it = [&](const Database& database) {
-    return (database.name.empty() || database.name == replica.address->database) &&
-           database.definitions.contains(replica.address->table);
-  };
-  if (replica.address && std::ranges::any_of(cluster.databases, holds_it)) {
+  if (IsInReplicatedDatabase(cluster, replica))
     return "DATABASE " + SqlIdentifier(replica.address->database);
-  }
   return "TABLE " + SqlNameOf(replica);
 }
 
 }  // namespace
+
+bool IsInReplicatedDatabase(const Cluster& cluster, const Replica& replica) {
+  return replica.address && std::ranges::any_of(cluster.databases, [&](const Database& database) {
+           return (database.name.empty() || database.name == replica.address->database) &&
+                  database.definitions.contains(replica.address->table);
+         });
+}
 
 std::string DetachSql(const Cluster& cluster, const Replica& replica) {
   // Without SYNC an ATTACH fails while a query still uses the table. ClickHouse 18, which has no

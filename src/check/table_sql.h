@@ -8,8 +8,9 @@
 
 namespace zkch {
 
-// Both need LoadDdlDetails: a Replicated database refuses to detach one table on one server, so
-// there they name the database.
+// These three need LoadDdlDetails. A Replicated database refuses to detach one table on one server,
+// so there the statements name the database.
+bool IsInReplicatedDatabase(const Cluster& cluster, const Replica& replica);
 std::string DetachSql(const Cluster& cluster, const Replica& replica);
 std::string AttachSql(const Cluster& cluster, const Replica& replica);
 

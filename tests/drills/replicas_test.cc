@@ -118,6 +118,33 @@ TEST_F(ModernDrill, ReplicaReadOnlyOnEveryServer) {
   ExpectHealthy();
 }
 
+TEST_F(ModernDrill, ReplicaReadOnlyAfterARestartDuringAnAlter) {
+  const std::string replica = "/tables/t/replicas/r2";
+  Sql(1, "SYSTEM STOP REPLICATION QUEUES shop.t");
+  Sql(0, "ALTER TABLE shop.t RENAME COLUMN s TO z SETTINGS alter_sync = 1");
+  AwaitResult(1, "SELECT count() FROM system.replication_queue WHERE type = 'ALTER_METADATA'", "1");
+  // What the server does before it writes its own file.
+  for (const char* node : {"/columns", "/metadata", "/metadata_version"})
+    Put(tree(), replica + node,
+        Must(tree().ReadOne(std::string("/tables/t/replicas/r1") + node)).data);
+  Sql(1, "SYSTEM RESTART REPLICA shop.t");
+  EXPECT_THAT(server(1).Log(), HasSubstr("Code: 122"));
+
+  GiveInventories();
+  follower_.knows = {"its log has error 122"};
+  follower_.by_hand["edit the file"] = [&] {
+    const std::string& printed = follower_.output();
+    EXPECT_THAT(printed, HasSubstr("`z` String"));
+    const size_t start = printed.find("store/");
+    const std::string file =
+        server(1).data_dir() + "/" + printed.substr(start, printed.find('\n', start) - start);
+    WriteText(file, absl::StrReplaceAll(ReadText(file), {{"`s` String", "`z` String"}}));
+  };
+  follower_.Heal();
+  EXPECT_THAT(cluster_.QueryAll("SELECT z FROM shop.t ORDER BY id"), Each("x\n5\n7\n"));
+  ExpectHealthy();
+}
+
 TEST_F(ModernDrill, LostReplicaThatIsStillActive) {
   Put(tree(), "/tables/t/replicas/r2/is_lost", "1");
   follower_.Heal();
