@@ -59,8 +59,12 @@ std::string Join(const std::vector<std::string>& items, std::string_view separat
 
 std::string JoinSome(const std::vector<std::string>& items, size_t limit) {
   if (items.size() <= limit) return Join(items);
-  return fmt::format("{} and {} more", fmt::join(items.data(), items.data() + limit, ", "),
-                     items.size() - limit);
+  return JoinFirst({items.data(), items.data() + limit}, items.size());
+}
+
+std::string JoinFirst(const std::vector<std::string>& first, size_t total) {
+  if (total == first.size()) return Join(first);
+  return fmt::format("{} and {} more", Join(first), total - first.size());
 }
 
 std::string_view Trim(std::string_view text) {

@@ -24,7 +24,10 @@ std::optional<Int> ParseInt(std::string_view text, int base = 10) {
 std::vector<std::string_view> Split(std::string_view text, char separator);
 std::string Join(const std::vector<std::string>& items, std::string_view separator = ", ");
 // Joins the first `limit` items and counts the rest: "a, b and 7 more".
-std::string JoinSome(const std::vector<std::string>& items, size_t limit = 5);
+inline constexpr size_t kItemsNamed = 5;
+std::string JoinSome(const std::vector<std::string>& items, size_t limit = kItemsNamed);
+// The same, given only the first of `total` items.
+std::string JoinFirst(const std::vector<std::string>& first, size_t total);
 std::string_view Trim(std::string_view text);
 std::string Lower(std::string_view text);
 bool EqualsIgnoreCase(std::string_view a, std::string_view b);

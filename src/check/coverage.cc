@@ -153,9 +153,7 @@ bool HasZeroCopyLocks(const Cluster& cluster, const Table& table) {
 
 std::string SomeParts(const std::vector<std::string_view>& parts, size_t limit, size_t unlisted) {
   const auto shown = absl::MakeSpan(parts).subspan(0, limit);
-  const std::string text = Join({shown.begin(), shown.end()});
-  const size_t more = parts.size() - shown.size() + unlisted;
-  return more == 0 ? text : text + " and " + std::to_string(more) + " more";
+  return JoinFirst({shown.begin(), shown.end()}, parts.size() + unlisted);
 }
 
 Coverage CoverageWithout(const Ownership& ownership, const Table& table,

@@ -1,5 +1,6 @@
 // Where hosts stand in a queue. Each works down it by itself, so only the first task that it owes
 // after its last result can be what holds it up.
+#include <absl/types/span.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -18,10 +19,11 @@ constexpr absl::Duration kClientPatience = absl::Seconds(180);
 std::string TaskNames(std::vector<const DdlTask*> tasks) {
   std::ranges::sort(tasks);
   tasks.erase(std::unique(tasks.begin(), tasks.end()), tasks.end());
+  const auto shown = absl::MakeSpan(tasks).subspan(0, kItemsNamed);
   std::vector<std::string> names;
-  names.reserve(tasks.size());
-  for (const DdlTask* task : tasks) names.push_back(task->name);
-  return JoinSome(names);
+  names.reserve(shown.size());
+  for (const DdlTask* task : shown) names.push_back(task->name);
+  return JoinFirst(names, tasks.size());
 }
 
 void PassOver(HostPosition& position) {
