@@ -182,9 +182,9 @@ class Client {
   absl::StatusOr<CheckOptions> WithAnswersForDoctor(const Cluster& cluster, CheckOptions check,
                                                     const Control& control) const;
   absl::StatusOr<Request> WithAnswers(Request request, const Control& control) const;
-  absl::StatusOr<std::vector<ServerAnswers>> AnswersForRun(const absl::StatusOr<Plan>& plan,
+  absl::StatusOr<std::vector<ServerAnswers>> AnswersForRun(const Plan& plan,
                                                            const Control& control) const;
-  Outcome RunWithAnswers(const absl::StatusOr<Plan>& plan, RunOptions options,
+  Outcome RunWithAnswers(const Plan& plan, RunOptions options,
                          const std::function<Outcome(const RunOptions&)>& run) const;
 
   // With what the caller left open taken from the configuration.
@@ -192,8 +192,7 @@ class Client {
   absl::StatusOr<Request> Configured(Request request) const;
 
   absl::StatusOr<Plan> WithMembersCompared(absl::StatusOr<Plan> plan, const Control& control) const;
-  Outcome Run(const absl::StatusOr<Plan>& plan, const Control& control,
-              const std::function<Outcome()>& run) const;
+  Outcome Run(const Plan& plan, const Control& control, const std::function<Outcome()>& run) const;
 
   std::unique_ptr<TreeWriter> tree_;
   std::optional<Live> live_;

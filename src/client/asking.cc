@@ -159,18 +159,17 @@ absl::StatusOr<Request> Client::WithAnswers(Request request, const Control& cont
   return request;
 }
 
-absl::StatusOr<std::vector<ServerAnswers>> Client::AnswersForRun(const absl::StatusOr<Plan>& plan,
+absl::StatusOr<std::vector<ServerAnswers>> Client::AnswersForRun(const Plan& plan,
                                                                  const Control& control) const {
-  if (clickhouse_.urls.empty()) return std::vector<ServerAnswers>();
-  ZKCH_RETURN_IF_ERROR(plan.status());
-  if (plan->actions.empty() || !plan->status().ok()) return std::vector<ServerAnswers>();
-  Request request = plan->request;
+  if (clickhouse_.urls.empty() || plan.actions.empty() || !plan.status().ok())
+    return std::vector<ServerAnswers>();
+  Request request = plan.request;
   request.check.evidence.answers.clear();
   ZKCH_ASSIGN_OR_RETURN(request, WithAnswers(std::move(request), control));
   return std::move(request.check.evidence.answers);
 }
 
-Outcome Client::RunWithAnswers(const absl::StatusOr<Plan>& plan, RunOptions options,
+Outcome Client::RunWithAnswers(const Plan& plan, RunOptions options,
                                const std::function<Outcome(const RunOptions&)>& run) const {
   return Run(plan, options.control, [&]() -> Outcome {
     if (clickhouse_.urls.empty()) return run(options);  // With the caller's own answers, if any.

@@ -209,7 +209,11 @@ absl::StatusOr<Plan> Client::MakePlan(const Request& request, const Control& con
 
 absl::StatusOr<Plan> Client::PlanResume(const std::string& journal, const Control& control) const {
   return Interruptible(control, [&]() -> absl::StatusOr<Plan> {
-    ZKCH_ASSIGN_OR_RETURN(const auto answers, AnswersForRun(PlanInJournal(journal), control));
+    std::vector<ServerAnswers> answers;
+    if (!clickhouse_.urls.empty()) {
+      ZKCH_ASSIGN_OR_RETURN(const Plan saved, PlanInJournal(journal));
+      ZKCH_ASSIGN_OR_RETURN(answers, AnswersForRun(saved, control));
+    }
     return WithMembersCompared(zkch::PlanResume(*tree_, journal, control, answers), control);
   });
 }
@@ -221,15 +225,18 @@ absl::StatusOr<Plan> Client::PlanUndo(const std::string& journal, const Control&
   });
 }
 
-Outcome Client::Run(const absl::StatusOr<Plan>& plan, const Control& control,
+Outcome Client::Run(const Plan& plan, const Control& control,
                     const std::function<Outcome()>& run) const {
   if (!live_ && memory_tree_ == nullptr) {
     return {BadInput("a dump cannot be changed; give a server{}",
                      FlagOr("", ", or set option \"writable\""))};
   }
-  const absl::StatusOr<Plan> compared = WithMembersCompared(plan, control);
-  if (!compared.ok()) return {compared.status()};
-  if (!compared->status().ok()) return {compared->status(), compared->refusals};
+  // This copy of the plan may be large, and goes before the run.
+  if (const absl::StatusOr<Plan> compared = WithMembersCompared(plan, control); !compared.ok()) {
+    return {compared.status()};
+  } else if (!compared->status().ok()) {
+    return {compared->status(), compared->refusals};
+  }
   return run();
 }
 
@@ -249,7 +256,9 @@ Outcome Client::Apply(const Plan& plan, const RunOptions& options) const try {
 }
 
 Outcome Client::Resume(const std::string& journal, const RunOptions& options) const try {
-  return RunWithAnswers(PlanInJournal(journal), options,
+  const absl::StatusOr<Plan> plan = PlanInJournal(journal);
+  if (!plan.ok()) return {plan.status()};
+  return RunWithAnswers(*plan, options,
                         [&](const RunOptions& run) { return zkch::Resume(*tree_, journal, run); });
 } catch (...) {
   return {CaughtException()};
@@ -257,8 +266,9 @@ Outcome Client::Resume(const std::string& journal, const RunOptions& options) co
 
 Outcome Client::Undo(const std::string& journal, const RunOptions& options,
                      const UndoScope& scope) const try {
-  return Run(PlanInJournal(journal), options.control,
-             [&] { return zkch::Undo(*tree_, journal, options, scope); });
+  const absl::StatusOr<Plan> plan = PlanInJournal(journal);
+  if (!plan.ok()) return {plan.status()};
+  return Run(*plan, options.control, [&] { return zkch::Undo(*tree_, journal, options, scope); });
 } catch (...) {
   return {CaughtException()};
 }

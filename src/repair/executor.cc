@@ -91,9 +91,7 @@ absl::Status ApplyPlan(TreeWriter& tree, const Plan& plan, const RunOptions& opt
   if (plan.actions.empty()) return absl::OkStatus();
   ZKCH_ASSIGN_OR_RETURN(const SessionInfo session, tree.Sync());
   Remainder work;
-  Plan renewed = plan;
-  RenewAnswers(options.answers, renewed);
-  ZKCH_ASSIGN_OR_RETURN(work.plan, RecheckPlan(tree, renewed, options.control));
+  ZKCH_ASSIGN_OR_RETURN(work.plan, RecheckPlan(tree, plan, options.answers, options.control));
   ExplainOldAnswers(work.plan);
   outcome.refusals = work.plan.refusals;
   ZKCH_RETURN_IF_ERROR(work.plan.status());
@@ -110,7 +108,7 @@ absl::Status ResumeRun(TreeWriter& tree, const std::string& path, const RunOptio
   ZKCH_ASSIGN_OR_RETURN(Journal journal, Journal::Reopen(path, /*with_nodes=*/false, contents));
   outcome.journal = path;
   ZKCH_RETURN_IF_ERROR(tree.Sync().status());
-  RenewAnswers(options.answers, contents.plan);
+  RenewAnswers(options.answers, contents.plan.request);
   ZKCH_ASSIGN_OR_RETURN(Remainder work, RecheckRun(tree, contents, options.control));
   ExplainOldAnswers(work.plan);
   return Execute(tree, work, journal, contents.session_timeout, options, outcome);
@@ -128,7 +126,7 @@ absl::StatusOr<Plan> PlanResume(TreeReader& tree, const std::string& journal,
                                 const Control& control, const std::vector<ServerAnswers>& answers) {
   return Interruptible(control, [&]() -> absl::StatusOr<Plan> {
     ZKCH_ASSIGN_OR_RETURN(JournalContents contents, ReadJournal(journal, /*with_nodes=*/false));
-    RenewAnswers(answers, contents.plan);
+    RenewAnswers(answers, contents.plan.request);
     ZKCH_ASSIGN_OR_RETURN(Remainder work, RecheckRun(tree, contents, control));
     ExplainOldAnswers(work.plan);
     return std::move(work.plan);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "repair/action_kind.h"
 #include "repair/planning.h"
+#include "repair/renewal.h"
 #include "repair/restore_plan.h"
 #include "zkch/keeper/path.h"
 
@@ -99,9 +100,17 @@ absl::StatusOr<std::vector<Action>> Rejudge(TreeReader& tree, Planning& planning
 
 }  // namespace
 
-absl::StatusOr<Plan> RecheckPlan(TreeReader& tree, const Plan& saved, const Control& control) {
-  if (saved.request.repair == Repair::kRestore) return RecheckRestore(tree, saved, control);
-  ZKCH_ASSIGN_OR_RETURN(const Request request, CheckRequest(saved.request));
+absl::StatusOr<Plan> RecheckPlan(TreeReader& tree, const Plan& saved,
+                                 const std::vector<ServerAnswers>& answers,
+                                 const Control& control) {
+  Request renewed = saved.request;
+  RenewAnswers(answers, renewed);
+  if (renewed.repair == Repair::kRestore) {
+    Plan restore = saved;
+    restore.request = std::move(renewed);
+    return RecheckRestore(tree, restore, control);
+  }
+  ZKCH_ASSIGN_OR_RETURN(const Request request, CheckRequest(std::move(renewed)));
   ZKCH_ASSIGN_OR_RETURN(const std::optional<Refusal> foreign, CheckEnsemble(tree, saved));
   if (foreign) return Plan{.request = request, .refusals = {*foreign}};
 

@@ -6,8 +6,10 @@
 namespace zkch {
 
 // The plan's actions as the guards see them now; or refusals, if the request no longer picks them
-// all or anything that they relied on has changed. It never holds more than `saved` does.
-absl::StatusOr<Plan> RecheckPlan(TreeReader& tree, const Plan& saved, const Control& control);
+// all or anything that they relied on has changed. It never holds more than `saved` does. `answers`
+// take the place of the plan's own.
+absl::StatusOr<Plan> RecheckPlan(TreeReader& tree, const Plan& saved,
+                                 const std::vector<ServerAnswers>& answers, const Control& control);
 
 struct Remainder {
   Plan plan;

@@ -10,8 +10,8 @@
 
 namespace zkch {
 
-void RenewAnswers(const std::vector<ServerAnswers>& answers, Plan& plan) {
-  Evidence& evidence = plan.request.check.evidence;
+void RenewAnswers(const std::vector<ServerAnswers>& answers, Request& request) {
+  Evidence& evidence = request.check.evidence;
   for (ServerInventory& owner : evidence.inventories) {
     Inventory::Origin& origin = owner.inventory.origin;
     if (origin == Inventory::Origin::kAsked) origin = Inventory::Origin::kAskedEarlier;

@@ -5,8 +5,8 @@
 
 namespace zkch {
 
-// Gives the plan `answers` in place of its own, whose inventories can then only claim.
-void RenewAnswers(const std::vector<ServerAnswers>& answers, Plan& plan);
+// Gives a plan's request `answers` in place of its own, whose inventories can then only claim.
+void RenewAnswers(const std::vector<ServerAnswers>& answers, Request& request);
 
 // If a renewed plan is refused, also says which servers did not answer again.
 void ExplainOldAnswers(Plan& plan);
