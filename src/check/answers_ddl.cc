@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "check/answers_pass.h"
 #include "check/doctor_ddl_checks.h"
+#include "check/guesses.h"
 #include "zkch/model/duration.h"
 #include "zkch/model/host_id.h"
 
@@ -105,8 +106,8 @@ void ExplainBlockedHost(const DoctorFindings& findings, const DdlTask& task,
   });
   DescribeQueries(host, older, finding);
   if (!server.running() || !RemoveQuestion(finding, host, "processes")) return;
-  const RemedySteps restart = TakeAlternative(
-      finding, fmt::format("no query on {} starts with", DisplayHost(executor.host)));
+  const RemedySteps restart =
+      TakeAlternative(finding, guess::NotRunningTask(DisplayHost(executor.host)));
   if (own == server.processes->end()) {
     finding.evidence.push_back(fmt::format("{} is not running the statement.", host));
     // It may have ended between the reading of Keeper and the question.
@@ -158,9 +159,9 @@ void ExplainOwnName(const HostId& id, const ServerAnswers& server, const std::st
                         "not count as its own.",
                         name, row->address.empty() ? "no address" : row->address));
   if (!server.running()) return;
-  RemedySteps mend = TakeAlternative(finding, name + " still does not list that name");
+  RemedySteps mend = TakeAlternative(finding, guess::NameStillUnlisted(name));
   const auto restart = std::ranges::find_if(finding.steps, [&](const RemedyStep& step) {
-    return step.text.starts_with("Restart " + name);
+    return step.text.starts_with(guess::Restart(name));
   });
   if (row->is_local) {
     if (restart != finding.steps.end())

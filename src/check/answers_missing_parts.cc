@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "check/answers_pass.h"
 #include "check/answers_peer_parts.h"
+#include "check/guesses.h"
 
 namespace zkch {
 namespace {
@@ -13,11 +14,12 @@ void SettleIntersections(DoctorFindings& findings, const Replica& replica,
                          const Disagreement& found) {
   Finding* finding = findings.Get({"intersecting-parts", replica.path});
   if (finding == nullptr) return;
+  const std::string host = findings.ServerLabel(replica);
   RemedySteps removals;
   for (const MissingPart& part : found.not_on_disk)
-    Append(removals, TakeAlternative(*finding, fmt::format(" have {} on disk", part.name)));
-  TakeAlternative(*finding, "does not have ");
-  RemoveQuestion(*finding, findings.ServerLabel(replica), "parts");
+    Append(removals, TakeAlternative(*finding, guess::LacksPart(host, part.name)));
+  TakeAlternative(*finding, guess::kLacks);
+  RemoveQuestion(*finding, host, "parts");
   if (removals.empty()) return;
   finding->evidence.emplace_back("Its server does not have all of these on disk.");
   finding->steps = std::move(removals);

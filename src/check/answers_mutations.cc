@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "check/answers_pass.h"
+#include "check/guesses.h"
 #include "check/mutation_steps.h"
 #include "zkch/keeper/path.h"
 
@@ -93,8 +94,8 @@ bool BlameMissingPart(DoctorFindings& findings, const Table& table, const Mutati
 
 // The steps that end it stay, without the guesses around them.
 void AdviseOnFailing(const MutationProgress& progress, Finding& finding) {
-  TakeAlternative(finding, "that shows no error");
-  RemedySteps kill = TakeAlternative(finding, "the server has KILL MUTATION");
+  TakeAlternative(finding, guess::kNoError);
+  RemedySteps kill = TakeAlternative(finding, guess::kHasKillMutation);
   if (kill.empty()) return;
   if (MajorVersion(*progress.answers->server) >= 19) return Append(finding.steps, std::move(kill));
   finding.steps = {ManualStep(Effect::kChanges,
@@ -146,8 +147,8 @@ void ExplainMutation(DoctorFindings& findings, const AnswerIndex& index, const T
     if (!RemoveQuestion(finding, findings.ServerLabel(*progress.replica), "mutations")) continue;
     if (progress.fails_for_good()) return AdviseOnFailing(progress, finding);
     std::erase_if(finding.evidence, [](const std::string& line) {
-      return line.find("its data may not fit") != std::string::npos ||
-             line.find("the error of the one that fails") != std::string::npos;
+      return line.find(guess::kDataMayNotFit) != std::string::npos ||
+             line == guess::kSharesItsError;
     });
     return AdviseOnNotFailing(findings, table, all, finding);
   }

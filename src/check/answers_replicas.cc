@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "check/answers_pass.h"
+#include "check/guesses.h"
 
 namespace zkch {
 namespace {
@@ -37,7 +38,7 @@ void AdviseOnReplicaState(const std::string& host, const ReplicaAnswers& answers
         fmt::format("Let {} reach Keeper again. The replica then comes back by itself.", host))};
     return;
   }
-  RemedySteps restart = TakeAlternative(finding, "that shows no error");
+  RemedySteps restart = TakeAlternative(finding, guess::kNoError);
   if (has_error) {
     finding.steps.insert(
         finding.steps.begin(),

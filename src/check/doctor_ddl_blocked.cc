@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "check/catalog.h"
 #include "check/doctor_ddl_checks.h"
+#include "check/guesses.h"
 #include "check/leftovers.h"
 #include "check/phrases.h"
 #include "sql/outline.h"
@@ -79,7 +80,7 @@ void AdviseOnRunningQuery(const QueueCheck& check, const HostPosition& position,
   const std::string& host = position.host;
   finding.steps.push_back(AskForQueries(check.ownership(), host));
   finding.otherwise.push_back(
-      {fmt::format("no query on {} starts with /* ddl_entry={} */", DisplayHost(host),
+      {fmt::format("{} /* ddl_entry={} */", guess::NotRunningTask(DisplayHost(host)),
                    position.first->name),
        {ManualStep(
            Effect::kChanges,

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "check/doctor_ddl_checks.h"
+#include "check/guesses.h"
 #include "check/leftovers.h"
 #include "check/phrases.h"
 #include "zkch/keeper/path.h"
@@ -121,11 +122,11 @@ void AdviseOnUnknownName(const QueueCheck& check, const HostPosition& position, 
   finding.steps.push_back(AskForOwnNames(check.ownership(), position.host));
   check.AdviseRestart(
       position,
-      fmt::format("Restart {}{}. That cures it if the name did not resolve when it started.", host,
-                  position.alive ? "" : ", or start it if it is stopped"),
+      fmt::format("{}{}. That cures it if the name did not resolve when it started.",
+                  guess::Restart(host), position.alive ? "" : ", or start it if it is stopped"),
       finding);
   finding.otherwise.push_back(
-      {fmt::format("{} still does not list that name", host),
+      {guess::NameStillUnlisted(host),
        {ManualStep(Effect::kChanges,
                    "Make the name resolve there to one of its own addresses, and restart it. For "
                    "later tasks, a name in remote_servers that does so is enough.")}});
@@ -156,7 +157,8 @@ void AdviseOnLiveHost(const QueueCheck& check, const HostPosition& position, Fin
                   "Such an error holds the task until its cause is removed.",
                   host)));
   check.AdviseRestart(
-      position, fmt::format("Restart {} if no error repeats. Its worker then starts anew.", host),
+      position,
+      fmt::format("{} if no error repeats. Its worker then starts anew.", guess::Restart(host)),
       finding);
   if (RegistrationOf(check, position.host) != nullptr) return;
   for (const std::string& vanished : VanishedHostsBefore(check, position)) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "check/guesses.h"
 #include "check/mutation_steps.h"
 #include "zkch/keeper/path.h"
 #include "zkch/sql/secrets.h"
@@ -118,7 +119,7 @@ void AddStuckMutation(DoctorFindings& findings, const Table& table, const Mutati
   findings.AskServer(finding, replica, "* FROM system.mutations", "NOT is_done");
   AdviseOnEnding(findings, {table, node, replica, waiter.parts, RunTogether(table, node, waiter)},
                  finding);
-  Alternative resume{"that shows no error, and nobody has stopped merges on purpose"};
+  Alternative resume{fmt::format("{}, and nobody has stopped merges on purpose", guess::kNoError)};
   for (const Waiter* stopped : live) {
     resume.steps.push_back(SqlStep(Effect::kChanges, findings.ServerLabel(*stopped->replica),
                                    "SYSTEM START MERGES " + SqlNameOf(*stopped->replica)));

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "check/doctor_checks.h"
 #include "check/doctor_dead_entries.h"
+#include "check/guesses.h"
 #include "check/phrases.h"
 #include "check/queue_sample.h"
 
@@ -90,7 +91,7 @@ void AddStepsForOverlaps(const DoctorFindings& findings, const Table& table, con
   }
   for (const std::string& part : parts) {
     finding.otherwise.push_back(
-        {fmt::format("{} does not have {} on disk", host, part),
+        {guess::LacksPart(host, part),
          {ZkchStep(findings.options(), Effect::kChanges,
                    {"zkch", "rm", replica.path + "/parts/" + part, "--accept", "raw-edit"})}});
   }

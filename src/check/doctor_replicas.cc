@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "base/text.h"
+#include "check/guesses.h"
 #include "check/leftovers.h"
 #include "check/queue_sample.h"
 #include "check/restoring.h"
@@ -70,8 +71,9 @@ void AdviseOnLag(const DoctorFindings& findings, const Replica& replica, const L
       finding.steps.push_back(sql("START FETCHES", "Someone may have stopped them."));
   }
   // A replica is held back on purpose to save rows from a DROP PARTITION or a DELETE.
-  finding.otherwise = {{"that shows no error, and nobody holds this replica back on purpose",
-                        {sql("RESTART REPLICA", "This also ends any SYSTEM STOP on the table.")}}};
+  finding.otherwise = {
+      {fmt::format("{}, and nobody holds this replica back on purpose", guess::kNoError),
+       {sql("RESTART REPLICA", "This also ends any SYSTEM STOP on the table.")}}};
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "check/column_types.h"
+#include "check/guesses.h"
 #include "check/old_types.h"
 
 namespace zkch {
@@ -80,8 +81,9 @@ void AdviseOnConversion(const DoctorFindings& findings, const StuckMutation& stu
                       change.column, change.old_type, change.new_type));
       continue;
     }
-    finding.evidence.push_back(fmt::format("The column {} was {}, and its data may not fit {}.",
-                                           change.column, change.old_type, change.new_type));
+    finding.evidence.push_back(fmt::format("The column {} was {}, and {} {}.", change.column,
+                                           change.old_type, guess::kDataMayNotFit,
+                                           change.new_type));
     back.push_back(ChangingBack(stuck.node, change));
   }
   RemedySteps steps{sql.Run(
@@ -160,14 +162,12 @@ void AdviseOnEnding(const DoctorFindings& findings, const StuckMutation& stuck, 
   const MutationSql sql(findings, stuck.replica);
   if (!ChangesSchema(stuck.node)) {
     if (stuck.together.empty() && !stuck.node.mutation.alter_version) {
-      finding.otherwise.push_back({"the server has KILL MUTATION, as ClickHouse 18 does not",
-                                   {sql.KillIfFailing(stuck.node)}});
+      finding.otherwise.push_back(
+          {std::string(guess::kHasKillMutation), {sql.KillIfFailing(stuck.node)}});
     } else if (stuck.together.empty()) {
       finding.steps.push_back(sql.KillIfFailing(stuck.node));
     } else {
-      finding.evidence.emplace_back(
-          "It runs in one step with later mutations. All of them show the error of the one that "
-          "fails.");
+      finding.evidence.emplace_back(guess::kSharesItsError);
       std::vector<const MutationNode*> suspects = stuck.together;
       suspects.insert(suspects.begin(), &stuck.node);
       for (const MutationNode* suspect : suspects) {
