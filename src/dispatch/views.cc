@@ -71,7 +71,6 @@ ViewInfo InfoOfView(const ViewDefinition& view) {
   ViewInfo info{view.name, {"format"}};
   for (const std::string_view word : Split(view.options, ' ')) {
     if (word.empty()) continue;
-    if (word.empty()) continue;
     for (const std::string_view key : Split(KeysOfGroup(word), ' ')) info.options.push_back(key);
   }
   return info;
