@@ -237,8 +237,7 @@ TEST_F(OldDrill, AnOldServerIsAskedButClearsNothing) {
       Contains(::testing::Field(&Refusal::accept, "owner-alive")));
   EXPECT_THAT(Must(client.SaveAnswers(server(1).data_dir() + "/answers")).gaps, IsEmpty());
 
-  WaitUntil([&] { return !server(1).Query("SELECT 1 FROM system.query_log").value_or("").empty(); },
-            "the query log");
+  server(1).AwaitEndInQueryLog("FROM default.t");
   const RunResult advice = Tool(
       "zkch", {"lifecycle", "--clickhouse", url, "--format", "json", "--server", live_.address()});
   ASSERT_EQ(advice.exit_code, 0) << advice;

@@ -285,19 +285,12 @@ TEST_F(LifecycleLiveTest, ReadsTheLogOfClickHouse18) {
   run("SELECT count()\nFROM db.old WHERE d = yesterday()");
   std::vector<std::string> command{"lifecycle", "--queries"};
   for (const size_t server : {0, 1}) {
-    const std::string wanted = server == 0 ? "yesterday" : "count()";
-    std::string log;
-    for (int tries = 0; log.find(wanted) == std::string::npos && tries < 600; ++tries) {
-      absl::SleepFor(absl::Milliseconds(100));
-      log =
-          cluster.server(server)
-              .Query(
-                  "SELECT * FROM system.query_log ORDER BY query_start_time, is_initial_query DESC "
-                  "FORMAT TSVWithNames")
-              .value_or("");
-    }
+    cluster.server(server).AwaitEndInQueryLog(server == 0 ? "yesterday" : "count()");
     command.push_back(files_ / std::to_string(server));
-    WriteText(command.back(), log);
+    WriteText(command.back(),
+              Must(cluster.server(server).Query(
+                  "SELECT * FROM system.query_log ORDER BY query_start_time, is_initial_query DESC "
+                  "FORMAT TSVWithNames")));
   }
   EXPECT_THAT(Exits(1, command),
               HasSubstr("ALTER TABLE db.hits ON CLUSTER 'main' MODIFY TTL d + INTERVAL 30 DAY;"));

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "base/status.h"
+#include "base/text.h"
 #include "support/clickhouse_config.h"
 #include "support/clickhouse_http.h"
 
@@ -46,6 +47,13 @@ absl::StatusOr<std::string> ClickHouseServer::Query(
     std::string_view sql, const std::map<std::string, std::string>& settings) const {
   if (auto answer = PostQuery("127.0.0.1", http_port_, sql, settings)) return *answer;
   return Error(absl::StatusCode::kUnavailable, "{} did not answer. Its log:\n{}", host(), Log());
+}
+
+void ClickHouseServer::AwaitEndInQueryLog(std::string_view words) const {
+  const std::string sql = fmt::format(
+      "SELECT 1 FROM system.query_log WHERE toUInt8(type) != 1 AND position(query, {}) > 0",
+      SqlString(words));
+  WaitUntil([&] { return !Query(sql).value_or("").empty(); }, sql);
 }
 
 std::string ClickHouseServer::Log() const { return process_ ? process_->err() : ""; }

@@ -45,6 +45,10 @@ class ClickHouseServer {
   absl::StatusOr<std::string> Query(std::string_view sql,
                                     const std::map<std::string, std::string>& settings = {}) const;
 
+  // Waits until system.query_log has the last row of a query with these words. This release's
+  // SYSTEM FLUSH LOGS does not wait.
+  void AwaitEndInQueryLog(std::string_view words) const;
+
   // What it has logged since it last started; empty while it is stopped.
   std::string Log() const;
 
