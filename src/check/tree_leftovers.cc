@@ -185,8 +185,10 @@ class TreeReporter {
                             ? "To keep what it holds, save it with zkch dump. A CREATE "
                               "at this path would finish the drop."
                             : "To keep what it holds, create a table at this path with the same "
-                              "columns, and check that it has taken the tree over. A KeeperMap's "
-                              "argument leaves out the server's keeper_map_path_prefix.")};
+                              "columns and defaults, and check that it has taken the tree over. A "
+                              "KeeperMap has them in "
+                              "its `metadata` node, and its argument leaves out the server's "
+                              "keeper_map_path_prefix.")};
     finding.otherwise = {{"nothing that it holds is needed", {step}}};
   }
 
