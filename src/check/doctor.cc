@@ -11,6 +11,7 @@
 #include "check/leftovers.h"
 #include "check/like_names.h"
 #include "check/phrases.h"
+#include "check/restarts.h"
 #include "check/schema_versions.h"
 #include "zkch/check/orphans.h"
 
@@ -27,7 +28,7 @@ void CheckTable(DoctorFindings& findings, const Table& table) {
   for (const auto check :
        {CheckHeavyLog, CheckLostReplicas, CheckPinnedLog, CheckFetches, CheckIntersections,
         CheckSchemas, CheckMutations, CheckMerges, CheckLag, CheckQuorums, CheckCounters,
-        CheckBlockCounters, CheckUntrimmedLog, CheckPartitions}) {
+        CheckBlockCounters, CheckUntrimmedLog, CheckPartitions, NoteAltersToCome}) {
     check(findings, table);
   }
 }
@@ -237,6 +238,7 @@ Report Doctor::Finish(const MemberComparison& members) {
   CheckSizes(findings);
   CheckOtherTrees(findings);
   ApplyAnswers(findings);
+  GuardRestarts(findings);
 
   report.findings = findings.Take();
   KeepAskedAbout(options, report.findings);

@@ -8,6 +8,7 @@
 #include "check/part_index.h"
 #include "check/phrases.h"
 #include "zkch/keeper/reader.h"
+#include "zkch/sql/statement.h"
 
 namespace zkch {
 
@@ -69,6 +70,8 @@ class DoctorFindings {
   std::vector<Finding> Take();
 
   UnjudgedWork unjudged;
+  // The tables that may meet an ALTER, by the host and the statement that restart them.
+  std::map<std::pair<std::string, std::string>, ObjectName> risky_restarts;
 
  private:
   const Ownership& ownership_;
@@ -86,6 +89,10 @@ std::vector<PartName> CurrentParts(const Replica& replica, PartNameFormat format
 
 // Whether the mutation has yet to change the part.
 bool Needs(const PartName& part, const Mutation& mutation);
+// Whether it rewrites the parts for an ALTER of the schema.
+inline bool ChangesSchema(const MutationNode& node) {
+  return node.mutation.alter_version.value_or(-1) >= 0;
+}
 // The mutation's commands, with secrets masked.
 std::string CommandsOf(const MutationNode& node);
 // The stuck mutation that the entry of a queue would carry out.

@@ -170,8 +170,8 @@ void CheckHeavyLog(DoctorFindings& findings, const Table& table) {
     } else {
       finding.steps = {SqlStep(Effect::kChanges, findings.ServerLabel(replica),
                                "SYSTEM RESTART REPLICA " + SqlNameOf(replica),
-                               "After a restart it begins with small requests again. Repeat this "
-                               "while its log_pointer moves.")};
+                               "After a restart it begins with small requests again. Repeat these "
+                               "steps while its log_pointer moves.")};
       finding.otherwise = {{"its log_pointer does not move", {std::move(raise)}}};
     }
     const FindingId id{finding.kind, finding.path};

@@ -4,11 +4,14 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "check/column_types.h"
+#include "check/column_uses.h"
 #include "check/guesses.h"
 #include "check/old_types.h"
+#include "zkch/model/columns.h"
 
 namespace zkch {
 namespace {
@@ -19,10 +22,6 @@ constexpr const char* kMendTheCause =
 std::string FailsForGood() {
   return fmt::format("latest_fail_reason != '' AND NOT match(latest_fail_reason, '{}')",
                      kPassingErrors);
-}
-
-bool ChangesSchema(const MutationNode& node) {
-  return node.mutation.alter_version.value_or(-1) >= 0;
 }
 
 bool Does(const MutationNode& node, std::string_view command) {
@@ -40,6 +39,15 @@ class MutationSql {
   std::string Picking(const MutationNode& node) const {
     return fmt::format("{} AND mutation_id = {}", WhereTableOf(replica_), SqlString(node.name));
   }
+  RemedyStep RequireFailing(const MutationNode& node) const {
+    return Run(
+        Effect::kReads,
+        fmt::format(
+            "SELECT throwIf(countIf({}) = 0, 'The mutation does not fail. Stop here, and let "
+            "it finish.') FROM system.mutations WHERE {}",
+            FailsForGood(), Picking(node)),
+        "Go on only if this succeeds.");
+  }
   RemedyStep Kill(const MutationNode& node, std::string why = {}) const {
     return Run(Effect::kChanges, "KILL MUTATION WHERE " + Picking(node), std::move(why));
   }
@@ -55,104 +63,156 @@ class MutationSql {
   const Replica& replica_;
 };
 
+// As it is once all ALTERs have run. Nothing if one drops it.
+std::optional<Column> LatestColumn(const Table& table, const std::string& name) {
+  const Columns all = ParseColumns(table.schema->columns.data).value_or(Columns{});
+  const auto found = std::ranges::find(all.columns, name, &Column::name);
+  return found == all.columns.end() ? std::nullopt : std::optional(*found);
+}
+
 // Rows may have been inserted since, so it keeps their NULLs. The server would not drop them
 // anyway.
-std::string ChangingBack(const MutationNode& node, const TypeChange& change) {
+std::string ChangingBack(const MutationNode& node, const TypeChange& change, const Column& latest) {
   static const RE2 for_numbers("T64|Delta|Gorilla|FPC|GCD|ALP");
-  const bool may_not_suit =
-      Does(node, "CODEC(") && RE2::PartialMatch(change.new_codec, for_numbers);
+  const bool is_new = Does(node, "CODEC(") || latest.codec != change.new_codec;
+  const bool may_not_suit = is_new && RE2::PartialMatch(latest.codec, for_numbers);
   return fmt::format("MODIFY COLUMN {} {}{}", SqlIdentifier(change.column),
-                     WithNullsOf(change.new_type, change.old_type),
+                     WithNullsOf(latest.type, WithNullsOf(change.new_type, change.old_type)),
                      may_not_suit ? " CODEC(Default)" : "");
+}
+
+struct WayBack {
+  bool types_known = false;
+  std::set<std::string> columns;      // Whose data may not fit.
+  std::vector<std::string> commands;  // For those of them that no later ALTER drops.
+};
+
+WayBack FindWayBack(const StuckMutation& stuck, std::vector<std::string>& evidence) {
+  const std::vector<TypeChange> changes = OldTypes(stuck.table, stuck.node, stuck.replica);
+  if (changes.empty()) return {.columns = ColumnsNamedBy(stuck.node.mutation, "MODIFY")};
+  WayBack back{.types_known = true};
+  for (const TypeChange& change : changes) {
+    if (AlwaysFits(change.old_type, change.new_type)) {
+      evidence.push_back(
+          fmt::format("The column {} was {}. Keep it {}: going back could cut the values of new "
+                      "rows.",
+                      change.column, change.old_type, change.new_type));
+      continue;
+    }
+    evidence.push_back(fmt::format("The column {} was {}, and {} {}.", change.column,
+                                   change.old_type, guess::kDataMayNotFit, change.new_type));
+    back.columns.insert(change.column);
+    if (const std::optional<Column> latest = LatestColumn(stuck.table, change.column))
+      back.commands.push_back(ChangingBack(stuck.node, change, *latest));
+  }
+  return back;
+}
+
+RemedyStep ChangeBackStep(const MutationSql& sql, const StuckMutation& stuck, const WayBack& back) {
+  if (!back.types_known) {
+    return ManualStep(Effect::kChanges,
+                      "Change the column back to its old type, with MODIFY COLUMN and "
+                      "SETTINGS alter_sync = 0. Without that the table stays unreadable.");
+  }
+  return sql.Run(Effect::kChanges,
+                 fmt::format("ALTER TABLE {} {} SETTINGS alter_sync = 0", SqlNameOf(stuck.replica),
+                             Join(back.commands)),
+                 "Change the type back.");
+}
+
+// Kills the later ALTERs' mutations, and returns the columns whose old values thus stay.
+std::set<std::string> KillLaterAlters(const MutationSql& sql, const StuckMutation& stuck,
+                                      RemedySteps& steps) {
+  std::set<std::string> uncleared;
+  for (const MutationNode& later : *stuck.table.mutations) {
+    if (later.name <= stuck.node.name || !ChangesSchema(later)) continue;
+    std::set<std::string> emptied = ColumnsNamedBy(later.mutation, "CLEAR");
+    emptied.merge(ColumnsNamedBy(later.mutation, "DROP"));
+    steps.push_back(sql.Kill(
+        later, emptied.empty()
+                   ? fmt::format("The schema keeps the change of {}, and merges bring it to the "
+                                 "parts.",
+                                 CommandsOf(later))
+                   : fmt::format("The parts keep the values that {} would have removed.",
+                                 CommandsOf(later))));
+    uncleared.merge(emptied);
+  }
+  return uncleared;
+}
+
+// No ALTER is taken while another waits, and those that rewrite parts fail on this column too. So
+// the kills come first, and the table cannot be read until the type is back.
+void AdviseWhileAltersWait(const MutationSql& sql, const StuckMutation& stuck, const WayBack& back,
+                           Finding& finding) {
+  finding.evidence.emplace_back("Later ALTERs only wait for it, and are not the cause.");
+  const std::string table = SqlNameOf(stuck.replica);
+  const bool others_remain =
+      std::ranges::any_of(*stuck.table.mutations, [&](const MutationNode& later) {
+        return later.name > stuck.node.name && !ChangesSchema(later);
+      });
+  RemedySteps steps;
+  // Not after the last KILL, which releases the waiting ALTERs.
+  if (!others_remain) {
+    steps.push_back(sql.Run(Effect::kChanges, "SYSTEM RESTART REPLICA " + table,
+                            "Without this, the failed entries wait minutes for their next try."));
+  }
+  const std::set<std::string> uncleared = KillLaterAlters(sql, stuck, steps);
+  steps.push_back(sql.Kill(stuck.node, "The table cannot be read until the type is back."));
+  steps.push_back(
+      sql.Run(Effect::kReads, others_remain ? "SELECT sleep(3)" : "SYSTEM SYNC REPLICA " + table));
+
+  std::vector<std::string> conditions;
+  if (!back.types_known) conditions.emplace_back("it fails, and you know the old type");
+  if (!back.types_known || !back.commands.empty()) {
+    RemedyStep change_back = ChangeBackStep(sql, stuck, back);
+    if (const std::vector<std::string> uses = UsesOfColumns(*stuck.table.schema, back.columns);
+        !uses.empty()) {
+      conditions.push_back(fmt::format(
+          "you can do without what uses the column ({}), should it not suit the old type",
+          Join(uses)));
+      change_back.text += fmt::format(
+          " If it is refused because of {}, drop that in the same ALTER, before the MODIFY.",
+          Join(uses, " or "));
+    }
+    change_back.text += " If it fails with error 517, repeat it.";
+    steps.push_back(std::move(change_back));
+  }
+  for (const std::string& column : uncleared) {
+    if (!LatestColumn(stuck.table, column)) continue;
+    steps.push_back(ManualStep(
+        Effect::kReads,
+        fmt::format("The column {} still has its old values. If they must go, use CLEAR COLUMN, "
+                    "which also removes those inserted since.",
+                    Printable(column))));
+  }
+  if (conditions.empty()) return Append(finding.steps, std::move(steps));
+  steps.insert(steps.begin(), sql.RequireFailing(stuck.node));
+  finding.otherwise.push_back({Join(conditions, ", and "), std::move(steps)});
 }
 
 // The type goes back, so that the parts which were not converted can be read again.
 void AdviseOnConversion(const DoctorFindings& findings, const StuckMutation& stuck,
                         Finding& finding) {
   const MutationSql sql(findings, stuck.replica);
-  const std::string table = SqlNameOf(stuck.replica);
-  std::vector<std::string> back;
-  const std::vector<TypeChange> changes = OldTypes(stuck.table, stuck.node, stuck.replica);
-  for (const TypeChange& change : changes) {
-    if (AlwaysFits(change.old_type, change.new_type)) {
-      finding.evidence.push_back(
-          fmt::format("The column {} was {}. Keep it {}: going back could cut the values of new "
-                      "rows.",
-                      change.column, change.old_type, change.new_type));
-      continue;
-    }
-    finding.evidence.push_back(fmt::format("The column {} was {}, and {} {}.", change.column,
-                                           change.old_type, guess::kDataMayNotFit,
-                                           change.new_type));
-    back.push_back(ChangingBack(stuck.node, change));
+  const WayBack back = FindWayBack(stuck, finding.evidence);
+  finding.steps.push_back(sql.RequireFailing(stuck.node));
+  if (back.types_known && back.columns.empty())
+    return finding.steps.push_back(ManualStep(Effect::kReads, kMendTheCause));
+  if (!back.types_known) {
+    finding.steps.push_back(
+        sql.Run(Effect::kReads,
+                "SELECT DISTINCT column, type FROM system.parts_columns WHERE " +
+                    WhereTableOf(stuck.replica) + " AND active",
+                "Keeper does not hold the old type."));
   }
-  RemedySteps steps{sql.Run(
-      Effect::kReads,
-      fmt::format("SELECT throwIf(countIf({}) = 0, 'The mutation does not fail. Stop here, and let "
-                  "it finish.') FROM system.mutations WHERE {}",
-                  FailsForGood(), sql.Picking(stuck.node)),
-      "Go on only if this succeeds.")};
-  if (back.empty() && !changes.empty()) {
-    steps.push_back(ManualStep(Effect::kReads, kMendTheCause));
-    return Append(finding.steps, std::move(steps));
-  }
-  RemedyStep change_back = sql.Run(
-      Effect::kChanges, fmt::format("ALTER TABLE {} {} SETTINGS alter_sync = 0", table, Join(back)),
-      "Change the type back.");
-  if (back.empty()) {
-    steps.push_back(sql.Run(Effect::kReads,
-                            "SELECT DISTINCT column, type FROM system.parts_columns WHERE " +
-                                WhereTableOf(stuck.replica) + " AND active",
-                            "Keeper does not hold the old type."));
-    change_back = ManualStep(Effect::kChanges,
-                             "Change the column back to its old type, with MODIFY COLUMN and "
-                             "SETTINGS alter_sync = 0. Without that the table stays unreadable.");
-  }
-  const bool alters_wait =
-      stuck.replica.schema->version < stuck.table.schema->metadata.stat.version;
-  if (!alters_wait) {
-    steps.push_back(std::move(change_back));
-    RemedyStep kill = sql.Kill(stuck.node);
-    // It must not run if the step before it was skipped.
-    if (back.empty()) {
-      finding.otherwise.push_back({"the type has been changed back", {std::move(kill)}});
-    } else {
-      steps.push_back(std::move(kill));
-    }
-    return Append(finding.steps, std::move(steps));
-  }
-
-  // No ALTER is taken while another waits, and those that rewrite parts fail on this column too.
-  finding.evidence.emplace_back("Later ALTERs only wait for it, and are not the cause.");
-  const bool others_remain =
-      std::ranges::any_of(*stuck.table.mutations, [&](const MutationNode& later) {
-        return later.name > stuck.node.name && !ChangesSchema(later);
-      });
-  const auto first_change = std::ssize(steps);
-  // The last KILL releases the waiting ALTERs. A restart during one leaves the table read-only.
-  if (!others_remain) {
-    steps.push_back(sql.Run(Effect::kChanges, "SYSTEM RESTART REPLICA " + table,
-                            "Otherwise the failed entries wait minutes for their next try. Do this "
-                            "before the KILL, and never just after it."));
-  }
-  for (const MutationNode& later : *stuck.table.mutations) {
-    if (later.name > stuck.node.name && ChangesSchema(later)) {
-      steps.push_back(sql.Kill(later, fmt::format("The schema keeps the change of {}, and merges "
-                                                  "bring it to the parts.",
-                                                  CommandsOf(later))));
-    }
-  }
-  steps.push_back(sql.Kill(stuck.node, "The table cannot be read until the last step is done."));
-  steps.push_back(
-      sql.Run(Effect::kReads, others_remain ? "SELECT sleep(3)" : "SYSTEM SYNC REPLICA " + table));
-  change_back.text += " If that fails with error 517, repeat it.";
-  steps.push_back(std::move(change_back));
-  if (back.empty()) {
-    finding.steps.insert(finding.steps.end(), steps.begin(), steps.begin() + first_change);
-    finding.otherwise.push_back(
-        {"it fails, and you know the old type", {steps.begin() + first_change, steps.end()}});
+  if (stuck.replica.schema->version < stuck.table.schema->metadata.stat.version)
+    return AdviseWhileAltersWait(sql, stuck, back, finding);
+  finding.steps.push_back(ChangeBackStep(sql, stuck, back));
+  // It must not run if the step before it was skipped.
+  if (back.types_known) {
+    finding.steps.push_back(sql.Kill(stuck.node));
   } else {
-    Append(finding.steps, std::move(steps));
+    finding.otherwise.push_back({"the type has been changed back", {sql.Kill(stuck.node)}});
   }
 }
 

@@ -6,9 +6,9 @@
 #include <set>
 
 #include "base/text.h"
+#include "check/column_uses.h"
 #include "check/schema_text.h"
 #include "zkch/model/columns.h"
-#include "zkch/sql/lexer.h"
 
 namespace zkch {
 namespace {
@@ -58,16 +58,6 @@ std::vector<Column> StoredColumns(const std::string& text) {
   return std::move(parsed->columns);
 }
 
-std::set<std::string> ModifiedColumns(const Mutation& mutation) {
-  const std::vector<Token> tokens = Tokenize(mutation.commands);
-  std::set<std::string> names;
-  for (size_t i = 0; i + 2 < tokens.size(); ++i) {
-    if (!tokens[i].Is("MODIFY") || !tokens[i + 1].Is("COLUMN")) continue;
-    names.insert(Unquote(tokens[tokens[i + 2].Is("IF") && i + 4 < tokens.size() ? i + 4 : i + 2]));
-  }
-  return names;
-}
-
 // The schema of the version before, from the log or from a replica that is behind.
 std::vector<Column> ColumnsOfVersion(const Table& table, int64_t version) {
   for (size_t i = 0; table.log && i < table.log->size(); ++i) {
@@ -111,7 +101,7 @@ std::vector<TypeChange> OldTypes(const Table& table, const MutationNode& mutatio
                                  const Replica& replica) {
   const int64_t version = mutation.mutation.alter_version.value_or(-1);
   if (replica.schema->version != version) return {};
-  const std::set<std::string> modified = ModifiedColumns(mutation.mutation);
+  const std::set<std::string> modified = ColumnsNamedBy(mutation.mutation, "MODIFY");
   const std::vector<Column> now = StoredColumns(replica.schema->columns.data);
   const auto changes_from = [&](const std::vector<Column>& before) {
     std::vector<TypeChange> changes;

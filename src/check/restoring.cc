@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "check/coverage.h"
+#include "check/restarts.h"
 #include "check/table_sql.h"
 
 namespace zkch {
@@ -67,6 +68,9 @@ RemedySteps RestoreSteps(const CheckOptions& options, const std::string& path,
   steps.push_back(ZkchStep(options, Effect::kChanges, {"zkch", "fix", path + "/replicas"}, kWhy));
   for (const auto* list : {&replicas, &peers}) {
     for (const RestoredReplica& replica : *list) {
+      // One that clones a peer may have to catch up with its schema.
+      if (list == &replicas && (!peers.empty() || &replica != &replicas.front()))
+        Append(steps, StepsBeforeRestart(replica.host, {replica.database, replica.table}));
       steps.push_back(
           SqlStep(Effect::kChanges, replica.host, "SYSTEM RESTART REPLICA " + SqlNameOf(replica)));
     }

@@ -190,6 +190,21 @@ TEST_F(LoneCauses, PartNotOnDiskHoldsUpAMutation) {
   ExpectHealthy();
 }
 
+TEST_F(LoneCauses, PartNotOnDiskIsNotMendedByARestartDuringAnAlter) {
+  Sql(0, "SYSTEM STOP REPLICATION QUEUES shop.t");
+  StartAlter("ADD COLUMN n UInt8");
+  CopyRecord(tree(), parts_ + "/1_0_0_0", parts_ + "/1_9_9_0");
+  const json::object finding = follower_.Await("part-not-on-disk");
+  const std::string steps = Dump(finding.at("steps"));
+  EXPECT_LT(steps.find("STOP REPLICATION QUEUES"), steps.find("is_currently_executing"));
+  EXPECT_LT(steps.find("is_currently_executing"), steps.find("RESTART REPLICA"));
+  // As another finding's step may have done a moment before.
+  Sql(0, "SYSTEM START REPLICATION QUEUES shop.t");
+  follower_.Follow(finding);
+  AwaitResult(0, "SELECT count() FROM system.columns WHERE table = 't' AND name = 'n'", "1");
+  EXPECT_EQ(Sql(0, "SELECT is_readonly FROM system.replicas"), "0");
+}
+
 TEST_F(ModernCauses, PartNotRegisteredThatAPeerHasKeepsItsRows) {
   RemoveAll(tree(), parts_ + "/1_0_0_0");
   EXPECT_THAT(Dump(follower_.Await("part-not-registered").at("steps")), Not(HasSubstr("RESTART")));

@@ -1,6 +1,7 @@
 #include "drills/follower.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <absl/time/clock.h>
 #include <fmt/format.h>
 
@@ -13,6 +14,15 @@ namespace {
 constexpr int kRounds = 4;
 // Servers need a moment to act on a step. Only then does the follower take what is left.
 constexpr absl::Duration kSettling = absl::Seconds(15);
+
+bool SaysToRepeat(const json::object& step, const absl::Status& error) {
+  constexpr std::string_view kCode = "Code: ";
+  const std::string message(error.message());
+  const size_t start = message.find(kCode);
+  return start != std::string::npos &&
+         absl::StrContains(Dump(step),
+                           "error " + message.substr(start + kCode.size(), 3) + ", repeat it");
+}
 
 }  // namespace
 
@@ -58,7 +68,13 @@ void Follower::Take(const json::object& step) {
   const std::string type = Field(step, "do");
   const bool changes = Field(step, "effect") != "reads";
   if (type == "sql") {
-    const absl::StatusOr<std::string> result = run_sql_(Field(step, "host"), Field(step, "sql"));
+    absl::StatusOr<std::string> result;
+    WaitUntil(
+        [&] {
+          result = run_sql_(Field(step, "host"), Field(step, "sql"));
+          return !SaysToRepeat(step, result.status());
+        },
+        "this step to succeed: " + Dump(step));
     if (!result.ok()) throw std::runtime_error(Dump(step) + result.status().ToString());
     output_ += *result;
   } else if (type == "zkch") {

@@ -36,7 +36,7 @@ class Follower {
 
   // Waits for the kind that the running test is named after. Then takes every step of every
   // finding, and asks again, until the doctor has nothing above info and none of that kind.
-  // A step that fails ends the test.
+  // A step that fails ends the test, unless it says to repeat it after that error.
   void Heal();
   // One finding's steps.
   void Follow(const json::object& finding);

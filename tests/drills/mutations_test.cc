@@ -117,7 +117,20 @@ class ConversionDrill : public ModernDrill {
     AwaitResult(0, "SELECT count() > 0 FROM system.mutations WHERE latest_fail_reason != ''", "1");
     Sql(0, "INSERT INTO shop.t SETTINGS async_insert = 0 VALUES " + new_row);
     follower_.Heal();
-    return Sql(0, "SELECT arraySort(groupArray((id, s, k))) FROM shop.t");
+    return Rows("id, s, k");
+  }
+
+  // Returns the finding, once the ALTER waits behind a failing change of the type of s.
+  json::object StuckBefore(const std::string& commands) {
+    Sql(0, "ALTER TABLE shop.t MODIFY COLUMN s UInt32 SETTINGS alter_sync = 0");
+    AwaitResult(0, "SELECT count() > 0 FROM system.mutations WHERE latest_fail_reason != ''", "1");
+    Sql(0, "ALTER TABLE shop.t " + commands + " SETTINGS alter_sync = 0, mutations_sync = 0");
+    Sql(0, "SYSTEM SYNC REPLICA shop.t PULL");
+    return follower_.Await("mutation-stuck");
+  }
+
+  std::string Rows(const std::string& columns) {
+    return Sql(0, "SELECT arraySort(groupArray((" + columns + "))) FROM shop.t");
   }
 };
 
@@ -134,6 +147,45 @@ TEST_F(ConversionDrill, MutationStuckOnANullableTypeKeepsItsNulls) {
 TEST_F(ConversionDrill, MutationStuckWithACodecForNumbersGetsItsTypeBack) {
   EXPECT_EQ(HealedAfter("MODIFY COLUMN s UInt32 CODEC(T64)", "(4, 9, 2)"),
             "[(1,'x',1),(2,'5',1),(3,'7',1),(4,'9',2)]");
+}
+
+TEST_F(ConversionDrill, MutationStuckBeforeTheColumnBecameNullable) {
+  StuckBefore("MODIFY COLUMN s Nullable(UInt32)");
+  follower_.Heal();
+  EXPECT_EQ(Rows("id, s"), "[(1,'x'),(2,'5'),(3,'7')]");
+}
+
+// This release refuses such a DROP, so the test writes what it would leave in `columns`.
+TEST_F(ConversionDrill, MutationStuckBeforeTheColumnWasDroppedHasNoTypeToChangeBack) {
+  StuckBefore("ADD COLUMN e UInt8");
+  Put(tree(), "/tables/t/columns", "columns format version: 1\n1 columns:\n`id` UInt32\n");
+  EXPECT_THAT(Dump(follower_.Await("mutation-stuck").at("steps")),
+              AllOf(HasSubstr("KILL MUTATION"), Not(HasSubstr("MODIFY COLUMN"))));
+}
+
+TEST_F(ConversionDrill, MutationStuckBeforeAColumnWasEmptiedSaysThatItsValuesStay) {
+  const json::object finding = StuckBefore("DROP COLUMN k, ADD COLUMN k UInt8 DEFAULT 99");
+  EXPECT_THAT(Dump(finding.at("steps")), AllOf(HasSubstr("The column k still has its old values"),
+                                               Not(HasSubstr("merges bring it"))));
+  follower_.Heal();
+  EXPECT_EQ(Rows("id, s, k"), "[(1,'x',1),(2,'5',1),(3,'7',1)]");
+  Sql(0, "ALTER TABLE shop.t CLEAR COLUMN k SETTINGS alter_sync = 2, mutations_sync = 2");
+  EXPECT_EQ(Rows("id, k"), "[(1,99),(2,99),(3,99)]");
+}
+
+TEST_F(ConversionDrill, MutationStuckBeforeTheNewTypeWasUsedNeedsADecision) {
+  const json::object finding = StuckBefore(
+      "ADD COLUMN e UInt64 DEFAULT s * 2, ADD PROJECTION p (SELECT k, sum(s) GROUP BY k)");
+  EXPECT_THAT(Dump(finding.at("steps")), Not(HasSubstr("KILL")));
+  follower_.knows = {"what uses the column (the column e, a projection)"};
+  EXPECT_THAT([&] { follower_.Follow(finding); },
+              ::testing::ThrowsMessage<std::runtime_error>(
+                  AllOf(HasSubstr("Code: 43"), HasSubstr("drop that in the same ALTER"))));
+  Sql(0,
+      "ALTER TABLE shop.t DROP COLUMN e, DROP PROJECTION p, MODIFY COLUMN s String SETTINGS "
+      "alter_sync = 2");
+  EXPECT_EQ(Rows("id, s"), "[(1,'x'),(2,'5'),(3,'7')]");
+  ExpectHealthy();
 }
 
 TEST(ColumnTypes, OnlyAWiderTypeAlwaysFits) {
