@@ -120,24 +120,29 @@ RemedyStep ChangeBackStep(const MutationSql& sql, const StuckMutation& stuck, co
                  "Change the type back.");
 }
 
-// Kills the later ALTERs' mutations, and returns the columns whose old values thus stay.
-std::set<std::string> KillLaterAlters(const MutationSql& sql, const StuckMutation& stuck,
-                                      RemedySteps& steps) {
-  std::set<std::string> uncleared;
-  for (const MutationNode& later : *stuck.table.mutations) {
-    if (later.name <= stuck.node.name || !ChangesSchema(later)) continue;
-    std::set<std::string> emptied = ColumnsNamedBy(later.mutation, "CLEAR");
-    emptied.merge(ColumnsNamedBy(later.mutation, "DROP"));
-    steps.push_back(sql.Kill(
-        later, emptied.empty()
-                   ? fmt::format("The schema keeps the change of {}, and merges bring it to the "
-                                 "parts.",
-                                 CommandsOf(later))
-                   : fmt::format("The parts keep the values that {} would have removed.",
-                                 CommandsOf(later))));
-    uncleared.merge(emptied);
+std::set<std::string> ColumnsEmptiedBy(const MutationNode& node) {
+  std::set<std::string> columns = ColumnsNamedBy(node.mutation, "CLEAR");
+  columns.merge(ColumnsNamedBy(node.mutation, "DROP"));
+  return columns;
+}
+
+// A CLEAR or DROP COLUMN that is killed removes nothing.
+RemedySteps WarnOfOldValues(const Table& table, const std::set<std::string>& columns) {
+  RemedySteps steps;
+  for (const std::string& column : columns) {
+    const std::string name = Printable(column);
+    steps.push_back(ManualStep(
+        Effect::kReads,
+        LatestColumn(table, column)
+            ? fmt::format("The column {} may still have its old values. If they must go, use CLEAR "
+                          "COLUMN, which also removes those inserted since.",
+                          name)
+            : fmt::format(
+                  "The parts may still hold the dropped column {}. Run OPTIMIZE TABLE ... FINAL "
+                  "before you add one of that name, which would show the old values.",
+                  name)));
   }
-  return uncleared;
+  return steps;
 }
 
 // No ALTER is taken while another waits, and those that rewrite parts fail on this column too. So
@@ -156,7 +161,15 @@ void AdviseWhileAltersWait(const MutationSql& sql, const StuckMutation& stuck, c
     steps.push_back(sql.Run(Effect::kChanges, "SYSTEM RESTART REPLICA " + table,
                             "Without this, the failed entries wait minutes for their next try."));
   }
-  const std::set<std::string> uncleared = KillLaterAlters(sql, stuck, steps);
+  std::set<std::string> emptied = ColumnsEmptiedBy(stuck.node);
+  for (const MutationNode& later : *stuck.table.mutations) {
+    if (later.name <= stuck.node.name || !ChangesSchema(later)) continue;
+    emptied.merge(ColumnsEmptiedBy(later));
+    steps.push_back(
+        sql.Kill(later, fmt::format("The schema keeps the change of {}. The parts stay as "
+                                    "they are, until they are merged.",
+                                    CommandsOf(later))));
+  }
   steps.push_back(sql.Kill(stuck.node, "The table cannot be read until the type is back."));
   steps.push_back(
       sql.Run(Effect::kReads, others_remain ? "SELECT sleep(3)" : "SYSTEM SYNC REPLICA " + table));
@@ -177,14 +190,7 @@ void AdviseWhileAltersWait(const MutationSql& sql, const StuckMutation& stuck, c
     change_back.text += " If it fails with error 517, repeat it.";
     steps.push_back(std::move(change_back));
   }
-  for (const std::string& column : uncleared) {
-    if (!LatestColumn(stuck.table, column)) continue;
-    steps.push_back(ManualStep(
-        Effect::kReads,
-        fmt::format("The column {} still has its old values. If they must go, use CLEAR COLUMN, "
-                    "which also removes those inserted since.",
-                    Printable(column))));
-  }
+  Append(steps, WarnOfOldValues(stuck.table, emptied));
   if (conditions.empty()) return Append(finding.steps, std::move(steps));
   steps.insert(steps.begin(), sql.RequireFailing(stuck.node));
   finding.otherwise.push_back({Join(conditions, ", and "), std::move(steps)});
@@ -208,12 +214,11 @@ void AdviseOnConversion(const DoctorFindings& findings, const StuckMutation& stu
   if (stuck.replica.schema->version < stuck.table.schema->metadata.stat.version)
     return AdviseWhileAltersWait(sql, stuck, back, finding);
   finding.steps.push_back(ChangeBackStep(sql, stuck, back));
-  // It must not run if the step before it was skipped.
-  if (back.types_known) {
-    finding.steps.push_back(sql.Kill(stuck.node));
-  } else {
-    finding.otherwise.push_back({"the type has been changed back", {sql.Kill(stuck.node)}});
-  }
+  // The kill must not run if the step before it was skipped.
+  RemedySteps kill{sql.Kill(stuck.node)};
+  Append(kill, WarnOfOldValues(stuck.table, ColumnsEmptiedBy(stuck.node)));
+  if (back.types_known) return Append(finding.steps, std::move(kill));
+  finding.otherwise.push_back({"the type has been changed back", std::move(kill)});
 }
 
 }  // namespace

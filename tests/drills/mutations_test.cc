@@ -165,12 +165,22 @@ TEST_F(ConversionDrill, MutationStuckBeforeTheColumnWasDroppedHasNoTypeToChangeB
 
 TEST_F(ConversionDrill, MutationStuckBeforeAColumnWasEmptiedSaysThatItsValuesStay) {
   const json::object finding = StuckBefore("DROP COLUMN k, ADD COLUMN k UInt8 DEFAULT 99");
-  EXPECT_THAT(Dump(finding.at("steps")), AllOf(HasSubstr("The column k still has its old values"),
-                                               Not(HasSubstr("merges bring it"))));
+  EXPECT_THAT(Dump(finding.at("steps")), HasSubstr("The column k may still have its old values"));
   follower_.Heal();
   EXPECT_EQ(Rows("id, s, k"), "[(1,'x',1),(2,'5',1),(3,'7',1)]");
   Sql(0, "ALTER TABLE shop.t CLEAR COLUMN k SETTINGS alter_sync = 2, mutations_sync = 2");
   EXPECT_EQ(Rows("id, k"), "[(1,99),(2,99),(3,99)]");
+}
+
+TEST_F(ConversionDrill, MutationStuckWithADropSaysHowToBeRidOfItsValues) {
+  Sql(0, "ALTER TABLE shop.t MODIFY COLUMN s UInt32, DROP COLUMN k SETTINGS alter_sync = 0");
+  AwaitResult(0, "SELECT count() > 0 FROM system.mutations WHERE latest_fail_reason != ''", "1");
+  EXPECT_THAT(Dump(follower_.Await("mutation-stuck")),
+              HasSubstr("still hold the dropped column k"));
+  follower_.Heal();
+  Sql(0, "OPTIMIZE TABLE shop.t FINAL SETTINGS alter_sync = 2");
+  Sql(0, "ALTER TABLE shop.t ADD COLUMN k UInt8 DEFAULT 99 SETTINGS alter_sync = 2");
+  EXPECT_EQ(Rows("id, s, k"), "[(1,'x',99),(2,'5',99),(3,'7',99)]");
 }
 
 TEST_F(ConversionDrill, MutationStuckBeforeTheNewTypeWasUsedNeedsADecision) {
