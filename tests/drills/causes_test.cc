@@ -141,9 +141,15 @@ TEST_F(ModernCauses, ReplicaReadOnlySaysWhy) {
   Put(tree(), damaged, "garbage");
   Sql(1, "ATTACH TABLE shop.t");
   AwaitResult(1, "SELECT last_queue_update_exception != '' FROM system.replicas", "1");
-  // The doctor cannot parse that entry either, so it is a gap.
-  const json::value report =
-      json::parse(Zkch(4, {"doctor", "--format", "json", "--clickhouse", Url()}));
+  // The doctor cannot parse that entry either, so it is a gap. Each try of the server's makes the
+  // replica active for a moment.
+  json::value report;
+  WaitUntil(
+      [&] {
+        report = json::parse(Zkch(4, {"doctor", "--format", "json", "--clickhouse", Url()}));
+        return Dump(report).find("replica-read-only") != std::string::npos;
+      },
+      "the replica to be seen read-only");
   follower_.by_hand["Remove the cause of that error"] = [&] { RemoveAll(tree(), damaged); };
   for (const json::value& finding : report.at("findings").as_array()) {
     if (Field(finding, "kind") != "replica-read-only") continue;
