@@ -12,6 +12,7 @@
 #include "check/guesses.h"
 #include "check/old_types.h"
 #include "zkch/model/columns.h"
+#include "zkch/model/table_metadata.h"
 
 namespace zkch {
 namespace {
@@ -62,6 +63,12 @@ class MutationSql {
   std::string host_;
   const Replica& replica_;
 };
+
+// Otherwise a column would seem dropped, or unused.
+bool IsUnderstood(const Schema& schema) {
+  const absl::StatusOr<Columns> columns = ParseColumns(schema.columns.data);
+  return columns.ok() && !columns->columns.empty() && ParseTableMetadata(schema.metadata.data).ok();
+}
 
 // As it is once all ALTERs have run. Nothing if one drops it.
 std::optional<Column> LatestColumn(const Table& table, const std::string& name) {
@@ -249,7 +256,7 @@ void AdviseOnEnding(const DoctorFindings& findings, const StuckMutation& stuck, 
   const bool renames = std::ranges::any_of(*stuck.table.mutations, [&](const MutationNode& node) {
     return node.name >= stuck.node.name && Does(node, "RENAME COLUMN");
   });
-  if (Does(stuck.node, "MODIFY COLUMN") && !renames)
+  if (Does(stuck.node, "MODIFY COLUMN") && !renames && IsUnderstood(*stuck.table.schema))
     return AdviseOnConversion(findings, stuck, finding);
   finding.steps.push_back(ManualStep(
       Effect::kReads,

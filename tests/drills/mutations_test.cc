@@ -161,6 +161,11 @@ TEST_F(ConversionDrill, MutationStuckBeforeTheColumnWasDroppedHasNoTypeToChangeB
   Put(tree(), "/tables/t/columns", "columns format version: 1\n1 columns:\n`id` UInt32\n");
   EXPECT_THAT(Dump(follower_.Await("mutation-stuck").at("steps")),
               AllOf(HasSubstr("KILL MUTATION"), Not(HasSubstr("MODIFY COLUMN"))));
+  // Columns that cannot be read are not dropped ones.
+  for (const char* columns : {"garbage", "columns format version: 9\nnew\n"}) {
+    Put(tree(), "/tables/t/columns", columns);
+    EXPECT_THAT(Dump(follower_.Await("mutation-stuck")), Not(HasSubstr("KILL MUTATION")));
+  }
 }
 
 TEST_F(ConversionDrill, MutationStuckBeforeAColumnWasEmptiedSaysThatItsValuesStay) {
